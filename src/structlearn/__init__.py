@@ -1,0 +1,3 @@
+"""Structured prediction with linear models."""
+
+__version__ = "0.1.0"
