@@ -1,0 +1,107 @@
+"""Scores for sequences with one label a token."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import chain
+from operator import eq, mul
+from typing import Any, Literal
+
+from structlearn.metrics._inputs import (
+    Label,
+    LabelSequences,
+    aligned_sequences,
+    plain_label,
+    sequence_weights,
+)
+from structlearn.metrics.counts import Counts, ratio
+from structlearn.schemes import is_span_scheme, tags_to_spans
+
+
+@dataclass(frozen=True)
+class TaggingScores:
+    """The result of `tagging_scores`. Scores are fractions from 0 to 1."""
+
+    accuracy: float
+    """The share of tokens with the right label."""
+    sentence_accuracy: float
+    """The share of sentences with every label right."""
+    n_tokens: int
+    n_sentences: int
+    """Sentences with at least one token."""
+    unit: Literal["span", "token"]
+    """What `overall` and `by_type` count."""
+    overall: Counts
+    by_type: dict[Label, Counts]
+    """Counts for each span type or, when the unit is the token, each label. Sorted by key."""
+
+
+def token_accuracy(
+    y_true: LabelSequences, y_pred: LabelSequences, sample_weight: Iterable[float] | None = None
+) -> float:
+    """The share of tokens with the right label. Each token has the weight of its sequence."""
+    gold, predicted = aligned_sequences(y_true, y_pred)
+    weights = sequence_weights(sample_weight, len(gold))
+    correct = map(_count_matches, gold, predicted)
+    return ratio(sum(map(mul, weights, correct)), sum(map(mul, weights, map(len, gold))))
+
+
+def tagging_scores(y_true: LabelSequences, y_pred: LabelSequences) -> TaggingScores:
+    """Accuracy, precision, recall and F1 of predicted label sequences.
+
+    If the labels form a span scheme such as IOB2 or BILOU, spans are counted, and one is right
+    when its type and both its ends match. Otherwise tokens are counted.
+    """
+    gold, predicted = aligned_sequences(y_true, y_pred)
+    has_spans = is_span_scheme(chain(*gold, *predicted))
+    by_type = _count_spans(gold, predicted) if has_spans else _count_tokens(gold, predicted)
+    n_tokens = sum(map(len, gold))
+    # An empty sequence cannot be wrong, so counting it would flatter the model.
+    is_exact = [labels == found for labels, found in zip(gold, predicted, strict=True) if labels]
+    return TaggingScores(
+        accuracy=ratio(sum(map(_count_matches, gold, predicted)), n_tokens),
+        sentence_accuracy=ratio(sum(is_exact), len(is_exact)),
+        n_tokens=n_tokens,
+        n_sentences=len(is_exact),
+        unit="span" if has_spans else "token",
+        overall=Counts(
+            correct=sum(counts.correct for counts in by_type.values()),
+            predicted=sum(counts.predicted for counts in by_type.values()),
+            gold=sum(counts.gold for counts in by_type.values()),
+        ),
+        by_type=by_type,
+    )
+
+
+def _count_matches(gold: list[Label], predicted: list[Label]) -> int:
+    return len(gold) if gold == predicted else int(sum(map(eq, gold, predicted)))
+
+
+def _count_spans(gold: list[list[str]], predicted: list[list[str]]) -> dict[Label, Counts]:
+    gold_spans, predicted_spans = _corpus_spans(gold), _corpus_spans(predicted)
+    return _tabulate(
+        correct=Counter(span[-1] for span in gold_spans & predicted_spans),
+        predicted=Counter(span[-1] for span in predicted_spans),
+        gold=Counter(span[-1] for span in gold_spans),
+    )
+
+
+def _corpus_spans(sequences: list[list[str]]) -> set[tuple[int, int, int, str]]:
+    return {(index, *span) for index, tags in enumerate(sequences) for span in tags_to_spans(tags)}
+
+
+def _count_tokens(gold: list[list[Label]], predicted: list[list[Label]]) -> dict[Label, Counts]:
+    pairs = zip(chain(*gold), chain(*predicted), strict=True)
+    return _tabulate(
+        correct=Counter(label for label, found in pairs if label == found),
+        predicted=Counter(chain(*predicted)),
+        gold=Counter(chain(*gold)),
+    )
+
+
+def _tabulate(
+    correct: Counter[Any], predicted: Counter[Any], gold: Counter[Any]
+) -> dict[Label, Counts]:
+    # Integers sort before strings, since the two do not compare.
+    keys = sorted(map(plain_label, gold | predicted), key=lambda key: (isinstance(key, str), key))
+    return {key: Counts(correct[key], predicted[key], gold[key]) for key in keys}

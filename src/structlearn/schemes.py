@@ -1,0 +1,63 @@
+"""Tag schemes, which mark spans with one tag a token: IOB1, IOB2, IOE1, IOE2, BIOES and BILOU."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from structlearn.errors import InputError
+
+Span = tuple[int, int, str]
+"""`(start, stop, type)`, where `stop` is the position after the last token."""
+
+OUTSIDE = "O"
+UNTYPED = "_"
+"""The type of a span marked with bare tags, such as `B` and `I`."""
+
+_SPAN_TAG = re.compile(r"[BIESLU](-.+)?", re.DOTALL)
+_OPENING_PREFIXES = "BSU"
+_CLOSING_PREFIXES = "ELSU"
+# With no B, I or type beside them, these letters are more likely classes: small, large, east.
+_INCONCLUSIVE_TAGS = frozenset(_CLOSING_PREFIXES)
+
+
+def is_span_scheme(labels: Iterable[object]) -> bool:
+    """Whether the labels mark spans, unlike `NOUN`, `INTJ`, `-LRB-` or integers."""
+    distinct = set(labels)
+    span_tags = distinct - {OUTSIDE}
+    if not span_tags:
+        return bool(distinct)
+    return all(map(_is_span_tag, span_tags)) and not span_tags <= _INCONCLUSIVE_TAGS
+
+
+def tags_to_spans(tags: Iterable[str]) -> list[Span]:
+    """The spans that the tags mark, in order.
+
+    One rule reads every scheme, and repairs ill-formed sequences as conlleval does: a token
+    continues the open span if it has the same type and its prefix does not open a new one.
+    """
+    spans: list[Span] = []
+    open_type = None
+    for position, tag in enumerate(tags):
+        if tag == OUTSIDE:
+            open_type = None
+            continue
+        prefix, span_type = _split_tag(tag)
+        continues = span_type == open_type and prefix not in _OPENING_PREFIXES
+        start = spans.pop()[0] if continues else position
+        spans.append((start, position + 1, span_type))
+        open_type = None if prefix in _CLOSING_PREFIXES else span_type
+    return spans
+
+
+def _is_span_tag(label: object) -> bool:
+    return isinstance(label, str) and _SPAN_TAG.fullmatch(label) is not None
+
+
+@lru_cache(maxsize=4096)
+def _split_tag(tag: str) -> tuple[str, str]:
+    if not _is_span_tag(tag):
+        raise InputError(
+            f"{tag!r} is not a span tag. Expected O, or one of B, I, E, S, L and U, "
+            "alone or with a hyphen and a type, as in B-PER."
+        )
+    return tag[0], tag[2:] or UNTYPED
