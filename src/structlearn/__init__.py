@@ -1,3 +1,27 @@
 """Structured prediction with linear models."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from structlearn.estimators.loading import load
+    from structlearn.estimators.tagger import SequenceTagger
+
 __version__ = "0.1.0"
+__all__ = ["SequenceTagger", "load"]
+
+# Imported on first use, so that the command line starts without scikit-learn.
+_HOMES = {
+    "SequenceTagger": "structlearn.estimators.tagger",
+    "load": "structlearn.estimators.loading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'structlearn' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""What compiled code is made from: array types, kernels, records and vector operations."""

@@ -1,0 +1,62 @@
+"""The disk cache of compiled kernels."""
+
+import contextlib
+import functools
+import hashlib
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core.caching import FunctionCache, NullCache
+
+_PACKAGE = Path(__file__).parent.parent
+_OWN_IMPORT = re.compile(rb"^from structlearn\.([\w.]+) import", re.MULTILINE)
+
+
+def cache_for(function: Any) -> Any:
+    try:
+        return _KernelCache(function)
+    except RuntimeError:  # Numba found no folder that it may write to.
+        return _NoCache()
+
+
+class _KernelCache(FunctionCache):
+    """Numba's cache, but stale when any file that the kernel may have inlined has changed."""
+
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        self._cache_file._source_stamp = _stamp(Path(function.__code__.co_filename))
+
+    def load_overload(self, signature: Any, target_context: Any) -> Any:
+        compiled = super().load_overload(signature, target_context)
+        if compiled is None:
+            _announce("compiling for this machine; this happens once and takes some seconds")
+        return compiled
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with contextlib.suppress(OSError):  # A full disk costs the next run time, and no more.
+            super().save_overload(signature, compiled)
+
+
+class _NoCache(NullCache):
+    def load_overload(self, signature: Any, target_context: Any) -> None:
+        _announce("compiling; set NUMBA_CACHE_DIR to a writable folder to do this only once")
+
+
+@functools.cache
+def _announce(message: str) -> None:
+    print(f"structlearn: {message}.", file=sys.stderr, flush=True)
+
+
+@functools.cache
+def _stamp(path: Path) -> str:
+    """A digest of a source file and of every file of this package that it imports."""
+    source = path.read_bytes()
+    digest = hashlib.sha256(source + f"{numba.config.BOUNDSCHECK}".encode())
+    for module in _OWN_IMPORT.findall(source):
+        imported = _PACKAGE.joinpath(*module.decode().split("."))
+        file = imported / "__init__.py" if imported.is_dir() else imported.with_suffix(".py")
+        digest.update(_stamp(file).encode())
+    return digest.hexdigest()

@@ -1,0 +1,69 @@
+"""Checks on an estimator's arguments, made before any work."""
+
+import math
+import numbers
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from structlearn._kernels.arrays import Floats
+from structlearn.errors import InputError
+
+
+def choice(name: str, value: Any, valid: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in valid:
+        raise InputError(f"{name} must be one of {', '.join(map(repr, valid))}, not {value!r}")
+    return value
+
+
+def amount(name: str, value: Any, otherwise: str = "") -> float:
+    if not isinstance(value, numbers.Real) or not 0 <= float(value) < math.inf:
+        raise InputError(f"{name} must be a number that is 0 or more{otherwise}, not {value!r}")
+    return float(value)
+
+
+def count(name: str, value: Any, otherwise: str = "") -> int:
+    if not isinstance(value, numbers.Integral) or int(value) < 1:
+        raise InputError(f"{name} must be an integer that is 1 or more{otherwise}, not {value!r}")
+    return int(value)
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def jobs(value: Any) -> int | None:
+    if value is not None and (not isinstance(value, numbers.Integral) or value == 0):
+        raise InputError(f"n_jobs must be None or an integer other than 0, not {value!r}")
+    return None if value is None else int(value)
+
+
+def generator(value: Any) -> np.random.Generator:
+    if isinstance(value, np.random.RandomState):
+        value = value.randint(2**31 - 1)
+    try:
+        return np.random.default_rng(value)
+    except (TypeError, ValueError):
+        expected = "None, an integer that is 0 or more, or a NumPy generator"
+        raise InputError(f"random_state must be {expected}, not {value!r}") from None
+
+
+def sample_weights(given: Any, n_examples: int) -> Floats:
+    if given is None:
+        return np.ones(n_examples)
+    try:
+        weights = np.array(given, np.float64)
+    except (TypeError, ValueError):
+        raise InputError("sample_weight must hold one number for each example") from None
+    if weights.shape != (n_examples,):
+        raise InputError(
+            f"X has {n_examples} examples, but sample_weight has shape {weights.shape}"
+        )
+    for example in np.flatnonzero(~np.isfinite(weights) | (weights < 0))[:1]:
+        raise InputError(
+            f"sample_weight[{example}] is {weights[example]}; it must be finite and 0 or more"
+        )
+    return weights

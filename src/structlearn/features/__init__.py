@@ -1,0 +1,5 @@
+"""Ways to turn tokens into features, for the `features` argument of the estimators."""
+
+from structlearn.features.templates import Templates
+
+__all__ = ["Templates"]

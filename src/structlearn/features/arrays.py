@@ -1,0 +1,61 @@
+"""Ready-made features: each sequence is a matrix with a row for each token."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from structlearn.errors import InputError
+from structlearn.features.base import Encoder
+from structlearn.features.inputs import Sequences, describe
+from structlearn.features.values import VALID_VALUES, first_invalid
+from structlearn.linear.rows import Rows, SparseRows
+
+
+class ArrayEncoder(Encoder):
+    """Takes dense and sparse matrices alike, and makes both into the form it first saw."""
+
+    kind = "arrays"
+
+    def __init__(self, half: str, width: int) -> None:
+        self.half = half
+        self.width = int(width)
+
+    def state(self) -> dict[str, Any]:
+        return {"half": self.half, "width": self.width}
+
+    def widths(self) -> dict[str, int]:
+        return {self.half: self.width}
+
+    def encode(self, inputs: Sequences, *, learn: bool = False) -> Rows:
+        examples = np.flatnonzero(np.diff(inputs.starts))
+        blocks = [np.zeros((0, self.width)), *(self._block(inputs.items[i], i) for i in examples)]
+        if self.half == "dense":
+            dense = np.concatenate([b.toarray() if sparse.issparse(b) else b for b in blocks])
+            if (entry := first_invalid(dense.ravel())) is not None:
+                raise _invalid(inputs, *divmod(entry, self.width), dense.flat[entry])
+            return Rows(inputs.starts, dense=np.ascontiguousarray(dense))
+        matrix = sparse.vstack([sparse.csr_array(block) for block in blocks], format="csr")
+        matrix.check_format()
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+        if (entry := first_invalid(matrix.data)) is not None:
+            row = int(np.searchsorted(matrix.indptr, entry, side="right")) - 1
+            raise _invalid(inputs, row, matrix.indices[entry], matrix.data[entry])
+        return Rows(inputs.starts, sparse=SparseRows.from_matrix(matrix))
+
+    def _block(self, item: Any, example: int) -> Any:
+        expected = f"example {example}: expected a matrix of numbers with {self.width} columns"
+        try:
+            block = item if sparse.issparse(item) else np.asarray(item, np.float64)
+        except (TypeError, ValueError, OverflowError):
+            raise InputError(f"{expected}, not {describe(item)}") from None
+        if block.shape[1:] != (self.width,):
+            raise InputError(f"{expected} and a row for each token, not shape {block.shape}")
+        return block
+
+
+def _invalid(inputs: Sequences, row: int, column: int, value: float) -> InputError:
+    return InputError(
+        f"{inputs.locate(row)}, column {column}: the value is {value}, and {VALID_VALUES}"
+    )

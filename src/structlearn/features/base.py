@@ -1,0 +1,54 @@
+"""What turns examples into feature rows."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from structlearn.features.inputs import Sequences
+from structlearn.features.vocabulary import Vocabulary
+from structlearn.linear.rows import Rows
+
+
+class Encoder:
+    """One kind of input, and all that a model must remember to read more of it."""
+
+    kind: ClassVar[str]
+
+    def encode(self, inputs: Sequences, *, learn: bool = False) -> Rows:
+        """With `learn`, take on new features. Without it, nothing changes, so threads may share."""
+        raise NotImplementedError
+
+    def widths(self) -> dict[str, int]:
+        """The number of "sparse" and of "dense" columns in its rows, where it has any."""
+        raise NotImplementedError
+
+    def column_name(self, half: str, column: int) -> str:
+        return f"column {column}"
+
+    def without_unused(self, used: NDArray[np.bool_]) -> tuple[Self, NDArray[np.bool_]]:
+        """An encoder that may have forgotten the unused sparse columns, and which it has kept."""
+        return self, np.ones_like(used)
+
+    def state(self) -> dict[str, Any]:
+        """Arguments that make this encoder again, as JSON values and arrays."""
+        raise NotImplementedError
+
+
+class NamingEncoder(Encoder):
+    """An encoder whose sparse features have names."""
+
+    def __init__(self, names: NDArray[np.uint8] | None = None) -> None:
+        self.vocabulary = Vocabulary(names)
+
+    def widths(self) -> dict[str, int]:
+        return {"sparse": self.vocabulary.size}
+
+    def column_name(self, half: str, column: int) -> str:
+        return repr(self.vocabulary.name(column))
+
+    def without_unused(self, used: NDArray[np.bool_]) -> tuple[Self, NDArray[np.bool_]]:
+        return type(self)(**self.state() | {"names": self.vocabulary.subset(used).packed()}), used
+
+    def state(self) -> dict[str, Any]:
+        return {"names": self.vocabulary.packed()}

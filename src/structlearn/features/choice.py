@@ -1,0 +1,47 @@
+"""Which encoder reads a user's tokens."""
+
+import numbers
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from structlearn.errors import InputError
+from structlearn.features.arrays import ArrayEncoder
+from structlearn.features.base import Encoder
+from structlearn.features.expansion import TemplateEncoder
+from structlearn.features.inputs import Sequences, describe
+from structlearn.features.named import NamedEncoder
+from structlearn.features.templates import Templates, parse_templates
+from structlearn.features.words import WORD_TEMPLATES
+
+ENCODERS: dict[str, type[Encoder]] = {
+    encoder.kind: encoder for encoder in (ArrayEncoder, NamedEncoder, TemplateEncoder)
+}
+
+
+def choose_encoder(features: str | Templates, inputs: Sequences) -> Encoder:
+    """By the `features` argument or, where that is "auto", by the first token."""
+    if isinstance(features, Templates):
+        return TemplateEncoder(parse_templates(features.text)[0], words_only=False)
+    sequence = inputs.first_sequence
+    if sparse.issparse(sequence):
+        return ArrayEncoder("sparse", sequence.shape[-1])
+    token = sequence[0]
+    if isinstance(token, str):
+        return TemplateEncoder(WORD_TEMPLATES, words_only=True)
+    if isinstance(token, bytes) or not np.iterable(token):
+        raise InputError(
+            f"{inputs.locate(0)}: a token is a word, a list of feature names, a dict or a row of "
+            f"numbers, not {describe(token)}. Put a single sequence in a list."
+        )
+    if not isinstance(token, Mapping) and _starts_with_number(token):
+        return ArrayEncoder("dense", len(token))
+    return NamedEncoder()
+
+
+def _starts_with_number(token: Any) -> bool:
+    if not isinstance(token, list | tuple | np.ndarray) or not len(token):
+        return False
+    return isinstance(token[0], numbers.Real | np.bool_ | None)

@@ -1,0 +1,151 @@
+"""Ready-made features: each token is a list of names, or a dict."""
+
+import numbers
+from collections.abc import Mapping, Sequence, Set
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from structlearn._kernels.arrays import Longs
+from structlearn.errors import InputError
+from structlearn.features.base import NamingEncoder
+from structlearn.features.inputs import Sequences, describe
+from structlearn.features.names import Names
+from structlearn.features.values import VALID_VALUES, first_invalid
+from structlearn.features.walker import UNUSUAL, Walker
+from structlearn.limits import MAX_NESTING, MAX_VALUE
+from structlearn.linear.rows import Rows
+
+
+class NamedEncoder(NamingEncoder):
+    kind = "named"
+
+    def __init__(self, names: Any = None, vectors: Sequence[Sequence[Any]] = ()) -> None:
+        super().__init__(names)
+        self.vectors = {str(key): int(width) for key, width in vectors}
+        """The keys whose values are vectors, and their lengths. Together they are the dense row."""
+
+    def state(self) -> dict[str, Any]:
+        return super().state() | {"vectors": list(self.vectors.items())}
+
+    def widths(self) -> dict[str, int]:
+        return super().widths() | ({"dense": sum(self.vectors.values())} if self.vectors else {})
+
+    def column_name(self, half: str, column: int) -> str:
+        if half == "sparse":
+            return super().column_name(half, column)
+        return [f"{key!r}[{i}]" for key, width in self.vectors.items() for i in range(width)][
+            column
+        ]
+
+    def encode(self, inputs: Sequences, *, learn: bool = False) -> Rows:
+        walker = Walker(inputs.tokens)
+
+        def fill(row: int, names: Names, lengths: Longs) -> int:
+            walker.prefix = np.empty_like(names.text)
+            while True:
+                first, n_objects = row, len(walker.vectors)
+                row = walker.read_tokens(row, names, lengths)
+                # A token that was not finished is read again, with its vectors.
+                del walker.vectors[n_objects + 2 * walker.n_vectors[first:row].sum() :]
+                if walker.status != UNUSUAL:
+                    return row
+                walker.tokens[row] = _plain_token(walker.tokens[row], inputs.locate(row))
+
+        sparse = self.vocabulary.encode(fill, len(walker.tokens), grow=learn)
+        return Rows(inputs.starts, sparse, self._dense_rows(walker, inputs, learn))
+
+    def _dense_rows(self, walker: Walker, inputs: Sequences, learn: bool) -> Any:
+        keys: Any = walker.vectors[::2]
+        vectors = np.fromiter(walker.vectors[1::2], object)
+        if learn:
+            for key in dict.fromkeys(keys):
+                self.vectors.setdefault(str(key), np.array(vectors[keys.index(key)], object).size)
+        if not self.vectors:
+            return None
+        rows, keys = (
+            np.repeat(np.arange(len(walker.tokens)), walker.n_vectors),
+            np.array(keys, object),
+        )
+        blocks = []
+        for key, width in self.vectors.items():
+            chosen = keys == np.array(key, object)
+            blocks.append(np.zeros((len(walker.tokens), width)))
+            blocks[-1][rows[chosen]] = _stack(vectors[chosen], width, key, rows[chosen], inputs)
+        return np.hstack(blocks)
+
+
+def _stack(vectors: NDArray[Any], width: int, key: str, rows: Longs, inputs: Sequences) -> Any:
+    block = _as_matrix(vectors.tolist(), width)
+    if block is None:
+        at = next(i for i, vector in enumerate(vectors) if _as_matrix([vector], width) is None)
+        problem = f"{describe(vectors[at])} is not a vector of {width} numbers"
+        raise InputError(f"{inputs.locate(rows[at])}, feature {key!r}: {problem}")
+    if (invalid := first_invalid(block.ravel())) is not None:
+        at, column = divmod(invalid, width)
+        problem = f"the value is {block[at, column]}, and {VALID_VALUES}"
+        raise InputError(f"{inputs.locate(rows[at])}, feature {key!r}[{column}]: {problem}")
+    return block
+
+
+def _as_matrix(vectors: list[Any], width: int) -> Any:
+    try:
+        block = np.array(vectors, np.float64) if vectors else np.zeros((0, width))
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return block if block.shape == (len(vectors), width) else None
+
+
+def _plain_token(token: Any, where: str) -> Any:
+    """The same features in types that the walker reads, or an error that names the fault."""
+    if isinstance(token, Mapping):
+        return _plain_dict(token, where, ())
+    if isinstance(token, str | bytes) or not np.iterable(token):
+        raise InputError(
+            f"{where}: expected a list of feature names or a dict, as the model's other tokens "
+            f"are, not {describe(token)}"
+        )
+    return _plain_names(token, where)
+
+
+def _plain_dict(mapping: Mapping[Any, Any], where: str, path: tuple[str, ...]) -> dict[str, Any]:
+    if len(path) >= MAX_NESTING:
+        raise InputError(f"{where}, feature {path[0]!r}: dicts nest more than {MAX_NESTING} deep")
+    plain: dict[str, Any] = {}
+    for given_key, value in mapping.items():
+        key = _plain_name(given_key, where)
+        here = f"{where}, feature {':'.join((*path, key))!r}"
+        if isinstance(value, str | bytes):
+            plain[key] = _plain_name(value, here)
+        elif isinstance(value, Mapping):
+            plain[key] = _plain_dict(value, where, (*path, key))
+        elif isinstance(value, numbers.Real | np.bool_) and abs(value) <= MAX_VALUE:
+            plain[key] = float(value)
+        elif not np.iterable(value):
+            raise InputError(f"{here}: the value is {describe(value)}, and {VALID_VALUES}")
+        elif isinstance(value, Set) or all(isinstance(item, str | bytes) for item in value):
+            plain[key] = _plain_names(value, here)
+        elif path:
+            raise InputError(f"{here}: a vector must be a value of the token's own dict")
+        else:
+            plain[key] = np.fromiter(value, object)
+    return plain
+
+
+def _plain_names(names: Any, where: str) -> list[str]:
+    plain = [_plain_name(name, where) for name in names]
+    # A set's order changes from run to run, and with it the rounding of sums.
+    return sorted(plain) if isinstance(names, Set) else plain
+
+
+def _plain_name(name: Any, where: str) -> str:
+    if not isinstance(name, str | bytes):
+        raise InputError(
+            f"{where}: a feature's name must be a string, not {describe(name)}. "
+            'Give values in a dict, as in {"length": 3}.'
+        )
+    try:
+        return name.decode() if isinstance(name, bytes) else name.encode().decode()
+    except UnicodeError:
+        raise InputError(f"{where}: {name!r} is not valid Unicode text") from None

@@ -1,0 +1,85 @@
+"""CRF++ templates, and their parsed form."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+from structlearn.errors import InputError
+
+MAX_OFFSET = 8
+_MACRO = re.compile(r"%x\[(-?\d{1,9}),(\d{1,9})\]", re.ASCII)
+
+
+class Cell(NamedTuple):
+    """A column of the token at an offset from the current one, seen through a named view."""
+
+    offset: int
+    column: int
+    view: str = "text"
+
+
+Template = list[str | Cell]
+"""Its pieces, joined, are a feature's name."""
+
+
+@dataclass
+class Templates:
+    """Features from CRF++ templates. A token is then a list of strings, its columns, or one word.
+
+    Parameters
+    ----------
+    text : str
+        The content of a template file. Each line that starts with ``U`` is a feature, in which
+        ``%x[row,column]`` stands for a cell near the token. A line ``B`` adds label transitions.
+    """
+
+    text: str
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {"text": self.text}
+
+    def set_params(self, **params: Any) -> Self:
+        vars(self).update(vars(Templates(**self.get_params() | params)))
+        return self
+
+
+def parse_templates(text: Any) -> tuple[list[Template], bool]:
+    """The `U` templates, and whether there is a `B` line."""
+    if not isinstance(text, str):
+        raise InputError(f"Templates takes the text of a template file, not {type(text).__name__}")
+    templates, transitions = [], False
+    for number, line in enumerate(re.split(r"\r\n?|\n", text.removeprefix("\ufeff")), 1):
+        line = line.strip()
+        kind = line[:1].upper()
+        where = f"template line {number}, {line[:60]!r}"
+        if kind == "U" and ("%" in line or " " not in line):
+            templates.append(_parse_line(line, where))
+        elif kind == "B" and "%" not in line:
+            transitions |= " " not in line.partition("#")[0].strip()
+        elif kind == "B":
+            raise InputError(f"{where}: transitions cannot depend on the input; use a bare B")
+        elif kind != "#" and "%x[" in line.lower():
+            raise InputError(f"{where}: a feature's line must start with U")
+    if not templates:
+        raise InputError(
+            "the templates define no feature: expected their text, with lines such as U00:%x[0,0]"
+        )
+    return templates, transitions
+
+
+def _parse_line(line: str, where: str) -> Template:
+    parts = _MACRO.split(line)
+    if any("%" in literal for literal in parts[::3]):
+        raise InputError(f"{where}: the only macro is %x[row,column], without spaces or +")
+    template: Template = [parts[0]]
+    for offset, column, literal in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+        if abs(int(offset)) > MAX_OFFSET:
+            raise InputError(f"{where}: rows lie between -{MAX_OFFSET} and {MAX_OFFSET}")
+        template += [Cell(int(offset), int(column)), literal]
+    return [piece for piece in template if piece != ""]
+
+
+def columns_of(templates: list[Template]) -> list[int]:
+    return sorted(
+        {cell.column for pieces in templates for cell in pieces if isinstance(cell, Cell)}
+    )

@@ -1,0 +1,142 @@
+"""Reads feature lists and dicts straight from Python's objects, by CRFsuite's naming rules."""
+
+import numpy as np
+
+from structlearn._kernels import cpython as py
+from structlearn._kernels.arrays import Bytes, Longs
+from structlearn._kernels.compiling import inlined, kernel_with_gil
+from structlearn._kernels.memory import copy_in
+from structlearn._kernels.records import Record
+from structlearn.features.names import Names, finish_name, has_room
+from structlearn.limits import MAX_NESTING, MAX_VALUE
+
+DONE, FULL, UNUSUAL = range(3)
+_COLON = ord(":")
+_NUMBERS = (float, bool, int, np.float64, np.float32, np.bool_, np.int64, np.int32, np.uint8)
+
+
+class Walker(Record):
+    """Handles the common types. At anything else, valid or not, it stops and leaves it to Python."""
+
+    tokens_address: int
+    number_types: Longs
+    array_type: int
+    status: int
+    prefix: Bytes
+    """The keys that lead to the value being read, each followed by a colon."""
+    vectors_address: int
+    n_vectors: Longs
+
+    def __init__(self, tokens: list[object]) -> None:
+        self.tokens = tokens
+        self.vectors: list[object] = []
+        """Key, vector, key, vector: the vectors among the values of the tokens' dicts."""
+        super().__init__(
+            tokens_address=id(tokens),
+            number_types=np.array([id(kind) for kind in _NUMBERS], np.int64),
+            array_type=id(np.ndarray),
+            vectors_address=id(self.vectors),
+            n_vectors=np.zeros(len(tokens), np.int64),
+        )
+
+    @kernel_with_gil
+    def read_tokens(self, first: int, names: Names, lengths: Longs) -> int:
+        """Returns the first token not read, and sets `status` to the reason."""
+        self.status = DONE
+        for index in range(first, len(lengths)):
+            token = py.list_item(self.tokens_address, index)
+            flags, before = py.type_flags(py.type_of(token)), names.count
+            n_objects = py.list_size(self.vectors_address)
+            if flags & py.IS_DICT:
+                self.status = self.read_dict(token, 0, 0, names)
+            elif flags & (py.IS_LIST | py.IS_TUPLE):
+                self.status = self.read_list(token, flags, 0, names)
+            else:
+                self.status = UNUSUAL
+            if self.status != DONE:
+                names.count = before
+                return index
+            lengths[index] = names.count - before
+            self.n_vectors[index] = (py.list_size(self.vectors_address) - n_objects) // 2
+        return len(lengths)
+
+    @kernel_with_gil
+    def read_list(self, items: int, flags: int, prefix_length: int, names: Names) -> int:
+        is_list = flags & py.IS_LIST
+        for index in range(py.list_size(items) if is_list else py.tuple_size(items)):
+            item = py.list_item(items, index) if is_list else py.tuple_item(items, index)
+            status = _add_name(self, prefix_length, item, 1.0, names)
+            if status != DONE:
+                return status
+        return DONE
+
+    @kernel_with_gil
+    def read_dict(self, mapping: int, prefix_length: int, depth: int, names: Names) -> int:
+        position, status = 0, DONE if depth < MAX_NESTING else UNUSUAL
+        while status == DONE:
+            position, key, value = py.dict_next(mapping, position)
+            if key == 0:
+                break
+            kind = py.type_of(value)
+            flags = py.type_flags(kind)
+            if not flags & py.IS_STR and _is_number(self, kind):
+                number = py.as_float(value)
+                if (number == -1 and py.clear_error()) or not abs(number) <= MAX_VALUE:
+                    return UNUSUAL
+                if number != 0:
+                    status = _add_name(self, prefix_length, key, number, names)
+                continue
+            text, length = py.utf8(key)
+            if text == 0:
+                py.clear_error()
+                return UNUSUAL
+            longer = prefix_length + length + 1
+            if longer > len(self.prefix):
+                return FULL
+            copy_in(text, length, self.prefix, prefix_length)
+            self.prefix[longer - 1] = _COLON
+            if flags & py.IS_STR:
+                status = _add_name(self, longer, value, 1.0, names)
+            elif flags & py.IS_DICT:
+                status = self.read_dict(value, longer, depth + 1, names)
+            elif depth == 0 and (
+                kind == self.array_type or _starts_with_number(self, value, flags)
+            ):
+                py.list_append(self.vectors_address, key)
+                py.list_append(self.vectors_address, value)
+            elif flags & (py.IS_LIST | py.IS_TUPLE):
+                status = self.read_list(value, flags, longer, names)
+            else:
+                status = UNUSUAL
+        return status
+
+
+@inlined
+def _add_name(walker: Walker, prefix_length: int, string: int, value: float, names: Names) -> int:
+    text, length = py.utf8(string)
+    if text == 0:
+        py.clear_error()
+        return UNUSUAL
+    start = names.starts[names.count]
+    if not has_room(names, start + prefix_length + length):
+        return FULL
+    if prefix_length:
+        copy_in(walker.prefix.ctypes.data, prefix_length, names.text, start)
+    copy_in(text, length, names.text, start + prefix_length)
+    finish_name(names, start + prefix_length + length, value)
+    return DONE
+
+
+@inlined
+def _is_number(walker: Walker, kind: int) -> bool:
+    index = 0
+    while index < len(walker.number_types) and walker.number_types[index] != kind:
+        index += 1
+    return index < len(walker.number_types)
+
+
+@inlined
+def _starts_with_number(walker: Walker, items: int, flags: int) -> bool:
+    if not flags & py.IS_LIST or py.list_size(items) == 0:
+        return False
+    return _is_number(walker, py.type_of(py.list_item(items, 0)))

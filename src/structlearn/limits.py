@@ -1,0 +1,31 @@
+"""Limits on input, set well above real use, so that a mistake is refused at once."""
+
+import math
+import os
+
+from structlearn.errors import InputError
+
+MAX_LABELS = 10_000
+MAX_WEIGHTS = 2**31 - 64
+"""Weights are addressed by 32-bit integers."""
+MAX_NESTING = 16
+"""Of dicts within one token's features."""
+MAX_VALUE = 1e20
+"""Of a feature. Beyond it, the single-precision history of L-BFGS could overflow."""
+MAX_MODEL_BYTES = 2**34
+"""Of a model file, unpacked."""
+
+
+def require_memory(n_bytes: float, subject: str, remedy: str) -> None:
+    available = _physical_memory()
+    if n_bytes > available:
+        raise InputError(
+            f"{subject} would take about {n_bytes / 1e9:,.1f} GB of memory, and this machine has "
+            f"{available / 1e9:,.1f} GB. {remedy}"
+        )
+
+
+def _physical_memory() -> float:
+    if not hasattr(os, "sysconf"):
+        return math.inf
+    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")

@@ -1,0 +1,1 @@
+"""The linear map from weights to part scores, and its transpose."""

@@ -1,0 +1,70 @@
+"""A table of weights, and the term of the linear map that it becomes when it meets data."""
+
+from typing import Any, ClassVar
+
+from structlearn._kernels.arrays import Floats, Longs
+from structlearn._kernels.compiling import inlined, kernel
+from structlearn._kernels.lanes import Lanes, load, maximum, minimum
+from structlearn._kernels.records import Record
+from structlearn.linear.rows import Rows
+
+
+class Term(Record):
+    """One table's share of the scores of one group of parts.
+
+    In the kernels, `theta` and `delta` are that group's slice for one example, and `weights` and
+    `target` are that table's slice of a vector as long as w.
+    """
+
+    group: int
+    first_weight: int
+    end_weight: int
+    penalised: int
+    stride: int
+    example_starts: Longs
+
+    @kernel
+    def add_scores(
+        self, example: int, weights: Floats, scale: float, shrink: float, theta: Floats
+    ) -> None:
+        """theta += scale * features @ weights, each weight read as `shrink` closer to zero."""
+        raise NotImplementedError
+
+    @kernel
+    def add_transposed(self, example: int, delta: Floats, scale: float, target: Floats) -> None:
+        """target += scale * features.T @ delta."""
+        raise NotImplementedError
+
+
+@inlined
+def load_shrunk(weights: Floats, at: int, low: Lanes, high: Lanes) -> Lanes:
+    """Soft thresholding as weights are read, which lets online solvers apply L1 for nothing."""
+    lanes = load(weights, at)
+    return lanes - minimum(maximum(lanes, low), high)
+
+
+class Table:
+    """The layout of a matrix of weights [attribute, value of the part] in a stretch of w."""
+
+    kind: ClassVar[str]
+    size: int
+
+    def __init__(self, group: str, shape: tuple[int, int], stride: int, penalised: bool) -> None:
+        self.group = group
+        self.shape = shape
+        self.stride = stride
+        self.penalised = penalised
+
+    def bind(self, rows: Rows) -> Term:
+        raise NotImplementedError
+
+    def to_matrix(self, weights: Floats) -> Any:
+        """The weights without padding: a form that does not depend on the layout."""
+        raise NotImplementedError
+
+    def from_matrix(self, matrix: Any) -> Floats:
+        raise NotImplementedError
+
+    def statistics(self, rows: Rows) -> tuple[Floats, Floats]:
+        """For each weight, how often its attribute occurs, and the typical size of its value."""
+        raise NotImplementedError

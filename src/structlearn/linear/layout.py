@@ -1,0 +1,102 @@
+"""All of a model's tables in one vector w, and the map that they make together."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from structlearn._kernels.arrays import Floats, Longs, aligned_zeros, starts_of
+from structlearn._kernels.compiling import kernel
+from structlearn._kernels.records import Record
+from structlearn._kernels.rows import copy
+from structlearn.errors import InputError
+from structlearn.limits import MAX_WEIGHTS
+from structlearn.linear.base import Table, Term
+from structlearn.linear.rows import Rows
+
+
+class LinearMap(Record):
+    """theta = blank + the sum of the terms, for one example at a time."""
+
+    terms: list[Term]
+    n_groups: int
+    blanks: Floats
+    blank_starts: Longs
+    offsets: Longs
+    """For each example, where each group starts in theta, and where the last one ends."""
+
+    @property
+    def sizes(self) -> Longs:
+        """The number of parts of each example."""
+        return self.offsets[self.n_groups :: self.n_groups + 1]
+
+    @kernel
+    def scores(
+        self, example: int, weights: Floats, scale: float, shrink: float, theta: Floats
+    ) -> int:
+        """Write theta for w = scale * soft_threshold(weights, shrink), and return its length."""
+        offsets = self.offsets[example * (self.n_groups + 1) :]
+        for group in range(self.n_groups):
+            blank = self.blanks[self.blank_starts[group] : self.blank_starts[group + 1]]
+            for at in range(offsets[group], offsets[group + 1], len(blank)):
+                copy(blank, theta[at:])
+        for term in self.terms:
+            own = weights[term.first_weight : term.end_weight]
+            parts = theta[offsets[term.group] : offsets[term.group + 1]]
+            term.add_scores(example, own, scale, shrink * term.penalised, parts)
+        return offsets[self.n_groups]
+
+    @kernel
+    def add_transposed(self, example: int, delta: Floats, scale: float, target: Floats) -> None:
+        """target += scale * the gradient in w of anything whose gradient in theta is delta."""
+        offsets = self.offsets[example * (self.n_groups + 1) :]
+        for term in self.terms:
+            parts = delta[offsets[term.group] : offsets[term.group + 1]]
+            term.add_transposed(example, parts, scale, target[term.first_weight : term.end_weight])
+
+
+class Layout:
+    """Named tables, end to end. Penalised ones come first, so the penalty's mask is a prefix."""
+
+    def __init__(self, tables: Mapping[str, Table]) -> None:
+        self.tables = dict(sorted(tables.items(), key=lambda item: not item[1].penalised))
+        starts = starts_of([table.size for table in self.tables.values()]).tolist()
+        self.slices = dict(zip(self.tables, map(slice, starts, starts[1:]), strict=True))
+        self.size: int = starts[-1]
+        self.n_penalised = sum(table.size for table in tables.values() if table.penalised)
+        if self.size > MAX_WEIGHTS:
+            raise InputError(f"{self.size:,} weights are more than the limit of {MAX_WEIGHTS:,}")
+
+    def bind(self, blanks: Mapping[str, Floats], rows: Mapping[str, Rows]) -> LinearMap:
+        """Both arguments have an entry for each group of parts; `blanks` gives their order."""
+        groups = list(blanks)
+        terms = []
+        for name, table in self.tables.items():
+            term = table.bind(rows[table.group])
+            term.group, term.penalised = groups.index(table.group), table.penalised
+            term.first_weight, term.end_weight = self.slices[name].start, self.slices[name].stop
+            term.stride, term.example_starts = table.stride, rows[table.group].example_starts
+            terms.append(term)
+        sizes = [rows[group].lengths * len(blanks[group]) for group in groups]
+        return LinearMap(
+            terms=terms,
+            n_groups=len(groups),
+            blanks=np.concatenate(list(blanks.values())),
+            blank_starts=starts_of([len(blank) for blank in blanks.values()]),
+            offsets=np.cumsum([np.zeros_like(sizes[0]), *sizes], axis=0).T.ravel(),
+        )
+
+    def to_matrices(self, weights: Floats) -> dict[str, Any]:
+        return {name: self.tables[name].to_matrix(weights[at]) for name, at in self.slices.items()}
+
+    def from_matrices(self, matrices: Mapping[str, Any]) -> Floats:
+        weights = aligned_zeros(self.size)
+        for name, matrix in matrices.items():
+            weights[self.slices[name]] = self.tables[name].from_matrix(matrix)
+        return weights
+
+    def statistics(self, rows: Mapping[str, Rows]) -> tuple[Floats, Floats]:
+        """For each weight, how often its attribute occurs, and the typical size of its value."""
+        parts = [table.statistics(rows[table.group]) for table in self.tables.values()]
+        counts, magnitudes = zip(*parts, strict=True)
+        return np.concatenate(counts, dtype=float), np.concatenate(magnitudes)

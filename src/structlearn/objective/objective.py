@@ -1,0 +1,139 @@
+"""sum over examples of s * loss(w, x, y)  +  l1 * |w|_1  +  l2 * |w|^2."""
+
+import functools
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from structlearn._kernels.arrays import Floats, Ints, Longs, aligned_zeros
+from structlearn._kernels.compiling import kernel
+from structlearn._kernels.records import Record
+from structlearn.linear.layout import Layout
+from structlearn.linear.rows import Rows
+from structlearn.losses.base import Loss
+from structlearn.objective.dataset import Dataset, locate, rows_by_group
+from structlearn.objective.team import Team
+from structlearn.structures.base import Structure
+from structlearn.structures.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Penalty:
+    l1: float = 0.0
+    l2: float = 0.0
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    rows: Rows
+    gold: Ints
+    sample_weight: Floats
+
+
+class Objective(Record):
+    """Use it in a `with` block, which ends its threads."""
+
+    data: Dataset
+    loss: Loss
+    gold: Ints
+    sample_weight: Floats
+    l1: float
+    l2: float
+    n_weights: int
+    n_penalised: int
+    """The penalty applies to this many leading weights."""
+
+    def __init__(
+        self,
+        structure: Structure,
+        layout: Layout,
+        training: TrainingSet,
+        loss: Loss,
+        penalty: Penalty,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(
+            data=Dataset(structure, layout, training.rows),
+            loss=loss,
+            gold=training.gold,
+            sample_weight=training.sample_weight,
+            l1=penalty.l1,
+            l2=penalty.l2,
+            n_weights=layout.size,
+            n_penalised=layout.n_penalised,
+        )
+        self.layout, self.rows = layout, training.rows
+        self.examples = np.flatnonzero((self.data.n_sites > 0) & (training.sample_weight > 0))
+        self.team = Team(self.data, self.examples, n_jobs)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.team.__exit__()
+
+    def statistics(self) -> tuple[Floats, Floats]:
+        """For each weight, how often its attribute occurs, and the typical size of its value."""
+        return self.layout.statistics(rows_by_group(self.data.structure, self.rows))
+
+    def value(self, weights: Floats) -> float:
+        return sum(self.team.share_out(self.sum_losses, weights, np.zeros(0))) + self.penalty(
+            weights
+        )
+
+    def value_and_gradient(self, weights: Floats, gradient: Floats) -> float:
+        """Return the whole objective, and write the gradient of all but its L1 term."""
+        gradients = [gradient, *self._spare_gradients]
+        calls = zip(self.team.shares, self.team.spaces, gradients, strict=True)
+        losses = self.team.run(self.sum_losses, [(*own, weights, target) for *own, target in calls])
+        for other in self._spare_gradients:
+            gradient += other
+        return sum(losses) + self.add_penalty(weights, gradient)
+
+    def penalty(self, weights: Floats) -> float:
+        return self.add_penalty(weights, np.zeros(0))
+
+    @functools.cached_property
+    def _spare_gradients(self) -> list[Floats]:
+        return [aligned_zeros(self.n_weights) for _ in self.team.shares[1:]]
+
+    @kernel
+    def evaluate(
+        self, example: int, weights: Floats, scale: float, shrink: float, space: Workspace
+    ) -> float:
+        """One example's unweighted loss at w = scale * soft_threshold(weights, shrink).
+
+        Leaves theta, and the loss's gradient in it, in the workspace.
+        """
+        data = self.data
+        space.n_parts = data.linear_map.scores(example, weights, scale, shrink, space.theta)
+        shape, first, end = locate(data, example)
+        return self.loss.evaluate(data.structure, shape, self.gold[first:end], space)
+
+    @kernel
+    def sum_losses(
+        self, examples: Longs, space: Workspace, weights: Floats, gradient: Floats
+    ) -> float:
+        """Also writes their gradient, unless that array is empty."""
+        for index in range(len(gradient)):
+            gradient[index] = 0.0
+        total = 0.0
+        for example in examples:
+            if space.cancelled:
+                break
+            amount = self.sample_weight[example]
+            total += amount * self.evaluate(example, weights, 1.0, 0.0, space)
+            if len(gradient) and not space.flat:
+                self.data.linear_map.add_transposed(example, space.delta, amount, gradient)
+        return total
+
+    @kernel
+    def add_penalty(self, weights: Floats, gradient: Floats) -> float:
+        """Return the penalty, and add its L2 term's gradient unless that array is empty."""
+        l1, l2, total = self.l1, self.l2, 0.0
+        for index in range(self.n_penalised):
+            total += l1 * abs(weights[index]) + l2 * weights[index] ** 2
+        for index in range(min(self.n_penalised, len(gradient))):
+            gradient[index] += 2 * l2 * weights[index]
+        return total

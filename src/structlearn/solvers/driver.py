@@ -1,0 +1,77 @@
+"""Runs any solver: stopping, history, validation, progress and interrupts."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from structlearn._kernels.arrays import Floats
+from structlearn.solvers.base import Solver
+
+Entry = dict[str, float]
+
+
+@dataclass
+class Result:
+    weights: Floats
+    objective: float = math.nan
+    history: list[Entry] = field(default_factory=list)
+    warning: str | None = None
+    interrupted: bool = False
+
+
+def minimise(
+    solver: Solver,
+    max_iter: int,
+    validate: Callable[[Floats], float] | None = None,
+    report: Callable[[Entry], object] | None = None,
+) -> Result:
+    """With `validate`, a score to maximise, stop when it stalls and keep the best weights.
+
+    An interrupt after the first iteration is returned as a result, so that no work is lost.
+    """
+    started = time.perf_counter()
+    history: list[Entry] = []
+    best = _Best()
+    warning = None if solver.update_rule else _limit_reached(solver, max_iter)
+    try:
+        for iteration in range(1, max_iter + 1):
+            step = solver.iterate()
+            entry = {"iteration": iteration, "objective": step.objective}
+            if validate is not None:
+                weights = solver.solution()
+                entry["validation"] = validate(weights)
+                best.consider(weights, entry["validation"])
+            history.append(entry | {"seconds": time.perf_counter() - started})
+            if report is not None:
+                report(dict(history[-1]))
+            if step.converged or step.failure or best.age >= solver.patience:
+                warning = step.failure
+                break
+        weights = solver.solution() if best.weights is None else best.weights
+        return Result(weights, solver.objective.value(weights), history, warning)
+    except KeyboardInterrupt:
+        if not history:
+            raise
+        weights = solver.solution() if best.weights is None else best.weights
+        return Result(weights, history=history, interrupted=True)
+
+
+@dataclass
+class _Best:
+    weights: Floats | None = None
+    score: float = -math.inf
+    age: int = 0
+
+    def consider(self, weights: Floats, score: float) -> None:
+        self.age = 0 if score > self.score else self.age + 1
+        # A tie goes to the later weights, which are nearer the optimum.
+        if score >= self.score:
+            self.weights, self.score = weights, score
+
+
+def _limit_reached(solver: Solver, max_iter: int) -> str:
+    return (
+        f"The {solver.name} solver reached max_iter={max_iter} before it converged. "
+        "Raise max_iter, tol or l2, or scale large features."
+    )

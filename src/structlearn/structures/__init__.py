@@ -1,0 +1,7 @@
+"""Output spaces and their inference. A structure sees part scores, never weights or features."""
+
+from structlearn.structures.base import Structure
+from structlearn.structures.chain import Chain
+from structlearn.structures.multiclass import Multiclass
+
+STRUCTURES: dict[str, type[Structure]] = {kind.name: kind for kind in (Chain, Multiclass)}

@@ -1,0 +1,67 @@
+"""One label per token, with scores for adjacent labels and for the first and last."""
+
+from structlearn._kernels.arrays import Floats, Ints, Longs
+from structlearn._kernels.compiling import kernel
+from structlearn.structures.base import LABELS, Group, Structure
+from structlearn.structures.chain.forward_backward import scaled_forward_backward
+from structlearn.structures.chain.log_space import log_forward_backward
+from structlearn.structures.chain.parts import split_parts
+from structlearn.structures.chain.viterbi import viterbi
+
+TRANSITIONS = "transitions"
+BOUNDARIES = "boundaries"
+
+
+class Chain(Structure):
+    """A first-order chain. Inference is exact, in O(tokens * labels^2)."""
+
+    name = "chain"
+
+    def groups(self) -> dict[str, Group]:
+        row = self.label_row()
+        return {
+            TRANSITIONS: Group(row, tied_rows=self.n_labels),
+            BOUNDARIES: Group(row, tied_rows=2),
+            LABELS: Group(row),
+        }
+
+    def work_size(self, n_sites: int) -> int:
+        return 2 * (self.n_labels + n_sites + 1) * self.stride
+
+    def operations(self, n_sites: Longs) -> Longs:
+        return n_sites * self.n_labels * self.stride
+
+    @kernel
+    def add_parts(
+        self, shape: Ints, output: Ints, theta: Floats, scale: float, mu: Floats
+    ) -> float:
+        stride = self.stride
+        transition_scores, start_scores, end_scores, label_scores = split_parts(self, theta)
+        transitions, starts, ends, labels = split_parts(self, mu)
+        first, last = output[0], output[shape[0] - 1]
+        starts[first] += scale
+        ends[last] += scale
+        score = start_scores[first] + end_scores[last]
+        for token in range(shape[0]):
+            part = token * stride + output[token]
+            labels[part] += scale
+            score += label_scores[part]
+            if token > 0:
+                part = output[token - 1] * stride + output[token]
+                transitions[part] += scale
+                score += transition_scores[part]
+        return score
+
+    @kernel
+    def argmax(self, shape: Ints, theta: Floats, output: Ints, work: Floats) -> float:
+        return viterbi(self, shape[0], theta, output, work)
+
+    @kernel
+    def marginals(self, shape: Ints, theta: Floats, mu: Floats, work: Floats) -> float:
+        trusted, log_partition = scaled_forward_backward(self, shape[0], theta, mu, work)
+        return log_partition if trusted else self.extreme_marginals(shape, theta, mu, work)
+
+    @kernel
+    def extreme_marginals(self, shape: Ints, theta: Floats, mu: Floats, work: Floats) -> float:
+        """A method of its own, so that it is compiled only if scores ever call for it."""
+        return log_forward_backward(self, shape[0], theta, mu, work)

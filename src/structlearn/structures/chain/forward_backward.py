@@ -1,0 +1,139 @@
+"""A chain's marginals, from probabilities that are rescaled at each token (Rabiner, 1989)."""
+
+import math
+
+from structlearn._kernels.arrays import LANES, Floats
+from structlearn._kernels.compiling import inlined
+from structlearn._kernels.lanes import load, lowest, minimum, splat, store, total, where_greater
+from structlearn._kernels.rows import add_combination, add_scaled, copy, exponentiate, fill
+from structlearn.structures.base import Structure
+from structlearn.structures.chain.parts import split_parts
+
+# `exponentiate` raises tiny factors to its floor. That is harmless if no factor came near the
+# floor, or if every transition is so likely that two of them cannot lift a path off it.
+_CLEAR_OF_FLOOR = 1e-90
+_LIKELY_TRANSITION = 1e-35
+
+
+@inlined
+def scaled_forward_backward(
+    chain: Structure, n_tokens: int, theta: Floats, mu: Floats, work: Floats
+) -> tuple[bool, float]:
+    """Write the marginals. Return whether they can be trusted, and log Z."""
+    n_labels, stride = chain.n_labels, chain.stride
+    square, strip = n_labels * stride, n_tokens * stride
+    factors, transposed = work[:square], work[square : 2 * square]
+    forward, emitted = work[2 * square :], work[2 * square + strip :]
+
+    peak = exponentiate(theta[:square], factors)
+    least, least_positive = _transpose(factors, n_labels, stride, transposed)
+    log_partition, least_mass = _forward(chain, n_tokens, theta, factors, forward, emitted)
+    if least < _LIKELY_TRANSITION and min(least_positive, least_mass) < _CLEAR_OF_FLOOR:
+        return False, 0.0
+
+    transitions, starts, ends, labels = split_parts(chain, mu)
+    _backward(chain, n_tokens, transposed, forward, emitted, labels)
+    for previous in range(n_labels):
+        row = transitions[previous * stride : (previous + 1) * stride]
+        fill(row, 0.0)
+        add_combination(forward[previous:], stride, n_tokens - 1, emitted[stride:], 1.0, row)
+    for at in range(0, square, LANES):
+        store(transitions, at, load(transitions, at) * load(factors, at))
+    copy(labels[:stride], starts)
+    copy(labels[strip - stride : strip], ends)
+
+    # A chain with no output, or an overflow behind a barred part, shows here as NaN.
+    mass = 0.0
+    for column in range(0, stride, LANES):
+        mass += total(load(starts, column))
+    return mass > 0.5 and mass < 1.5, log_partition + ((n_tokens - 1) * peak if n_tokens > 1 else 0)
+
+
+@inlined
+def _transpose(factors: Floats, size: int, stride: int, transposed: Floats) -> tuple[float, float]:
+    """Also returns the least factor, and the least positive one."""
+    least = least_positive = 1.0
+    for column in range(size):
+        store(transposed, (column + 1) * stride - LANES, splat(0.0))
+        for row in range(size):
+            factor = factors[row * stride + column]
+            transposed[column * stride + row] = factor
+            if factor < _LIKELY_TRANSITION:
+                least = min(least, factor)
+                least_positive = min(least_positive, factor if factor > 0 else 1.0)
+    return least, least_positive
+
+
+@inlined
+def _forward(
+    chain: Structure,
+    n_tokens: int,
+    theta: Floats,
+    factors: Floats,
+    forward: Floats,
+    emitted: Floats,
+) -> tuple[float, float]:
+    """forward[t] = p(label t | tokens up to t), and emitted[t] = label factors / t's normaliser.
+
+    Returns log Z, less the transitions' peak, and the least positive mass before normalising.
+    """
+    stride = chain.stride
+    _, starts, ends, labels = split_parts(chain, theta)
+    zero, one = splat(0.0), splat(1.0)
+    log_partition, partition, least = 0.0, 1.0, one
+    for token in range(n_tokens):
+        first, last = token * stride, (token + 1) * stride
+        emission, current = emitted[first:last], forward[first:last]
+        copy(labels[first:last], emission)
+        if token == n_tokens - 1:
+            add_scaled(ends, 1.0, emission)
+        if token == 0:
+            add_scaled(starts, 1.0, emission)
+            fill(current, 1.0)
+        else:
+            fill(current, 0.0)
+            add_combination(forward[first - stride :], 1, chain.n_labels, factors, 1.0, current)
+        log_partition += exponentiate(emission, emission)
+
+        masses = zero
+        for column in range(0, stride, LANES):
+            mass = load(current, column) * load(emission, column)
+            store(current, column, mass)
+            masses += mass
+            least = minimum(least, where_greater(mass, zero, mass, one))
+        normaliser = total(masses)
+        inverse = splat(1.0 / normaliser)
+        for column in range(0, stride, LANES):
+            store(current, column, load(current, column) * inverse)
+            store(emission, column, load(emission, column) * inverse)
+        # Logarithms are slow: take one only when the product is about to leave the range.
+        partition *= normaliser
+        if partition < 1e-100 or partition > 1e100:
+            log_partition += math.log(partition)
+            partition = 1.0
+    return log_partition + math.log(partition), lowest(least)
+
+
+@inlined
+def _backward(
+    chain: Structure,
+    n_tokens: int,
+    transposed: Floats,
+    forward: Floats,
+    emitted: Floats,
+    labels: Floats,
+) -> None:
+    """Write the labels' marginals, and multiply emitted[t] by the backward message at t."""
+    stride = chain.stride
+    for token in range(n_tokens - 1, -1, -1):
+        first, last = token * stride, (token + 1) * stride
+        message = labels[first:last]
+        if token == n_tokens - 1:
+            fill(message, 1.0)
+        else:
+            fill(message, 0.0)
+            add_combination(emitted[last:], 1, chain.n_labels, transposed, 1.0, message)
+        for at in range(first, last, LANES):
+            backward = load(labels, at)
+            store(emitted, at, load(emitted, at) * backward)
+            store(labels, at, load(forward, at) * backward)

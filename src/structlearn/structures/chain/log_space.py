@@ -1,0 +1,60 @@
+"""A chain's marginals for scores too far apart to be held as probabilities."""
+
+import math
+
+from structlearn._kernels.arrays import Floats
+from structlearn._kernels.compiling import inlined
+from structlearn._kernels.rows import copy, fill
+from structlearn.structures.base import Structure
+from structlearn.structures.chain.parts import split_parts
+
+
+@inlined
+def log_forward_backward(
+    chain: Structure, n_tokens: int, theta: Floats, mu: Floats, work: Floats
+) -> float:
+    """Write the marginals and return log Z, with O(tokens * labels^2) exponentials.
+
+    The way back shares each label's marginal out among its predecessors, so that the marginals
+    sum to 1 however many digits the scores have used up.
+    """
+    n_labels, stride = chain.n_labels, chain.stride
+    transition_scores, start_scores, end_scores, label_scores = split_parts(chain, theta)
+    transitions, starts, ends, labels = split_parts(chain, mu)
+    shares, forward = work[:n_labels], work[stride:]
+    for label in range(n_labels):
+        forward[label] = start_scores[label] + label_scores[label]
+    for row in range(stride, n_tokens * stride, stride):
+        for label in range(n_labels):
+            arriving = _softmax(forward[row - stride :], transition_scores[label:], stride, shares)
+            forward[row + label] = arriving + label_scores[row + label]
+
+    fill(mu, 0.0)
+    last = (n_tokens - 1) * stride
+    log_partition = _softmax(forward[last:], end_scores, 1, ends[:n_labels])
+    copy(ends, labels[last:])
+    for row in range(last, 0, -stride):
+        for label in range(n_labels):
+            _softmax(forward[row - stride :], transition_scores[label:], stride, shares)
+            for previous in range(n_labels):
+                pair = labels[row + label] * shares[previous]
+                transitions[previous * stride + label] += pair
+                labels[row - stride + previous] += pair
+    copy(labels[:stride], starts)
+    return log_partition
+
+
+@inlined
+def _softmax(scores: Floats, onward: Floats, step: int, shares: Floats) -> float:
+    """shares = softmax over i of scores[i] + onward[i * step]. Returns the log of its sum."""
+    peak = -math.inf
+    for i in range(len(shares)):
+        shares[i] = scores[i] + onward[i * step]
+        peak = max(peak, shares[i])
+    mass = 0.0
+    for i in range(len(shares)):
+        shares[i] = math.exp(shares[i] - peak) if peak > -math.inf else 0.0
+        mass += shares[i]
+    for i in range(len(shares)):
+        shares[i] /= max(mass, 1.0)
+    return peak + math.log(mass)

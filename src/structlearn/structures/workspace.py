@@ -1,0 +1,29 @@
+"""The memory that one thread reuses for every example."""
+
+import numpy as np
+
+from structlearn._kernels.arrays import Floats, Ints, aligned_zeros
+from structlearn._kernels.records import Record
+from structlearn.structures.base import Structure
+
+
+class Workspace(Record):
+    theta: Floats
+    delta: Floats
+    """Laid out like theta: marginals, or the gradient of a loss."""
+    work: Floats
+    output: Ints
+    n_parts: int
+    """How much of theta and delta the current example fills."""
+    flat: int
+    """Set by a loss when delta is all zeros, so that an update can be skipped."""
+    cancelled: int
+    """Set by another thread, and checked between examples."""
+
+    def __init__(self, structure: Structure, max_sites: int, max_parts: int) -> None:
+        super().__init__(
+            theta=aligned_zeros(max_parts),
+            delta=aligned_zeros(max_parts),
+            work=aligned_zeros(structure.work_size(max_sites)),
+            output=np.zeros(max_sites, np.int32),
+        )
