@@ -17,10 +17,12 @@ from numba import types
 from numba.extending import typeof_impl
 
 from structlearn._kernels.cache import cache_for
+from structlearn._kernels.pipeline import KernelCompiler, SweepCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {
+    "pipeline_class": KernelCompiler,
     "_nrt": False,
     "no_cfunc_wrapper": True,
     "error_model": "numpy",
@@ -40,6 +42,11 @@ class CallbackError(Exception):
 def kernel(function: Function) -> Function:
     """Compile a function or a record's method. It is cached on disk and releases the GIL."""
     return cast(Function, Kernel(function, nogil=True))
+
+
+def sweep(function: Function) -> Function:
+    """Like `kernel`, for long plain loops that LLVM should vectorise by itself."""
+    return cast(Function, Kernel(function, nogil=True, pipeline_class=SweepCompiler))
 
 
 def kernel_with_gil(function: Function) -> Function:

@@ -1,12 +1,14 @@
-"""Byte-level operations for building and hashing strings."""
+"""Operations on raw memory: building and hashing strings, and prefetching."""
 
 # mypy: disable-error-code="empty-body"
 from typing import Any
 
 from llvmlite import ir
+from numba import types
 
-from structlearn._kernels.arrays import Bytes, Longs
-from structlearn._kernels.instructions import Emitter, instruction
+from structlearn._kernels.arrays import Bytes, Floats, Ints, Longs
+from structlearn._kernels.compiling import numba_type
+from structlearn._kernels.instructions import Emitter, define_operation, instruction
 
 _BYTE, _INT, _WORD, _WIDE = ir.IntType(8), ir.IntType(32), ir.IntType(64), ir.IntType(128)
 
@@ -41,11 +43,15 @@ def scramble(value: int) -> int:
     """Multiply by the golden ratio's digits, and fold the two halves of the product together."""
 
 
-def _prefetch(e: Emitter, array: Longs, at: Any) -> None:
+def _prefetch(e: Emitter, array: Any, at: Any) -> None:
     for_reading, keep_close, data = _INT(0), _INT(3), _INT(1)
-    pointer = e.pointer(array, at, 1, _BYTE)
+    pointer = e.builder.bitcast(e.builder.gep(array.data, [at]), _BYTE.as_pointer())
     e.call("llvm.prefetch.p0", ir.VoidType(), pointer, for_reading, keep_close, data)
 
 
-@instruction(_prefetch)
-def prefetch(array: Longs, at: int) -> None: ...
+def prefetch(array: Floats | Ints | Longs | Bytes, at: int) -> None:
+    """Start bringing `array[at]` into the cache. It is only a hint, so any index is safe."""
+
+
+for _array in (Floats, Ints, Longs, Bytes):
+    define_operation(prefetch, types.none(numba_type(_array), types.int64), _prefetch)

@@ -105,4 +105,4 @@ def _link(cls: type[Record], slot: int) -> int:
     return cls._method_table[slot]
 
 
-_LINK_ADDRESS = ctypes.cast(_link, ctypes.c_void_p).value
+_LINK_ADDRESS: Any = ctypes.cast(_link, ctypes.c_void_p).value

@@ -64,7 +64,7 @@ def exponentiate(scores: Floats, factors: Floats) -> float:
 def add_combination(
     amounts: Floats, step: int, count: int, matrix: Floats, scale: float, row: Floats
 ) -> None:
-    """row += scale * the sum over i < count of amounts[i * step] * matrix[i], a row of equal length.
+    """row += scale * sum over i < count of amounts[i * step] * matrix[i], a row of equal length.
 
     Four matrix rows at a time: that streams through a large matrix, and hides latency in a small.
     """

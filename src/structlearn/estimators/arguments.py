@@ -35,12 +35,6 @@ def flag(name: str, value: Any) -> bool:
     return bool(value)
 
 
-def jobs(value: Any) -> int | None:
-    if value is not None and (not isinstance(value, numbers.Integral) or value == 0):
-        raise InputError(f"n_jobs must be None or an integer other than 0, not {value!r}")
-    return None if value is None else int(value)
-
-
 def generator(value: Any) -> np.random.Generator:
     if isinstance(value, np.random.RandomState):
         value = value.randint(2**31 - 1)

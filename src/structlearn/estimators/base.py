@@ -53,7 +53,8 @@ class ModelEstimator(BaseEstimator):
         known = cls._get_param_names()
         estimator = cls(**{k: _from_json(v) for k, v in saved["arguments"].items() if k in known})
         estimator._adopt(model)
-        vars(estimator).update({name: saved["attributes"][name] for name in cls._saved_attributes})
+        for name in cls._saved_attributes:
+            setattr(estimator, name, saved["attributes"][name])
         return estimator
 
     def __getstate__(self) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from structlearn.estimators import arguments
 from structlearn.losses import LOSSES
 from structlearn.losses.base import Loss
 from structlearn.objective.objective import Penalty
+from structlearn.objective.team import check_jobs
 from structlearn.solvers import SOLVERS
 from structlearn.solvers.base import Solver
 from structlearn.solvers.driver import Entry
@@ -48,7 +49,7 @@ def make_plan(estimator: Any, default_l2: float) -> Plan:
         solver,
         solver.max_iter if max_iter is None else arguments.count("max_iter", max_iter, ", or None"),
         solver.default_tol if tol is None else arguments.amount("tol", tol, ", or None"),
-        arguments.jobs(estimator.n_jobs),
+        check_jobs(estimator.n_jobs),
         arguments.generator(estimator.random_state),
         verbose if callable(verbose) else _print_entry if verbose else None,
     )
@@ -60,7 +61,8 @@ def _choose(name: str, refusals: dict[str, str | None], problem: str) -> str:
         return valid[0] if name == "auto" else name
     if valid:
         raise InputError(
-            f"solver {name!r} {refusals[name]}. For {problem}, valid solvers are: {', '.join(valid)}"
+            f"solver {name!r} {refusals[name]}. For {problem}, valid solvers are: "
+            f"{', '.join(valid)}"
         )
     reasons = "; ".join(f"{key} {refusal}" for key, refusal in refusals.items())
     raise InputError(f"no solver takes {problem}: {reasons}")

@@ -121,7 +121,7 @@ class SequenceTagger(TrainedEstimator):
         With `X_val` and `y_val`, training stops when token accuracy on them no longer improves,
         and keeps the best weights. On Ctrl-C the tagger keeps the weights so far.
         """
-        design = self._design()
+        self._check_arguments()
         data = Labelled(Sequences(X), Sequences(y, "y"))
         encoder = choose_encoder(self.features, data.inputs)
         # The built-in features are many and rare, and do best with a light penalty.
@@ -130,8 +130,12 @@ class SequenceTagger(TrainedEstimator):
         if (X_val is None) != (y_val is None):
             raise InputError("X_val and y_val must be given together")
         validation = None if X_val is None else Labelled(Sequences(X_val), Sequences(y_val, "y"))
-        self._train(plan, design, encoder, data, sample_weight, validation)
+        self._train(plan, self._design(), encoder, data, sample_weight, validation)
         return self
+
+    def _check_arguments(self) -> None:
+        self._design()
+        make_plan(self, default_l2=1.0)
 
     def _design(self) -> Design:
         if isinstance(self.features, Templates):
@@ -150,13 +154,13 @@ class SequenceTagger(TrainedEstimator):
 
     def predict(self, X: Any) -> list[list[Label]]:
         """The best labels for each sequence."""
-        return self._fitted_model().predict(Sequences(X), arguments.jobs(self.n_jobs))
+        return self._fitted_model().predict(Sequences(X), self.n_jobs)
 
     @available_if(is_probabilistic)
     def predict_proba(self, X: Any) -> list[NDArray[np.float64]]:
         """For each sequence, the probabilities [token, label], in the order of `classes_`."""
         model, inputs = self._fitted_model(), Sequences(X)
-        return split(model.marginals(inputs, arguments.jobs(self.n_jobs)), inputs.starts)
+        return split(model.marginals(inputs, self.n_jobs), inputs.starts)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of tokens that are labelled correctly."""

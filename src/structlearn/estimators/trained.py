@@ -115,7 +115,7 @@ def _tables(structure: Structure, design: Design, training: TrainingSet) -> dict
             all_pairs=design.all_pairs,
             min_count=design.min_count,
         )
-        tables["sparse"] = SparseTable(LABELS, pairs, stride)
+        tables["sparse"] = SparseTable(LABELS, pairs, stride, counts=rows.sparse.counts)
     if rows.dense is not None:
         tables["dense"] = DenseTable(LABELS, (rows.dense.shape[1], n_labels), stride)
     for name, group in structure.groups().items():

@@ -28,8 +28,11 @@ class ArrayEncoder(Encoder):
         return {self.half: self.width}
 
     def encode(self, inputs: Sequences, *, learn: bool = False) -> Rows:
-        examples = np.flatnonzero(np.diff(inputs.starts))
-        blocks = [np.zeros((0, self.width)), *(self._block(inputs.items[i], i) for i in examples)]
+        examples = np.flatnonzero(np.diff(inputs.starts)).tolist()
+        blocks: list[Any] = [
+            np.zeros((0, self.width)),
+            *(self._block(inputs.items[i], i) for i in examples),
+        ]
         if self.half == "dense":
             dense = np.concatenate([b.toarray() if sparse.issparse(b) else b for b in blocks])
             if (entry := first_invalid(dense.ravel())) is not None:

@@ -37,7 +37,7 @@ def choose_encoder(features: str | Templates, inputs: Sequences) -> Encoder:
             f"numbers, not {describe(token)}. Put a single sequence in a list."
         )
     if not isinstance(token, Mapping) and _starts_with_number(token):
-        return ArrayEncoder("dense", len(token))
+        return ArrayEncoder("dense", len(list(token)))
     return NamedEncoder()
 
 

@@ -120,7 +120,7 @@ def _plain_dict(mapping: Mapping[Any, Any], where: str, path: tuple[str, ...]) -
             plain[key] = _plain_name(value, here)
         elif isinstance(value, Mapping):
             plain[key] = _plain_dict(value, where, (*path, key))
-        elif isinstance(value, numbers.Real | np.bool_) and abs(value) <= MAX_VALUE:
+        elif isinstance(value, numbers.Real | np.bool_) and _in_range(value):
             plain[key] = float(value)
         elif not np.iterable(value):
             raise InputError(f"{here}: the value is {describe(value)}, and {VALID_VALUES}")
@@ -131,6 +131,10 @@ def _plain_dict(mapping: Mapping[Any, Any], where: str, path: tuple[str, ...]) -
         else:
             plain[key] = np.fromiter(value, object)
     return plain
+
+
+def _in_range(number: Any) -> bool:
+    return -MAX_VALUE <= number <= MAX_VALUE
 
 
 def _plain_names(names: Any, where: str) -> list[str]:

@@ -16,7 +16,7 @@ from structlearn.linear.rows import SparseRows
 _BUFFER_BYTES = 1 << 18
 """Small enough that names are still in the cache when they are looked up."""
 _ID_BITS = (1 << 32) - 1
-_LOOK_AHEAD = 16
+_AHEAD = 16
 
 Filler = Callable[[int, Names, Longs], int]
 """Writes the names of as many rows as fit, from a given one on, and each row's number of names.
@@ -108,7 +108,11 @@ class Vocabulary(Record):
         for i in range(count):
             hashes[i] = _hash(given, given_starts[i], given_starts[i + 1])
         for i in range(count):
-            prefetch(slots, hashes[min(i + _LOOK_AHEAD, count - 1)] & mask)
+            # A look-up reads a slot, then a start, then a name: fetch each for a later one.
+            prefetch(slots, hashes[min(i + 3 * _AHEAD, count - 1)] & mask)
+            prefetch(starts, slots[hashes[min(i + 2 * _AHEAD, count - 1)] & mask] & _ID_BITS)
+            likely = slots[hashes[min(i + _AHEAD, count - 1)] & mask] & _ID_BITS
+            prefetch(text, starts[max(likely - 1, 0)])
             first, length = given_starts[i], given_starts[i + 1] - given_starts[i]
             slot, tag = hashes[i] & mask, hashes[i] & ~_ID_BITS
             while True:

@@ -16,7 +16,7 @@ _NUMBERS = (float, bool, int, np.float64, np.float32, np.bool_, np.int64, np.int
 
 
 class Walker(Record):
-    """Handles the common types. At anything else, valid or not, it stops and leaves it to Python."""
+    """Reads the common types. At any other, valid or not, it stops and leaves it to Python."""
 
     tokens_address: int
     number_types: Longs

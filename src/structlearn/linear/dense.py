@@ -81,7 +81,12 @@ class DenseTable(PaddedTable):
     def bind(self, rows: Rows) -> Term:
         assert rows.dense is not None
         assert rows.dense.shape[1] == self.shape[0]
-        return DenseTerm(n_columns=self.shape[0], values=rows.dense.ravel())
+        return DenseTerm(
+            stride=self.stride,
+            example_starts=rows.example_starts,
+            n_columns=self.shape[0],
+            values=rows.dense.ravel(),
+        )
 
     def statistics(self, rows: Rows) -> tuple[Floats, Floats]:
         assert rows.dense is not None

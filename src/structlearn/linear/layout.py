@@ -75,7 +75,6 @@ class Layout:
             term = table.bind(rows[table.group])
             term.group, term.penalised = groups.index(table.group), table.penalised
             term.first_weight, term.end_weight = self.slices[name].start, self.slices[name].stop
-            term.stride, term.example_starts = table.stride, rows[table.group].example_starts
             terms.append(term)
         sizes = [rows[group].lengths * len(blanks[group]) for group in groups]
         return LinearMap(

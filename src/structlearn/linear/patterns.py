@@ -22,7 +22,7 @@ def choose_pairs(
 
     An attribute needs `min_count` occurrences. It then has all labels, or those it was seen with.
     """
-    kept = rows.counts() >= min_count if min_count > 1 else np.ones(rows.n_columns, bool)
+    kept = rows.counts >= min_count if min_count > 1 else np.ones(rows.n_columns, bool)
     if all_pairs:
         check_number_of_weights(int(kept.sum()) * n_labels)
         chosen = np.tile(np.arange(n_labels, dtype=np.int32), kept.sum())

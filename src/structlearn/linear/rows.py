@@ -1,10 +1,12 @@
 """Feature rows: one for each token, or whatever else a group of parts is about."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from structlearn._kernels.arrays import Floats, Ints, Longs
 
@@ -24,16 +26,25 @@ class SparseRows:
         starts, columns = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
         return cls(starts, columns, matrix.data.astype(np.float64), matrix.shape[1])
 
+    def to_matrix(self) -> Any:
+        """For rows that have no unknown attributes."""
+        values = self.values if len(self.values) else np.ones(len(self.columns))
+        shape = (len(self.starts) - 1, self.n_columns)
+        return sparse.csr_array((values, self.columns, self.starts), shape)
+
+    @functools.cached_property
     def counts(self) -> Longs:
-        """How often each attribute occurs."""
-        return np.bincount(self.columns, minlength=self.n_columns)
+        """How often each attribute occurs, in rows that have no unknown ones."""
+        counts = np.zeros(self.n_columns, np.int64)
+        np.add.at(counts, self.columns, 1)
+        return counts
 
     def magnitudes(self) -> Floats:
         """The root mean square of each attribute's values."""
         if not len(self.values):
             return np.ones(self.n_columns)
         squares = np.bincount(self.columns, self.values**2, minlength=self.n_columns)
-        return np.sqrt(squares / np.maximum(self.counts(), 1))
+        return np.sqrt(squares / np.maximum(self.counts, 1))
 
 
 @dataclass(frozen=True)

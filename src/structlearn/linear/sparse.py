@@ -1,9 +1,9 @@
 """Weights for chosen (attribute, label) pairs.
 
-An attribute with many labels is *wide*: it has a whole padded row, read with vector instructions,
-and a mask that keeps its absent pairs at zero. Any other is *narrow*: a short list of weights
-with their labels. Wide rows come first in the table, so an attribute's *place*, the index of its
-first weight, tells which it is.
+A frequent attribute with several labels is *wide*: it has a whole padded row, read with vector
+instructions, and a mask that keeps its absent pairs at zero. Any other is *narrow*: it has just
+its own weights. Each use of those is listed beforehand, because a loop over an attribute's few
+labels ends unpredictably, and that made a pass over the data several times slower.
 """
 
 from typing import Any
@@ -14,136 +14,180 @@ from scipy import sparse
 from structlearn._kernels.arrays import LANES, Bytes, Floats, Ints, Longs, padded, starts_of
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.lanes import any_nonzero, keep, load, splat, store
+from structlearn._kernels.memory import prefetch
 from structlearn._kernels.rows import is_zero
 from structlearn.linear.base import Table, Term, load_shrunk
 from structlearn.linear.rows import Rows
 
-_WIDE_SHARE = 1 / 4
-"""The share of a row that an attribute must fill to be wide. It bounds the padding's cost."""
+_WIDE = -1
+_ALWAYS_LISTED = 2
+_AHEAD = 48
+"""How many entries ahead to prefetch weights. Waiting for memory is most of these kernels' time."""
 
 
 class SparseTerm(Term):
-    n_wide_weights: int
     masks: Bytes
     """A bit for each wide weight, set if the pair exists."""
-    labels: Ints
-    """The label of each narrow weight; inverted, so negative, for an attribute's last."""
-    places: Ints
-    """The place of each entry's attribute."""
-    values: Floats
-    bounds: Longs
-    """Row r has wide entries from bounds[2r], and narrow ones from bounds[2r + 1]."""
+    wide_starts: Longs
+    wide_places: Ints
+    """For each entry of each row, the first weight of its attribute."""
+    wide_values: Floats
+    narrow_starts: Longs
+    narrow_uses: Ints
+    """For each row, pairs of a weight and the index of its part in the example."""
+    narrow_values: Floats
 
     @kernel
     def add_scores(
         self, example: int, weights: Floats, scale: float, shrink: float, theta: Floats
     ) -> None:
-        stride, places, values, labels = self.stride, self.places, self.values, self.labels
-        bounds, n_wide = self.bounds[2 * self.example_starts[example] :], self.n_wide_weights
+        first_row, end_row = self.example_starts[example], self.example_starts[example + 1]
+        stride, starts, places, values = (
+            self.stride,
+            self.wide_starts,
+            self.wide_places,
+            self.wide_values,
+        )
         low, high = splat(-shrink), splat(shrink)
-        for row in range(len(theta) // stride):
-            first, middle, end = bounds[2 * row], bounds[2 * row + 1], bounds[2 * row + 2]
+        for row in range(first_row, end_row):
             for column in range(0, stride, LANES):
                 lanes = splat(0.0)
-                for entry in range(first, middle):
+                for entry in range(starts[row], starts[row + 1]):
+                    prefetch(weights, places[entry + _AHEAD] + column)
                     value = splat(values[entry] if len(values) else 1.0)
                     lanes += value * load_shrunk(weights, places[entry] + column, low, high)
-                at = row * stride + column
+                at = (row - first_row) * stride + column
                 store(theta, at, load(theta, at) + splat(scale) * lanes)
-        # A loop of its own: with no vector stores to wait for, its cache misses overlap.
-        for row in range(len(theta) // stride):
-            for entry in range(bounds[2 * row + 1], bounds[2 * row + 2]):
-                amount = scale * values[entry] if len(values) else scale
-                at, label = places[entry] + 0, 0
-                while label >= 0:
-                    label, weight = labels[at - n_wide], weights[at]
-                    weight -= min(max(weight, -shrink), shrink)
-                    theta[row * stride + max(label, ~label)] += amount * weight
-                    at += 1
+        uses, values = self.narrow_uses, self.narrow_values
+        for use in range(self.narrow_starts[first_row], self.narrow_starts[end_row]):
+            prefetch(weights, uses[2 * (use + _AHEAD)])
+            weight = weights[uses[2 * use]]
+            if shrink:
+                weight -= min(max(weight, -shrink), shrink)
+            theta[uses[2 * use + 1]] += weight * (scale * values[use] if len(values) else scale)
 
     @kernel
     def add_transposed(self, example: int, delta: Floats, scale: float, target: Floats) -> None:
-        stride, places, values, labels = self.stride, self.places, self.values, self.labels
-        bounds, n_wide = self.bounds[2 * self.example_starts[example] :], self.n_wide_weights
-        masks = self.masks
-        for row in range(len(delta) // stride):
-            change = delta[row * stride : (row + 1) * stride]
+        first_row, end_row = self.example_starts[example], self.example_starts[example + 1]
+        stride, starts, places, values = (
+            self.stride,
+            self.wide_starts,
+            self.wide_places,
+            self.wide_values,
+        )
+        masks, uses, narrow_values = self.masks, self.narrow_uses, self.narrow_values
+        for row in range(first_row, end_row):
+            change = delta[(row - first_row) * stride : (row + 1 - first_row) * stride]
             if is_zero(change):
                 continue
-            first, middle, end = bounds[2 * row], bounds[2 * row + 1], bounds[2 * row + 2]
             for column in range(0, stride, LANES):
                 lanes = splat(scale) * load(change, column)
                 if any_nonzero(lanes):
-                    for entry in range(first, middle):
-                        value = splat(values[entry] if len(values) else 1.0)
+                    for entry in range(starts[row], starts[row + 1]):
+                        prefetch(target, places[entry + _AHEAD] + column)
                         at = places[entry] + column
-                        store(target, at, load(target, at) + value * keep(masks[at >> 3], lanes))
-            for entry in range(middle, end):
-                amount = scale * values[entry] if len(values) else scale
-                at, label = places[entry] + 0, 0
-                while label >= 0:
-                    label = labels[at - n_wide]
-                    target[at] += amount * change[max(label, ~label)]
-                    at += 1
+                        amount = lanes * splat(values[entry]) if len(values) else lanes
+                        store(target, at, load(target, at) + keep(masks[at >> 3], amount))
+            for use in range(self.narrow_starts[row], self.narrow_starts[row + 1]):
+                prefetch(target, uses[2 * (use + _AHEAD)])
+                factor = scale * narrow_values[use] if len(values) else scale
+                target[uses[2 * use]] += factor * delta[uses[2 * use + 1]]
 
     @kernel
-    def arrange(self, starts: Longs, columns: Ints, values: Floats, place_of: Ints) -> None:
-        """Fill the entries from compressed rows, dropping attributes that have no weights."""
-        places, ordered, bounds, n_wide = self.places, self.values, self.bounds, self.n_wide_weights
-        count = 0
-        for row in range(len(starts) - 1):
-            for half in range(2):
+    def arrange(
+        self, starts: Longs, columns: Ints, values: Floats, attributes: Ints, labels: Ints
+    ) -> None:
+        """Fill the entries and the uses from compressed rows.
+
+        Each is written whether it is wanted or not, and kept by counting it, to spare branches.
+        """
+        places, uses, n_wide, n_uses = self.wide_places, self.narrow_uses, 0, 0
+        for example in range(len(self.example_starts) - 1):
+            first_row = self.example_starts[example]
+            for row in range(first_row, self.example_starts[example + 1]):
+                first_part = (row - first_row) * self.stride
                 for entry in range(starts[row], starts[row + 1]):
-                    place = place_of[columns[entry]]
-                    # Always written, and kept by counting it: a branch here would be mispredicted.
-                    places[count] = place
-                    if len(values):
-                        ordered[count] = values[entry]
-                    count += (place >= 0) & ((place >= n_wide) == half)
-                bounds[2 * row + half + 1] = count
+                    prefetch(attributes, 2 * columns[min(entry + _AHEAD, len(columns) - 1)])
+                    at = 2 * (columns[entry] + 1)
+                    place, n_labels = attributes[at], attributes[at + 1]
+                    places[n_wide] = place
+                    for rank in range(max(n_labels, _ALWAYS_LISTED)):
+                        uses[2 * (n_uses + rank)] = place + rank
+                        uses[2 * (n_uses + rank) + 1] = first_part
+                        if len(values):
+                            self.narrow_values[n_uses + rank] = self.wide_values[n_wide] = values[
+                                entry
+                            ]
+                    n_wide += n_labels == _WIDE
+                    n_uses += max(n_labels, 0)
+                self.wide_starts[row + 1], self.narrow_starts[row + 1] = n_wide, n_uses
+        for use in range(n_uses):
+            uses[2 * use + 1] += labels[uses[2 * use] - LANES * len(self.masks)]
+
+
+@kernel
+def _count_entries(columns: Ints, attributes: Ints) -> tuple[int, int]:
+    """How many wide entries, and how many uses of narrow weights, these columns make."""
+    n_wide = n_uses = 0
+    for entry in range(len(columns)):
+        n_labels = attributes[2 * (columns[entry] + 1) + 1]
+        n_wide += n_labels == _WIDE
+        n_uses += max(n_labels, 0)
+    return n_wide, n_uses
 
 
 class SparseTable(Table):
     kind = "sparse"
 
-    def __init__(self, group: str, pattern: Any, stride: int, penalised: bool = True) -> None:
-        """`pattern` is a matrix in compressed rows, whose stored entries get weights."""
+    def __init__(
+        self, group: str, pattern: Any, stride: int, penalised: bool = True, counts: Any = None
+    ) -> None:
+        """The entries that `pattern`, a matrix in compressed rows, stores get weights.
+
+        `counts`, how often each attribute occurs, keeps rare ones from wasting a wide row.
+        """
         super().__init__(group, pattern.shape, stride, penalised)
         self._pair_starts, self._pair_labels = pattern.indptr, pattern.indices
         n_pairs = np.diff(pattern.indptr)
-        wide = n_pairs > _WIDE_SHARE * stride
-        narrow_starts = starts_of(np.where(wide, 0, n_pairs))
-        self._n_wide_weights = int(wide.sum()) * stride
-        self.size = padded(self._n_wide_weights + int(narrow_starts[-1]))
+        wide = n_pairs >= max(stride // LANES, 2)
+        if counts is not None:
+            wide &= (counts * n_pairs >= 2 * stride) | (2 * n_pairs >= stride)
+        n_wide_weights = int(wide.sum()) * stride
+        narrow_starts = n_wide_weights + starts_of(n_pairs * ~wide)
+        self.size = padded(int(narrow_starts[-1]))
 
-        places = np.where(
-            wide, (wide.cumsum() - 1) * stride, self._n_wide_weights + narrow_starts[:-1]
-        )
-        # The extra last entry is the place of column -1, an unknown attribute.
-        self._place_of = np.append(np.where(n_pairs > 0, places, -1), -1).astype(np.int32)
+        places = np.where(wide, (wide.cumsum() - 1) * stride, narrow_starts[:-1])
+        # For each attribute, after one for column -1: its first weight, and its number of labels.
+        self._attributes = np.zeros(2 * (1 + len(places)), np.int32)
+        self._attributes[2::2], self._attributes[3::2] = places, np.where(wide, _WIDE, n_pairs)
         in_wide = np.repeat(wide, n_pairs)
-        ranks = np.arange(pattern.nnz) - np.repeat(pattern.indptr[:-1], n_pairs)
-        self._positions = np.repeat(places, n_pairs) + np.where(in_wide, pattern.indices, ranks)
-
-        present = np.zeros(self._n_wide_weights, bool)
+        self._positions = np.repeat(places - pattern.indptr[:-1] * ~wide, n_pairs)
+        self._positions += np.where(in_wide, pattern.indices, np.arange(pattern.nnz))
+        self._narrow_labels = pattern.indices[~in_wide].astype(np.int32)
+        present = np.zeros(n_wide_weights, bool)
         present[self._positions[in_wide]] = True
         self._masks = np.packbits(present, bitorder="little")
-        self._labels = pattern.indices[~in_wide].astype(np.int32)
-        self._labels[narrow_starts[1:][~wide & (n_pairs > 0)] - 1] ^= -1
 
     def bind(self, rows: Rows) -> Term:
         entries = rows.sparse
         assert entries is not None
         assert entries.n_columns == self.shape[0]
+        n_wide, n_uses = (n + _AHEAD for n in _count_entries(entries.columns, self._attributes))
+        valued = len(entries.values) > 0
         term = SparseTerm(
-            n_wide_weights=self._n_wide_weights,
+            stride=self.stride,
+            example_starts=rows.example_starts,
             masks=self._masks,
-            labels=self._labels,
-            places=np.empty(len(entries.columns) + 1, np.int32),
-            values=np.empty(len(entries.values) + 1 if len(entries.values) else 0),
-            bounds=np.zeros(2 * len(entries.starts) - 1, np.int64),
+            wide_starts=np.zeros_like(entries.starts),
+            wide_places=np.empty(n_wide, np.int32),
+            wide_values=np.empty(n_wide * valued),
+            narrow_starts=np.zeros_like(entries.starts),
+            narrow_uses=np.empty(2 * n_uses, np.int32),
+            narrow_values=np.empty(n_uses * valued),
         )
-        term.arrange(entries.starts, entries.columns, entries.values, self._place_of)
+        term.arrange(
+            entries.starts, entries.columns, entries.values, self._attributes, self._narrow_labels
+        )
         return term
 
     def to_matrix(self, weights: Floats) -> Any:
@@ -160,6 +204,6 @@ class SparseTable(Table):
         assert rows.sparse is not None
         counts, magnitudes = np.zeros(self.size), np.ones(self.size)
         n_pairs = np.diff(self._pair_starts)
-        counts[self._positions] = np.repeat(rows.sparse.counts(), n_pairs)
+        counts[self._positions] = np.repeat(rows.sparse.counts, n_pairs)
         magnitudes[self._positions] = np.repeat(rows.sparse.magnitudes(), n_pairs)
         return counts, magnitudes

@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 
 from structlearn._kernels.arrays import Floats, Ints, Longs, aligned_zeros
-from structlearn._kernels.compiling import kernel
+from structlearn._kernels.compiling import kernel, sweep
 from structlearn._kernels.records import Record
+from structlearn._kernels.rows import fill
 from structlearn.linear.layout import Layout
 from structlearn.linear.rows import Rows
 from structlearn.losses.base import Loss
@@ -116,8 +117,7 @@ class Objective(Record):
         self, examples: Longs, space: Workspace, weights: Floats, gradient: Floats
     ) -> float:
         """Also writes their gradient, unless that array is empty."""
-        for index in range(len(gradient)):
-            gradient[index] = 0.0
+        fill(gradient, 0.0)
         total = 0.0
         for example in examples:
             if space.cancelled:
@@ -128,7 +128,7 @@ class Objective(Record):
                 self.data.linear_map.add_transposed(example, space.delta, amount, gradient)
         return total
 
-    @kernel
+    @sweep
     def add_penalty(self, weights: Floats, gradient: Floats) -> float:
         """Return the penalty, and add its L2 term's gradient unless that array is empty."""
         l1, l2, total = self.l1, self.l2, 0.0

@@ -1,5 +1,6 @@
 """Threads that share out the examples of a data set."""
 
+import numbers
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -8,10 +9,17 @@ from typing import Any, Self
 import numpy as np
 
 from structlearn._kernels.arrays import Longs
+from structlearn.errors import InputError
 from structlearn.objective.dataset import Dataset
 
 _OPERATIONS_PER_THREAD = 2_000_000
 """Below this much work, about a quarter of a millisecond, waking a thread costs too much."""
+
+
+def check_jobs(value: Any) -> int | None:
+    if value is not None and (not isinstance(value, numbers.Integral) or value == 0):
+        raise InputError(f"n_jobs must be None or an integer other than 0, not {value!r}")
+    return None if value is None else int(value)
 
 
 def count_threads(n_jobs: int | None) -> int:
@@ -38,6 +46,7 @@ class Team:
     """
 
     def __init__(self, data: Dataset, examples: Longs, n_jobs: int | None) -> None:
+        n_jobs = check_jobs(n_jobs)
         work = np.cumsum(data.operations[examples])
         total = int(work[-1]) if len(work) else 0
         worthwhile = min(total // _OPERATIONS_PER_THREAD, len(examples))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from structlearn._kernels.arrays import Floats, Singles
-from structlearn._kernels.compiling import inlined, kernel
+from structlearn._kernels.compiling import inlined, sweep
 from structlearn._kernels.records import Record
 
 _MEMORY = 8
@@ -37,7 +37,7 @@ class InverseHessian(Record):
             moving_only=moving_only,
         )
 
-    @kernel
+    @sweep
     def remember(
         self, old: Floats, new: Floats, old_gradient: Floats, new_gradient: Floats
     ) -> None:
@@ -56,7 +56,7 @@ class InverseHessian(Record):
             self.products[place], self.diagonal_scale = product, product / squared
             self.count += 1
 
-    @kernel
+    @sweep
     def descend(self, gradient: Floats, direction: Floats) -> float:
         """direction = -H gradient, by the two-loop recursion. Returns gradient . direction."""
         size, diagonal, oldest = len(gradient), self.diagonal, max(self.count - _MEMORY, 0)

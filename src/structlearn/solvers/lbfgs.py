@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from structlearn._kernels.arrays import Floats, aligned_copy, aligned_zeros
-from structlearn._kernels.compiling import kernel
+from structlearn._kernels.compiling import sweep
 from structlearn.losses.base import Loss
 from structlearn.objective.objective import Objective, Penalty
 from structlearn.solvers.base import Solver, Step
@@ -100,7 +100,7 @@ class Lbfgs(Solver):
             len(self._values) > stretch and self._values[-1 - stretch] - self._values[-1] <= allowed
         )
 
-    @kernel
+    @sweep
     def find_steepest(self) -> float:
         """Returns its squared norm."""
         weights, gradient, steepest = self.weights, self.gradient, self.steepest
@@ -115,7 +115,7 @@ class Lbfgs(Solver):
             squared_norm += steepest[i] ** 2
         return squared_norm
 
-    @kernel
+    @sweep
     def move(self, length: float, trial: Floats) -> float:
         """Step along the direction, within the orthant. Returns the change to first order."""
         weights, steepest, direction = self.weights, self.steepest, self.direction

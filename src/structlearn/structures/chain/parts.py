@@ -7,7 +7,7 @@ from structlearn.structures.base import Structure
 
 @inlined
 def split_parts(chain: Structure, parts: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    """Views of transitions [previous, next], starts [label], ends [label], labels [token, label]."""
+    """Views of transitions [previous, next], starts, ends, and labels [token, label]."""
     starts = chain.n_labels * chain.stride
     ends = starts + chain.stride
     labels = ends + chain.stride

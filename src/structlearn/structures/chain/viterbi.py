@@ -5,6 +5,7 @@ import math
 from structlearn._kernels.arrays import LANES, Floats, Ints
 from structlearn._kernels.compiling import inlined
 from structlearn._kernels.lanes import load, maximum, splat, store
+from structlearn._kernels.rows import add_scaled, fill
 from structlearn.structures.base import Structure
 from structlearn.structures.chain.parts import split_parts
 
@@ -21,16 +22,9 @@ def viterbi(chain: Structure, n_tokens: int, theta: Floats, output: Ints, best: 
     for column in range(0, stride, LANES):
         store(best, column, load(starts, column) + load(labels, column))
     for row in range(stride, n_tokens * stride, stride):
-        for column in range(0, stride, LANES):
-            # Two maxima, over the even and the odd labels, halve the chain of dependencies.
-            even = odd = splat(-math.inf)
-            for pair in range(0, n_labels, 2):
-                other = min(pair + 1, n_labels - 1)
-                into_even = load(transitions, pair * stride + column)
-                into_odd = load(transitions, other * stride + column)
-                even = maximum(even, splat(best[row - stride + pair]) + into_even)
-                odd = maximum(odd, splat(best[row - stride + other]) + into_odd)
-            store(best, row + column, maximum(even, odd) + load(labels, row + column))
+        current = best[row : row + stride]
+        _max_plus(best[row - stride :], n_labels, transitions, current)
+        add_scaled(labels[row : row + stride], 1.0, current)
 
     score = -math.inf
     onward, step = ends, 1
@@ -45,3 +39,21 @@ def viterbi(chain: Structure, n_tokens: int, theta: Floats, output: Ints, best: 
             score = top
         onward, step = transitions[winner:], stride
     return score
+
+
+@inlined
+def _max_plus(scores: Floats, count: int, matrix: Floats, row: Floats) -> None:
+    """row = max over i < count of scores[i] + matrix[i], streaming four rows at a time."""
+    width, last = len(row), count - 1
+    fill(row, -math.inf)
+    for a in range(0, count, 4):
+        b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+        first, second = splat(scores[a]), splat(scores[b])
+        third, fourth = splat(scores[c]), splat(scores[d])
+        for at in range(0, width, LANES):
+            top = maximum(
+                first + load(matrix, a * width + at), second + load(matrix, b * width + at)
+            )
+            top = maximum(top, third + load(matrix, c * width + at))
+            top = maximum(top, fourth + load(matrix, d * width + at))
+            store(row, at, maximum(top, load(row, at)))

@@ -1,0 +1,12 @@
+"""python -m benchmarks [CASE ...]"""
+
+import sys
+
+from benchmarks import accuracy, crfsuite
+
+CASES = {case.__name__: case for case in (crfsuite.crf, crfsuite.perceptron, accuracy.accuracy)}
+
+if not set(sys.argv[1:]) <= set(CASES):
+    raise SystemExit(f"The cases are: {', '.join(CASES)}")
+for name in sys.argv[1:] or CASES:
+    CASES[name]()

@@ -1,0 +1,101 @@
+"""Us beside python-crfsuite on CoNLL-2000: the same features, weights and objective."""
+
+import functools
+import tempfile
+import time
+from pathlib import Path
+
+import pycrfsuite
+
+from benchmarks import corpora
+from benchmarks.timing import report, report_ratio, timed
+from structlearn import SequenceTagger
+from structlearn.metrics import tagging_scores
+
+THREADS = (1, 2)
+
+
+class Peer(pycrfsuite.Trainer):
+    """Trains, and notes the time at which it reached each objective."""
+
+    def run(self, X, y, algorithm, **parameters):
+        self.select(algorithm)
+        self.set_params({"feature.possible_transitions": True, **parameters})
+        self.trace, self.started = [], time.perf_counter()
+        for tokens, labels in zip(X, y, strict=True):
+            self.append(tokens, labels)
+        with tempfile.TemporaryDirectory() as folder:
+            self.train(f"{folder}/model")
+            self.seconds = time.perf_counter() - self.started
+            self.model = Path(folder, "model").read_bytes()
+        self.objective = self.trace[-1][0]
+        return self
+
+    def message(self, message):
+        if self.logparser.feed(message) == "iteration":
+            loss = self.logparser.last_iteration["loss"]
+            self.trace.append((loss, time.perf_counter() - self.started))
+
+    def seconds_to_reach(self, objective):
+        return next((seconds for loss, seconds in self.trace if loss <= objective), self.seconds)
+
+    def tagger(self):
+        tagger = pycrfsuite.Tagger()
+        tagger.open_inmemory(self.model)
+        return tagger
+
+
+@functools.cache
+def lists(part):
+    X, y = corpora.chunking(part)
+    return corpora.feature_lists(X), y
+
+
+def ours(**arguments):
+    """A tagger whose kernels are already loaded."""
+    X, y = lists("train")
+    tagger = SequenceTagger(boundaries=False, **arguments)
+    tagger.fit(X[:200], y[:200]).predict(X[:5])
+    return tagger
+
+
+def test_f1(predicted):
+    return f"{100 * tagging_scores(lists('test')[1], predicted).overall.f1:.2f}"
+
+
+def crf():
+    X, y = lists("train")
+    peer = Peer().run(X, y, "lbfgs", c2=1.0)
+    report(
+        "CRFsuite, c2=1",
+        f"objective {peer.objective:.2f}, {len(peer.trace)} iterations, {peer.seconds:.1f} s",
+    )
+    for solver in ("lbfgs",):
+        for n_jobs in THREADS:
+            seconds, tagger = timed(ours(l2=1.0, solver=solver, n_jobs=n_jobs).fit, X, y, repeats=3)
+            note = (
+                f"objective {tagger.objective_ / peer.objective - 1:+.4%}, "
+                f"{tagger.n_iter_} iterations"
+            )
+            report_ratio(
+                f"fit, {tagger.solver_}, n_jobs={n_jobs}",
+                seconds,
+                peer.seconds_to_reach(tagger.objective_),
+                note,
+            )
+
+    X_test, their_tagger = lists("test")[0], peer.tagger()
+    theirs, their_labels = timed(lambda: [their_tagger.tag(x) for x in X_test], repeats=7)
+    for n_jobs in THREADS:
+        seconds, labels = timed(tagger.set_params(n_jobs=n_jobs).predict, X_test, repeats=7)
+        note = f"F1 {test_f1(labels)}, peer {test_f1(their_labels)}"
+        report_ratio(f"tag feature lists, n_jobs={n_jobs}", seconds, theirs, note)
+
+
+def perceptron():
+    X, y = lists("train")
+    peer = Peer().run(X, y, "ap", max_iterations=10)
+    seconds, tagger = timed(ours(loss="perceptron", max_iter=10).fit, X, y, repeats=3)
+    X_test, their_tagger = lists("test")[0], peer.tagger()
+    note = f"F1 {test_f1(tagger.predict(X_test))}, peer {test_f1(map(their_tagger.tag, X_test))}"
+    report_ratio("fit, ten averaged-perceptron epochs", seconds, peer.seconds, note)

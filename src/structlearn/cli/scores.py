@@ -1,0 +1,57 @@
+"""Prints the scores of `evaluate`."""
+
+import json
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from structlearn.cli.messages import printable
+from structlearn.metrics.counts import Counts
+from structlearn.metrics.tagging import TaggingScores
+
+
+def print_json(scores: TaggingScores) -> None:
+    content = {
+        "accuracy": scores.accuracy,
+        "sentence_accuracy": scores.sentence_accuracy,
+        "tokens": scores.n_tokens,
+        "sentences": scores.n_sentences,
+        "unit": scores.unit,
+        **_fractions(scores.overall),
+        "types": {str(name): _fractions(counts) for name, counts in scores.by_type.items()},
+    }
+    print(json.dumps(content, indent=2))
+
+
+def _fractions(counts: Counts) -> dict[str, Any]:
+    return {
+        "precision": counts.precision,
+        "recall": counts.recall,
+        "f1": counts.f1,
+        "support": counts.gold,
+    }
+
+
+def print_table(scores: TaggingScores) -> None:
+    table = Table(box=box.SIMPLE, show_edge=False, show_footer=True, pad_edge=False)
+    spans = scores.unit == "span"
+    table.add_column("span" if spans else "label", "all", overflow="fold")
+    for heading, total in zip(
+        ("precision", "recall", "F1", "support"), _cells(scores.overall), strict=True
+    ):
+        table.add_column(heading, total, justify="right", no_wrap=True)
+    for name, counts in scores.by_type.items():
+        table.add_row(Text(printable(name)), *_cells(counts))
+    Console().print(table)
+    print(f"\ntoken accuracy     {100 * scores.accuracy:6.2f}  of {scores.n_tokens:,}")
+    print(f"sentence accuracy  {100 * scores.sentence_accuracy:6.2f}  of {scores.n_sentences:,}")
+
+
+def _cells(counts: Counts) -> list[str]:
+    return [
+        *(f"{100 * score:.2f}" for score in (counts.precision, counts.recall, counts.f1)),
+        f"{counts.gold:,}",
+    ]

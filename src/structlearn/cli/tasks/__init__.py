@@ -1,0 +1,27 @@
+"""What `--task` chooses: how files become examples, and predictions become text."""
+
+from pathlib import Path
+
+from structlearn.cli.tasks.base import Reading, Task
+from structlearn.cli.tasks.tag import Tagging
+from structlearn.errors import InputError
+from structlearn.formats.model_file import load_model
+from structlearn.formats.text import read_lines
+from structlearn.model import Model
+
+__all__ = ["Reading", "Task", "new_task", "saved_task"]
+
+_TASKS: dict[str, type[Task]] = {task.name: task for task in (Tagging,)}
+
+
+def new_task(name: str, reading: Reading, template: Path | None) -> Task:
+    if name not in _TASKS:
+        raise InputError(f"--task must be one of {', '.join(_TASKS)}, not {name!r}")
+    text = None if template is None else "\n".join(read_lines(template, reading.encoding))
+    return _TASKS[name].for_training(reading, text)
+
+
+def saved_task(path: Path, reading: Reading) -> tuple[Task, Model]:
+    model = load_model(path)
+    task = next(task for task in _TASKS.values() if task.structure == model.structure.name)
+    return task.for_model(reading, model), model

@@ -1,0 +1,52 @@
+"""What the commands need of a task."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+from structlearn.metrics.tagging import TaggingScores
+from structlearn.model import Model
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the user said about the files."""
+
+    encoding: str = "utf-8"
+    word_column: str | None = None
+    label_column: str | None = None
+
+
+class Task:
+    name: ClassVar[str]
+    structure: ClassVar[str]
+
+    @classmethod
+    def for_training(cls, reading: Reading, template: str | None) -> Self:
+        raise NotImplementedError
+
+    @classmethod
+    def for_model(cls, reading: Reading, model: Model) -> Self:
+        raise NotImplementedError
+
+    def estimator(self) -> Any:
+        raise NotImplementedError
+
+    def read(self, path: str) -> tuple[Any, Any]:
+        """X and y. In training, the first file read fixes the columns that later ones must have."""
+        raise NotImplementedError
+
+    def describe(self, y: Any) -> str:
+        """The size of a corpus, in words."""
+        raise NotImplementedError
+
+    def notes(self) -> dict[str, Any]:
+        """What a model must remember of its training file to read others like it."""
+        raise NotImplementedError
+
+    def annotate(self, model: Model, path: str, n_jobs: int | None) -> Iterator[str]:
+        """The file again with predictions, a piece at a time."""
+        raise NotImplementedError
+
+    def evaluate(self, model: Model, path: str, n_jobs: int | None) -> TaggingScores:
+        raise NotImplementedError

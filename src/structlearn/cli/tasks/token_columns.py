@@ -1,0 +1,97 @@
+"""Which columns of a file hold the words and the labels."""
+
+from dataclasses import dataclass, replace
+
+from structlearn.cli.tasks.base import Reading
+from structlearn.errors import InputError
+from structlearn.formats.corpus import Corpus
+
+
+@dataclass(frozen=True)
+class Columns:
+    file_format: str
+    count: int
+    word: int
+    label: int
+    label_removed: bool = False
+    """The file is like the training file without its labels, so later columns have moved."""
+
+
+def choose_columns(
+    corpus: Corpus,
+    reading: Reading,
+    template_columns: list[int] | None,
+    trained_on: Columns | None,
+    *,
+    labelled: bool,
+) -> Columns:
+    """The user's word comes first, then the training file's layout, then the format's custom."""
+    usual = ("form", "upos") if corpus.file_format == "conllu" else (0, -1)
+    word, label = map(corpus.column, usual)
+    columns = Columns(corpus.file_format, corpus.n_columns, word, label)
+    if trained_on is not None:
+        columns = _as_in_training(corpus, reading, template_columns, trained_on, columns, labelled)
+    if reading.word_column is not None:
+        columns = replace(columns, word=corpus.column(reading.word_column))
+    if reading.label_column is not None:
+        columns = replace(columns, label=corpus.column(reading.label_column), label_removed=False)
+
+    used = [columns.word] if template_columns is None else template_columns
+    if max(used, default=0) >= corpus.n_columns + columns.label_removed:
+        raise InputError(
+            f"the features read column {max(used)}, counting from 0, but {corpus.name} has "
+            f"{corpus.n_columns} columns"
+        )
+    if labelled and corpus.n_columns == 1:
+        raise InputError(
+            f"{corpus.name} has one column, so no labels. Separate columns with tabs or spaces."
+        )
+    if labelled and columns.label in used:
+        raise InputError(
+            f"column {columns.label} of {corpus.name} holds the labels, so features "
+            "cannot read it. "
+            "Columns count from 0; --label-column chooses another."
+        )
+    return columns
+
+
+def _as_in_training(
+    corpus: Corpus,
+    reading: Reading,
+    template_columns: list[int] | None,
+    trained_on: Columns,
+    usual: Columns,
+    labelled: bool,
+) -> Columns:
+    same_format, words_only = corpus.file_format == trained_on.file_format, template_columns is None
+    if same_format and corpus.n_columns == trained_on.count:
+        return trained_on
+    if same_format and corpus.n_columns == trained_on.count - 1 and not labelled:
+        word = trained_on.word - (trained_on.word > trained_on.label)
+        return replace(trained_on, word=word, label_removed=True)
+
+    if words_only:
+        customary = trained_on.word == 0 or not same_format or corpus.n_columns == 1
+        finds_words = customary or reading.word_column is not None
+    else:
+        finds_words = same_format and max(template_columns or [0]) < trained_on.label
+    needs_label = labelled or corpus.file_format == "conllu"
+    finds_labels = not needs_label or reading.label_column is not None
+    if finds_words and finds_labels:
+        return usual
+    options = ["--word-column"] * (words_only and not finds_words) + ["--label-column"] * (
+        not finds_labels
+    )
+    remedy = (
+        f"Say which is which with {' and '.join(options)}."
+        if finds_words or words_only
+        else "Give it the same columns."
+    )
+    raise InputError(
+        f"{corpus.name} has {_layout(usual)}, but the training file had "
+        f"{_layout(trained_on)}. {remedy}"
+    )
+
+
+def _layout(columns: Columns) -> str:
+    return "CoNLL-U's fields" if columns.file_format == "conllu" else f"{columns.count} columns"

@@ -1,0 +1,66 @@
+"""What only a process of its own can show."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from structlearn import load
+from tests.toy import tagged_words
+
+COMMAND = [sys.executable, "-m", "structlearn"]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    X, y = tagged_words(3000, n_labels=20)
+    blocks = ("\n".join(map(" ".join, zip(*pair, strict=True))) for pair in zip(X, y, strict=True))
+    (tmp_path / "train").write_text("\n\n".join(blocks))
+    return tmp_path
+
+
+def run(folder, arguments, **environment):
+    command = [*COMMAND, *arguments.split()]
+    return subprocess.run(
+        command,
+        cwd=folder,
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+
+
+def test_a_second_process_compiles_nothing_and_predicts_without_scikit_learn(folder):
+    for arguments in ("train train -o model --tol 0.1", "predict model train"):
+        run(folder, arguments)
+        second = run(folder, arguments, NUMBA_DEBUG_CACHE="1", PYTHONPROFILEIMPORTTIME="1")
+        assert "data loaded" in second.stdout
+        assert "data saved" not in second.stdout
+        assert "structlearn: compiling" not in second.stderr
+    assert "sklearn" not in second.stderr
+
+
+def test_help_imports_nothing_heavy(folder):
+    assert "numpy" not in run(folder, "--help", PYTHONPROFILEIMPORTTIME="1").stderr
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
+def test_ctrl_c_keeps_the_weights_so_far_and_the_previous_model(folder):
+    (folder / "model").write_text("previous")
+    arguments = "train train -o model --l2 0.0001 --tol 0 --max-iter 1000000"
+    with subprocess.Popen(
+        [*COMMAND, *arguments.split()],
+        cwd=folder,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        next(line for line in process.stderr if line.startswith("iteration"))
+        process.send_signal(signal.SIGINT)
+        assert "model.interrupted" in process.communicate(timeout=60)[1]
+    assert process.returncode == 130
+    assert (folder / "model").read_text() == "previous"
+    assert load(folder / "model.interrupted").score(*tagged_words(50, 20, seed=1)) > 0.3
