@@ -1,0 +1,118 @@
+"""Labelled examples in any form that an estimator takes, and subsets of them."""
+
+import contextlib
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Set
+from dataclasses import dataclass
+from typing import Any, Self
+
+import joblib
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from structlearn.errors import InputError
+from structlearn.features.inputs import Sequences, describe
+from structlearn.features.labels import check_lengths, distinct_labels
+
+Rows = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Examples:
+    X: Any
+    y: list[Any]
+    flat: bool
+    """One label an example, not a sequence of them."""
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def as_sequences(self, outputs: Any) -> list[list[Any]]:
+        """A flat label counts as a sequence of one, so that all scoring is shared."""
+        return [[label] for label in _plain(outputs)] if self.flat else outputs
+
+    @property
+    def labels(self) -> set[Any]:
+        return set(self.y if self.flat else itertools.chain.from_iterable(self.y))
+
+    def take(self, rows: Rows) -> Self:
+        return type(self)(_take(self.X, rows), _take(self.y, rows), self.flat)
+
+    def same_as(self, other: Self) -> bool:
+        return self.y == other.y and joblib.hash(self.X) == joblib.hash(other.X)
+
+
+def checked_examples(X: Any, y: Any, *, flat: bool, role: str = "training") -> Examples:
+    """Checked whole, since a position within a fold would mean nothing to the user."""
+    with naming(role):
+        return _flat_examples(X, y) if flat else _sequence_examples(X, y)
+
+
+@contextlib.contextmanager
+def naming(role: str) -> Iterator[None]:
+    """Say which of the data sets an error is in."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"in the {role} data, {error}") from None
+
+
+def check_comparable(train: Examples, other: Examples, role: str) -> None:
+    """1 and "1" never match, and a score of 0 would not say why."""
+    known, found = (
+        {"strings" if isinstance(label, str) else "numbers" for label in data.labels}
+        for data in (train, other)
+    )
+    if known.isdisjoint(found):
+        raise InputError(
+            f"the training labels are {known.pop()}, but the {role} labels are {found.pop()}"
+        )
+
+
+def _sequence_examples(X: Any, y: Any) -> Examples:
+    inputs, outputs = Sequences(X), Sequences(y, "y")
+    check_lengths(inputs, outputs)
+    if not distinct_labels(outputs):
+        raise InputError("there are no tokens")
+    return Examples(inputs.items, list(map(list, outputs.items)), flat=False)
+
+
+def _flat_examples(X: Any, y: Any) -> Examples:
+    labels = _plain(_listed(y, "y"))
+    for position, label in enumerate(labels):
+        if not isinstance(label, str | int | float) or label != label:
+            raise InputError(f"y[{position}] must be a string or an integer, not {describe(label)}")
+    if isinstance(X, Mapping):
+        X = {name: _listed(values, f"column {name!r}") for name, values in X.items()}
+        sizes = {f"column {name!r}": len(values) for name, values in X.items()}
+    else:
+        X = X.tocsr() if sparse.issparse(X) else _listed(X, "X")
+        sizes = {"X": X.shape[0] if sparse.issparse(X) else len(X)}
+    for name, size in sizes.items():
+        if size != len(labels):
+            raise InputError(f"{name} has {size} examples, but y has {len(labels)}")
+    if not labels:
+        raise InputError("there are no examples")
+    return Examples(X, labels, flat=True)
+
+
+def _listed(values: Any, name: str) -> Any:
+    """Something that can be read twice, and indexed by position."""
+    if isinstance(values, str | bytes | Mapping | Set) or not np.iterable(values):
+        raise InputError(f"{name} must have one entry for each example, not {describe(values)}")
+    return values if isinstance(values, np.ndarray) or hasattr(values, "iloc") else list(values)
+
+
+def _plain(labels: Iterable[Any]) -> list[Any]:
+    if hasattr(labels, "columns"):  # Iterating over a data frame would give its headings.
+        labels = np.asarray(labels)
+    return [label.item() if isinstance(label, np.generic) else label for label in labels]
+
+
+def _take(values: Any, rows: Rows) -> Any:
+    if isinstance(values, Mapping):
+        return {name: _take(column, rows) for name, column in values.items()}
+    if isinstance(values, list):
+        return [values[row] for row in rows]
+    return values.iloc[rows] if hasattr(values, "iloc") else values[rows]

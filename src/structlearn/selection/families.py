@@ -1,0 +1,66 @@
+"""The families that `compare` trains, each made from the user's one estimator."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from sklearn.base import clone, is_classifier
+
+from structlearn.errors import InputError
+from structlearn.estimators import arguments
+from structlearn.formats.model_file import model_to_bytes
+from structlearn.losses import LOSSES
+from structlearn.selection.search import Search, plan_search
+from structlearn.selection.tree import FeatureTree
+from structlearn.selection.tuning import check_estimator
+
+GENERATIVE, TREE = "generative", "tree"
+_USUAL_LOSSES = ("log", "perceptron", "hinge", "softmax_margin", "risk")
+
+
+def plan_families(estimator: Any, names: Iterable[str] | None) -> dict[str, Search]:
+    """Checks every family's arguments, so that none fails after others have trained."""
+    check_estimator(estimator)
+    if not hasattr(estimator, "loss"):
+        raise InputError(
+            "compare needs an estimator with a loss, such as SequenceTagger or LinearClassifier. "
+            f"It makes the {type(estimator).__name__} from that."
+        )
+    estimator._plan()
+    trees = [TREE] if is_classifier(estimator) else []
+    if names is None:
+        names = [GENERATIVE, *_USUAL_LOSSES, *trees]
+    valid = [GENERATIVE, *LOSSES, *trees]
+    listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    if not listed:
+        raise InputError(f"families must name at least one of {', '.join(valid)}")
+    return {
+        name: _search(estimator, name)
+        for name in (arguments.choice("a family", x, valid) for x in listed)
+    }
+
+
+def model_bytes(estimator: Any) -> int:
+    if isinstance(estimator, FeatureTree):
+        return estimator.n_bytes()
+    return len(model_to_bytes(estimator._model))
+
+
+def _search(estimator: Any, family: str) -> Search:
+    if family == GENERATIVE:
+        return plan_search(estimator._generative_twin())
+    if family == TREE:
+        return plan_search(FeatureTree(_with_loss(estimator, "perceptron").set_params(max_iter=1)))
+    member = _with_loss(estimator, family)
+    return plan_search(member, l1=member.l1)
+
+
+def _with_loss(estimator: Any, loss: str) -> Any:
+    """A copy that keeps the shared arguments as far as they mean something to this loss."""
+    member = clone(estimator).set_params(loss=loss, l2="auto", warm_start=False, verbose=False)
+    if loss != estimator.loss:
+        member.set_params(solver="auto", solver_options=None)
+    if not LOSSES[loss].probabilistic:
+        member.set_params(decode="map")
+    if loss == "perceptron":
+        member.set_params(l1=0.0)
+    return member

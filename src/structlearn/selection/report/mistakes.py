@@ -1,0 +1,126 @@
+"""The worst errors on the test set, with enough of the input to see why."""
+
+import itertools
+import operator
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from structlearn.features.templates import Templates, columns_of, parse_templates
+from structlearn.selection.examples import Examples
+
+_MOST_EXAMPLES = 10
+_MOST_TOKENS = 60
+_MOST_FEATURES = 30
+_WORD_KEYS = ("word", "form", "token", "text", "w", "word.lower()")
+
+
+@dataclass(frozen=True)
+class Mistake:
+    position: int
+    """Of the example in the test set, from 0."""
+    size: float
+    """The number of wrong tokens, or by how much the predicted label outscored the right one."""
+    tokens: list[tuple[str, Any, Any]]
+    """Text, gold label and predicted label. A flat example is one token."""
+    cut_before: bool = False
+    cut_after: bool = False
+
+
+def worst_sequences(estimator: Any, test: Examples, predicted: Any) -> list[Mistake]:
+    wrong = [list(map(operator.ne, *pair)) for pair in zip(test.y, predicted, strict=True)]
+    worst = sorted(filter(lambda i: any(wrong[i]), range(len(test))), key=lambda i: -sum(wrong[i]))
+    column = _word_column(estimator.features, test.X)
+    mistakes = []
+    for i in worst[:_MOST_EXAMPLES]:
+        window = _densest_window(wrong[i])
+        tokens = [(_word(test.X[i], t, column), test.y[i][t], predicted[i][t]) for t in window]
+        mistakes.append(
+            Mistake(i, sum(wrong[i]), tokens, window.start > 0, window.stop < len(wrong[i]))
+        )
+    return mistakes
+
+
+def worst_rows(estimator: Any, test: Examples, predicted: Any) -> list[Mistake]:
+    """The errors of which the model was surest."""
+    wrong = np.flatnonzero(list(map(operator.ne, test.y, predicted)))
+    if not len(wrong):
+        return []
+    margins = _margins(estimator, test.take(wrong))
+    worst = np.argsort(-margins, kind="stable")[:_MOST_EXAMPLES]
+    return [
+        Mistake(i, margin, [(_row(test.X, i), test.y[i], predicted[i])])
+        for i, margin in zip(wrong[worst].tolist(), margins[worst].tolist(), strict=True)
+    ]
+
+
+def _margins(estimator: Any, data: Examples) -> Any:
+    for method in ("decision_function", "predict_log_proba", "predict_proba"):
+        if hasattr(estimator, method):
+            scores = getattr(estimator, method)(data.X)
+            break
+    if scores.ndim == 1:
+        return np.abs(scores)
+    # A label that training never saw has no score, and counts as the lowest.
+    columns = {label: column for column, label in enumerate(estimator.classes_)}
+    gold = [row[columns.get(y, row.argmin())] for row, y in zip(scores, data.y, strict=True)]
+    return scores.max(axis=1) - gold
+
+
+def _densest_window(wrong: list[bool]) -> range:
+    width = min(len(wrong), _MOST_TOKENS)
+    counts = np.convolve(wrong, np.ones(width, int), "valid")
+    ties = np.flatnonzero(counts == counts.max())
+    # The middle of the first run of ties leaves context on both sides.
+    run = ties[ties - ties[0] == np.arange(len(ties))]
+    start = int(run[len(run) // 2])
+    return range(start, start + width)
+
+
+def _word_column(features: Any, X: list[Any]) -> int:
+    """Of the columns that templates read, the words have the most distinct values."""
+    if not isinstance(features, Templates):
+        return 0
+    tokens = itertools.islice(itertools.chain.from_iterable(X), 5000)
+    rows = [token for token in tokens if not isinstance(token, str)]
+    columns = columns_of(parse_templates(features.text)[0])
+    return max(columns, key=lambda column: len({row[column] for row in rows}), default=0)
+
+
+def _word(sequence: Any, position: int, column: int) -> str:
+    token = None if sparse.issparse(sequence) else sequence[position]
+    if isinstance(token, Mapping):
+        named = (token.get(key) for key in _WORD_KEYS)
+        token = next(
+            (x for x in itertools.chain(named, token.values()) if isinstance(x, str)), None
+        )
+    elif isinstance(token, list | tuple) and token:
+        names = (x for x in token if str(x).partition("=")[0] in _WORD_KEYS and "=" in str(x))
+        token = next(names, token[column])
+    return token if isinstance(token, str) else f"#{position}"
+
+
+def _row(X: Any, position: int) -> str:
+    if isinstance(X, Mapping) or hasattr(X, "columns"):
+        row = {name: _at(values, position) for name, values in X.items()}
+    elif sparse.issparse(X):
+        cells = X[[position]]
+        row = dict(zip(cells.indices.tolist(), cells.data.tolist(), strict=True))
+    else:
+        row = _at(X, position)
+    if isinstance(row, str):
+        return row
+    pairs = row.items() if isinstance(row, Mapping) else enumerate(row)
+    shown = [f"{name}={_value(value)}" for name, value in pairs]
+    return ", ".join(shown[:_MOST_FEATURES] + ["…"] * (len(shown) > _MOST_FEATURES))
+
+
+def _at(values: Any, position: int) -> Any:
+    return getattr(values, "iloc", values)[position]
+
+
+def _value(value: Any) -> str:
+    return f"{value:.4g}" if isinstance(value, float | np.floating) else str(value)

@@ -1,0 +1,45 @@
+"""scikit-learn's decision tree, on the features that the linear models see."""
+
+import pickle
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.tree import DecisionTreeClassifier
+
+
+class FeatureTree(ClassifierMixin, BaseEstimator):
+    """`features` is a `LinearClassifier`, fitted only so that it can turn inputs into rows."""
+
+    def __init__(self, features: Any, min_samples_leaf: int = 1, random_state: int = 0) -> None:
+        self.features = features
+        self.min_samples_leaf = min_samples_leaf
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self.features_ = clone(self.features).fit(X, y)
+        self.classes_ = self.features_.classes_
+        numbers = {label: number for number, label in enumerate(self.classes_)}
+        self.tree_ = DecisionTreeClassifier(
+            min_samples_leaf=self.min_samples_leaf, random_state=self.random_state
+        ).fit(self._rows(X), [numbers[label] for label in y])
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        return self.classes_[self.tree_.predict(self._rows(X))]
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        return self.tree_.predict_proba(self._rows(X))
+
+    def n_bytes(self) -> int:
+        return len(pickle.dumps(self.tree_))
+
+    def _rows(self, X: Any) -> Any:
+        rows = self.features_._feature_matrix(X)
+        if not sparse.issparse(rows):
+            return rows
+        # scikit-learn's trees take 32-bit indices only.
+        parts = (rows.data, rows.indices.astype(np.int32), rows.indptr.astype(np.int32))
+        return sparse.csr_array(parts, shape=rows.shape)

@@ -1,0 +1,87 @@
+"""Fits an estimator at one setting after another, and remembers how each did."""
+
+import math
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+
+from structlearn.errors import InputError
+from structlearn.selection.examples import Examples, naming
+from structlearn.selection.ladders import Ladder, Measure, walk
+from structlearn.selection.results import Params
+from structlearn.selection.scoring import score, tally
+from structlearn.selection.splits import Split
+
+Observer = Callable[[Params, float, Any], object]
+"""Called with a setting, its score and, if it is the best so far, a model fitted with it."""
+
+
+class Trials:
+    def __init__(
+        self, estimator: Any, data: Examples, splits: list[Split], metric: str, observe: Observer
+    ) -> None:
+        self._template, self._data, self._splits = estimator, data, splits
+        self._metric, self._observe = metric, observe
+        self._measures: dict[tuple[Any, ...], Measure] = {}
+        self.path: list[dict[str, Any]] = []
+        self.best: Params = {}
+        self.best_score = -math.inf
+
+    def walk(self, name: str, ladder: Ladder, **fixed: float) -> None:
+        """Each split keeps its own model, so that a warm start never sees held-out examples."""
+        models: list[Any] = []
+
+        def measure(value: float) -> Measure:
+            params = dict(sorted({**fixed, name: value}.items()))
+            key = tuple(params.items())
+            if key not in self._measures:
+                # The weakest penalty's weights are a poor start beyond the strongest.
+                if not models or value in ladder.stronger[:1]:
+                    models[:] = [clone(self._template) for _ in self._splits]
+                self._measures[key] = self._try(models, params)
+            return self._measures[key]
+
+        walk(ladder, measure)
+
+    def _try(self, models: list[Any], params: Params) -> Measure:
+        converged, parts = True, []
+        for model, split in zip(models, self._splits, strict=True):
+            try:
+                converged &= fit_quietly(model.set_params(**params), split.train)
+                with naming("held-out"):
+                    predicted = model.predict(split.held_out.X)
+            except InputError:
+                self._raise_for_whole_data(params, split)
+                raise
+            parts.append(tally(self._metric, split.held_out, predicted))
+        tallies = np.concatenate(parts)
+        found = score(tallies)
+        self.path.append({**params, "score": found, "converged": converged})
+        leads = (found, _strength(params)) > (self.best_score, _strength(self.best))
+        if leads:
+            self.best, self.best_score = params, found
+        self._observe(params, found, models[0] if leads else None)
+        n_units = tallies[:, 1].sum() / (2 if self._metric == "f1" else 1)
+        return Measure(found, math.sqrt(found * (1 - found) / max(n_units, 1)))
+
+    def _raise_for_whole_data(self, params: Params, split: Split) -> None:
+        """An error in a fold counts examples within the fold. Meet it again in the user's order."""
+        if split.train is not self._data:
+            fit_quietly(clone(self._template).set_params(**params), self._data)
+
+
+def fit_quietly(model: Any, data: Examples) -> bool:
+    """Whether it converged. Warnings about the data are left to the final fit, to come once."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        model.fit(data.X, data.y)
+    return not any(issubclass(warning.category, ConvergenceWarning) for warning in caught)
+
+
+def _strength(params: Params) -> list[float]:
+    """Breaks ties: more l1, then more l2; or fewer epochs, more smoothing, larger leaves."""
+    return [-value if name == "max_iter" else value for name, value in params.items()]

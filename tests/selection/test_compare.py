@@ -1,0 +1,116 @@
+import copy
+
+import numpy as np
+import pytest
+from sklearn.tree import DecisionTreeClassifier
+
+from structlearn import HMM, LinearClassifier, SequenceTagger
+from structlearn.errors import InputError
+from structlearn.selection import compare
+from tests.toy import tagged_words
+
+TRAIN, TEST = tagged_words(60), tagged_words(50, seed=1)
+USUAL = ["generative", "log", "perceptron", "hinge", "softmax_margin", "risk"]
+
+
+@pytest.fixture(scope="module")
+def result():
+    return compare(SequenceTagger(min_count=2), *TRAIN, *TEST)
+
+
+def test_each_family_is_trained_with_the_shared_arguments(result):
+    assert list(result.families) == USUAL
+    generative, *others = (family.tuning.estimator for family in result.families.values())
+    assert isinstance(generative, HMM)
+    assert [(model.loss, model.min_count) for model in others] == [(x, 2) for x in USUAL[1:]]
+
+
+def test_the_figures_are_those_of_the_returned_models(result, tmp_path):
+    for name, family in result.families.items():
+        model = family.tuning.estimator
+        assert family.train_score == pytest.approx(model.score(*TRAIN))
+        assert family.test_score == pytest.approx(model.score(*TEST))
+        assert 0.5 < family.interval[0] < family.test_score < family.interval[1] <= 1
+        assert (family.p_value is None) == (name == result.best)
+        model.save(tmp_path / name)
+        assert 0 < family.model_bytes <= (tmp_path / name).stat().st_size
+        assert family.seconds > 0
+
+
+def test_the_test_labels_choose_nothing(result):
+    wrong = [["L0"] * len(labels) for labels in TEST[1]]
+    other = compare(SequenceTagger(min_count=2), *TRAIN, TEST[0], wrong)
+    assert other.best == result.best == max(USUAL, key=lambda x: result.families[x].tuning.score)
+    for name in USUAL:
+        assert other.families[name].tuning.path == result.families[name].tuning.path
+
+
+def test_each_family_sees_the_test_set_once_even_with_a_report(monkeypatch, tmp_path):
+    seen, predict = [], SequenceTagger.predict
+
+    def spy(self, X):
+        if any(words is TEST[0][0] for words in X):
+            seen.append(self.loss)
+        return predict(self, X)
+
+    monkeypatch.setattr(SequenceTagger, "predict", spy)
+    compare(SequenceTagger(), *TRAIN, *TEST, families=["log", "ramp"], report=tmp_path / "page")
+    assert seen == ["log", "ramp"]
+
+
+def test_flat_data_adds_a_tree_and_negative_features_skip_naive_bayes():
+    X = np.random.default_rng(0).normal(size=(400, 2))
+    y = (X[:, 0] * X[:, 1] > 0).astype(int)
+    result = compare(LinearClassifier(), X[:300], y[:300], X[300:], y[300:])
+    assert list(result.families) == [*USUAL[1:], "tree"]
+    assert "negative" in result.skipped["generative"].lower()
+    assert result.best == "tree"
+    assert result.families["log"].p_value < 0.01
+    tree = result.families["tree"]
+    alone = DecisionTreeClassifier(random_state=0, **tree.tuning.params).fit(X[:300], y[:300])
+    assert tree.test_score == alone.score(X[300:], y[300:])
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"solver": "lbfgs", "l2": 5.0},
+        {"l1": 0.1},
+        {"decode": "min_cost"},
+        {"loss": "hinge", "cost": 1 - np.eye(4)},
+        {"class_weight": "balanced"},
+    ],
+)
+def test_arguments_that_suit_only_some_families_do_not_stop_the_others(arguments):
+    result = compare(SequenceTagger(**arguments), *TRAIN, *TEST, families=USUAL[1:4])
+    assert all(family.test_score > 0.6 for family in result.families.values())
+
+
+def test_bad_data_is_an_error_not_a_skipped_family():
+    X = [[{"x": np.nan}]] * 10
+    with pytest.raises(InputError, match="example 0"):
+        compare(SequenceTagger(), X, [["A"], ["B"]] * 5, [[{"x": 1}]], [["A"]])
+
+
+def test_testing_on_the_training_set_warns():
+    with pytest.warns(UserWarning, match="test set is the training set"):
+        compare(SequenceTagger(), *TRAIN, *TRAIN, families=["perceptron"])
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"X_val": copy.deepcopy(TEST[0]), "y_val": TEST[1]}, "dev set is the test set"),
+        ({"families": ["log", "tree"]}, "must be one of 'generative'"),
+        ({"families": []}, "at least one"),
+        ({"y_test": TEST[1][:3]}, "test data, X has 50 examples, but y has 3"),
+        ({"estimator": HMM()}, "with a loss"),
+        ({"report": "no/such/folder.html"}, "does not exist"),
+    ],
+)
+def test_mistakes_are_refused_before_any_fit(changes, message, monkeypatch):
+    monkeypatch.setattr(SequenceTagger, "fit", None)
+    monkeypatch.setattr(HMM, "fit", None)
+    arguments = dict(zip(("X", "y", "X_test", "y_test"), TRAIN + TEST, strict=True))
+    with pytest.raises(InputError, match=message):
+        compare(**{"estimator": SequenceTagger()} | arguments | changes)

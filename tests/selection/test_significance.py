@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+from scipy import stats
+from seqeval.metrics import f1_score
+
+from structlearn.selection.examples import Examples
+from structlearn.selection.scoring import choose_metric, score, tally
+from structlearn.selection.significance import bootstrap_interval, paired_p_value
+
+TAGS = np.array(["O", "B-A", "I-A", "B-B", "I-B"])
+
+
+def rng(seed=0):
+    return np.random.default_rng(seed)
+
+
+def noisy_tags(n, *rates):
+    random = rng()
+    gold = [random.choice(TAGS, random.integers(1, 15)) for _ in range(n)]
+    copies = [
+        [np.where(random.random(len(x)) < rate, random.choice(TAGS, len(x)), x) for x in gold]
+        for rate in rates
+    ]
+    gold, *copies = ([tags.tolist() for tags in corpus] for corpus in (gold, *copies))
+    return Examples(gold, gold, flat=False), *copies
+
+
+def test_tallies_add_up_to_the_span_f1_of_seqeval():
+    data, predicted = noisy_tags(80, 0.2)
+    assert score(tally("f1", data, predicted)) == pytest.approx(f1_score(data.y, predicted))
+
+
+def test_a_gold_label_that_is_no_span_tag_is_a_missed_span():
+    data = Examples([], [["B-A", "MISC"]], flat=False)
+    assert tally("f1", data, [["B-A", "O"]]).tolist() == [[2, 3]]
+
+
+@pytest.mark.parametrize(
+    ("y", "flat", "metric"),
+    [
+        ([["B-A", "O"]], False, "f1"),
+        ([["NOUN", "O"]], False, "accuracy"),
+        ([["O"]], False, "accuracy"),
+        (["B", "I", "O"], True, "accuracy"),
+    ],
+)
+def test_the_metric_follows_the_labels(y, flat, metric):
+    assert choose_metric(Examples([], y, flat)) == metric
+
+
+def test_the_interval_is_that_of_scipys_bootstrap():
+    tallies = tally("f1", *noisy_tags(120, 0.2))
+    expected = stats.bootstrap(
+        tallies.T,
+        lambda right, total, axis: right.sum(axis) / total.sum(axis),
+        paired=True,
+        method="percentile",
+        random_state=rng(1),
+    ).confidence_interval
+    assert bootstrap_interval(tallies, rng()) == pytest.approx(tuple(expected), abs=0.003)
+    assert bootstrap_interval(tallies, rng()) == bootstrap_interval(tallies, rng())
+
+
+def test_whole_sequences_are_resampled_not_tokens():
+    all_or_nothing = np.array([[50, 50]] * 30 + [[0, 50]] * 10)
+    expected = stats.binom.ppf([0.025, 0.975], 40, 0.75) / 40
+    assert bootstrap_interval(all_or_nothing, rng()) == pytest.approx(expected, abs=0.026)
+
+
+@pytest.mark.parametrize(("wins", "losses"), [(15, 6), (9, 10), (3, 0), (40, 2)])
+def test_on_flat_data_the_paired_test_is_mcnemars_exact_test(wins, losses):
+    outcomes = np.array([(1, 0)] * wins + [(0, 1)] * losses + [(1, 1)] * 70 + [(0, 0)] * 9)
+    first, second = (np.column_stack([x, np.ones_like(x)]) for x in outcomes.T)
+    expected = stats.binomtest(wins, wins + losses).pvalue
+    assert 0 < paired_p_value(first, second, rng()) == pytest.approx(expected, abs=0.012)
+
+
+def test_on_spans_the_paired_test_agrees_with_trying_every_swap():
+    data, *outputs = noisy_tags(10, 0.15, 0.35)
+    first, second = (tally("f1", data, predicted) for predicted in outputs)
+    both = np.concatenate([first, second])
+    expected = stats.permutation_test(
+        (np.arange(10), np.arange(10, 20)),
+        lambda a, b: score(both[a.astype(int)]) - score(both[b.astype(int)]),
+        permutation_type="samples",
+    ).pvalue
+    assert 0.005 < expected < 0.9
+    assert paired_p_value(first, second, rng()) == pytest.approx(expected, abs=0.012)
+    assert paired_p_value(first, first, rng()) == 1
