@@ -5,9 +5,13 @@ import os
 import sys
 import warnings
 
+from structlearn.cli import compare, tune
 from structlearn.cli.app import app
 from structlearn.cli.messages import say
 from structlearn.errors import InputError
+
+app.command()(tune.tune)
+app.command()(compare.compare)
 
 
 def main() -> None:

@@ -1,0 +1,96 @@
+"""The options of `compare`. Its work is imported late, so that --help is quick."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from structlearn.cli import tune_options as shared
+from structlearn.cli.app import Encoding, File, Jobs, LabelColumn, WordColumn
+
+
+def compare(
+    file: File,
+    test: Annotated[
+        str, Option(metavar="FILE", help="Score each family once on this. It chooses nothing.")
+    ],
+    task: shared.TaskName = "tag",
+    template: shared.Template = None,
+    dev: shared.Dev = None,
+    cv: shared.CompareCv = None,
+    families: Annotated[
+        str | None,
+        Option(
+            metavar="NAMES",
+            help="With commas between them: generative, log, perceptron, hinge, softmax_margin, "
+            "risk, ramp and, to classify, tree.  [default: all but ramp]",
+        ),
+    ] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE", help="Write an HTML page with charts and errors.")
+    ] = None,
+    word_column: WordColumn = None,
+    label_column: LabelColumn = None,
+    l1: Annotated[float, Option("--l1", help="A fixed L1 penalty; L2 is tuned.")] = 0.0,
+    all_pairs: shared.AllPairs = False,
+    min_count: shared.MinCount = 1,
+    max_iter: shared.MaxIter = None,
+    tol: shared.Tol = None,
+    seed: shared.Seed = 0,
+    jobs: Jobs = None,
+    encoding: Encoding = "utf-8",
+    as_json: shared.AsJson = False,
+    quiet: shared.Quiet = False,
+) -> None:
+    """Tune and train each family of models, and say which is best.
+
+    The best is chosen on --dev, or on a part of FILE, never on --test.
+    """
+    from structlearn.cli.compare_run import check_files, print_json, print_table
+    from structlearn.cli.messages import say
+    from structlearn.cli.tasks import Reading, new_task
+    from structlearn.selection import comparison
+    from structlearn.selection.families import plan_families
+    from structlearn.selection.splits import check_cv, describe_splits
+
+    chosen = new_task(task, Reading(encoding, word_column, label_column), template)
+    estimator = chosen.estimator().set_params(
+        l1=l1,
+        all_pairs=all_pairs,
+        min_count=min_count,
+        max_iter=max_iter,
+        tol=tol,
+        random_state=seed,
+        n_jobs=jobs,
+    )
+    names = None if families is None else [x.strip().replace("-", "_") for x in families.split(",")]
+    plan_families(estimator, names)
+    cv = shared.splitting(cv, dev, default=0.2)
+    check_cv(cv)
+    check_files(file, dev, test, template, report)
+
+    X, y = chosen.read(file)
+    X_val, y_val = (None, None) if dev is None else chosen.read(dev)
+    X_test, y_test = chosen.read(test)
+    if not quiet:
+        say(f"Read {chosen.describe(y)}.")
+    result = comparison.compare(
+        estimator,
+        X,
+        y,
+        X_test,
+        y_test,
+        X_val=X_val,
+        y_val=y_val,
+        cv=cv,
+        families=names,
+        report=report,
+        random_state=seed,
+        verbose=not quiet,
+    )
+    if as_json:
+        print_json(result)
+    else:
+        print_table(result, describe_splits(cv, has_dev=dev is not None))
+    if report is not None and not quiet:
+        say(f"Wrote {report}.")

@@ -1,0 +1,104 @@
+"""The work of `tune`."""
+
+import copy
+import json
+from pathlib import Path
+from typing import Any
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from sklearn.base import is_classifier
+
+from structlearn.cli.messages import say
+from structlearn.cli.tasks import Task
+from structlearn.cli.training import save
+from structlearn.estimators import arguments
+from structlearn.selection.examples import checked_examples
+from structlearn.selection.results import Params, Tuning
+from structlearn.selection.scoring import METRIC_NAMES
+from structlearn.selection.search import Search
+from structlearn.selection.splits import make_splits
+from structlearn.selection.trials import Observer
+from structlearn.selection.tuning import printer, run_search
+from structlearn.selection.wording import describe_params, percent
+
+_INTERRUPTED = 130
+
+
+def run_tuning(
+    task: Task,
+    search: Search,
+    file: str,
+    dev: str | None,
+    cv: float,
+    output: Path | None,
+    *,
+    quiet: bool,
+) -> Tuning:
+    tell = (lambda message: None) if quiet else say
+    X, y = task.read(file)
+    X_val, y_val = (None, None) if dev is None else task.read(dev)
+    tell(f"Read {task.describe(y)}.")
+    data = checked_examples(X, y, flat=is_classifier(search.estimator))
+    splits = make_splits(data, X_val, y_val, cv, arguments.generator(search.estimator.random_state))
+    observe = printer(data, wanted=not quiet)
+    if output is None:
+        return run_search(search, data, splits, observe)[0]
+    keeper = _Keeper(observe)
+    try:
+        tuning = run_search(search, data, splits, keeper)[0]
+    except KeyboardInterrupt:
+        keeper.save(task, output)
+        raise typer.Exit(_INTERRUPTED) from None
+    save(task, tuning.estimator, output)
+    tell(f"Saved {output} ({output.stat().st_size / 1e6:.2f} MB).")
+    return tuning
+
+
+class _Keeper:
+    """Holds the best model so far, in case of Ctrl-C."""
+
+    def __init__(self, observe: Observer) -> None:
+        self._observe = observe
+        self._best: tuple[Params, Any] | None = None
+
+    def __call__(self, params: Params, score: float, leader: Any) -> None:
+        if leader is not None:
+            self._best = params, copy.deepcopy(leader)  # The next fit overwrites it.
+        self._observe(params, score, leader)
+
+    def save(self, task: Task, output: Path) -> None:
+        if self._best is None:
+            say("Interrupted before the first setting was scored; nothing was saved.")
+            return
+        if output.is_file():  # A finished model is worth more than this one.
+            output = output.with_name(f"{output.name}.interrupted")
+        params, model = self._best
+        save(task, model, output)
+        say(
+            f"Interrupted; the best model so far ({describe_params(params)}, trained without "
+            f"the held-out data) is in {output}."
+        )
+
+
+def print_json(tuning: Tuning) -> None:
+    fields = ("metric", "params", "score", "path")
+    print(json.dumps({name: getattr(tuning, name) for name in fields}, indent=2))
+
+
+def print_table(tuning: Tuning, tuned_on: str) -> None:
+    metric = METRIC_NAMES[tuning.metric]
+    table = Table(box=box.SIMPLE, show_edge=False, pad_edge=False)
+    for heading in (*tuning.params, metric):
+        table.add_column(heading, justify="right")
+    table.add_column()
+    for step in tuning.path:
+        is_best = tuning.params.items() <= step.items()
+        notes = ["best"] * is_best + ["not converged"] * (not step["converged"])
+        values = (f"{step[name]:g}" for name in tuning.params)
+        table.add_row(*values, percent(step["score"]), ", ".join(notes))
+    Console().print(table)
+    options = " ".join(f"--{k.replace('_', '-')} {v:g}" for k, v in tuning.params.items())
+    print(f"\nBest on {tuned_on}: {options} ({metric} {percent(tuning.score)})")
