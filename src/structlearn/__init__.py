@@ -4,14 +4,20 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from structlearn.estimators.classifier import LinearClassifier
+    from structlearn.estimators.hmm import HMM
     from structlearn.estimators.loading import load
+    from structlearn.estimators.naive_bayes import NaiveBayes
     from structlearn.estimators.tagger import SequenceTagger
 
 __version__ = "0.1.0"
-__all__ = ["SequenceTagger", "load"]
+__all__ = ["HMM", "LinearClassifier", "NaiveBayes", "SequenceTagger", "load"]
 
 # Imported on first use, so that the command line starts without scikit-learn.
 _HOMES = {
+    "HMM": "structlearn.estimators.hmm",
+    "LinearClassifier": "structlearn.estimators.classifier",
+    "NaiveBayes": "structlearn.estimators.naive_bayes",
     "SequenceTagger": "structlearn.estimators.tagger",
     "load": "structlearn.estimators.loading",
 }

@@ -11,13 +11,13 @@ MAX_WEIGHTS = 2**31 - 64
 MAX_NESTING = 16
 """Of dicts within one token's features."""
 MAX_VALUE = 1e20
-"""Of a feature. Beyond it, the single-precision history of L-BFGS could overflow."""
+"""Of a feature. It leaves room for scores and their squares to stay finite."""
 MAX_MODEL_BYTES = 2**34
 """Of a model file, unpacked."""
 
 
 def require_memory(n_bytes: float, subject: str, remedy: str) -> None:
-    available = _physical_memory()
+    available = physical_memory()
     if n_bytes > available:
         raise InputError(
             f"{subject} would take about {n_bytes / 1e9:,.1f} GB of memory, and this machine has "
@@ -25,7 +25,7 @@ def require_memory(n_bytes: float, subject: str, remedy: str) -> None:
         )
 
 
-def _physical_memory() -> float:
+def physical_memory() -> float:
     if not hasattr(os, "sysconf"):
         return math.inf
     return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")

@@ -30,7 +30,12 @@ class _KernelCache(FunctionCache):
         self._cache_file._source_stamp = _stamp(Path(function.__code__.co_filename))
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
-        compiled = super().load_overload(signature, target_context)
+        try:
+            compiled = super().load_overload(signature, target_context)
+        except Exception:  # Unpickling a damaged file can raise anything.
+            compiled = None
+            with contextlib.suppress(OSError):
+                self.flush()
         if compiled is None:
             _announce("compiling for this machine; this happens once and takes some seconds")
         return compiled

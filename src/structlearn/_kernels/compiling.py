@@ -17,6 +17,7 @@ from numba import types
 from numba.extending import typeof_impl
 
 from structlearn._kernels.cache import cache_for
+from structlearn._kernels.interrupts import deferred_interrupt
 from structlearn._kernels.pipeline import KernelCompiler, SweepCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -113,7 +114,8 @@ class Kernel:
         dispatcher = numba.njit(**self._options)(self._function)
         if not self._options.get("forceinline"):
             dispatcher._cache = cache_for(self._function)
-        dispatcher.compile(self.signature)
+        with deferred_interrupt():
+            dispatcher.compile(self.signature)
         dispatcher.disable_compile()
         # Its machine code must outlive any address handed out, even if two threads got here.
         _keep_alive.append(dispatcher)

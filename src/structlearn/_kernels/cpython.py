@@ -19,19 +19,25 @@ IS_INT, IS_LIST, IS_TUPLE, IS_STR, IS_DICT = 1 << 24, 1 << 25, 1 << 26, 1 << 28,
 _WORD, _INT, _OBJECT = ir.IntType(64), ir.IntType(32), ir.IntType(8).as_pointer()
 # The type is the last field of an object's header, in every build of CPython.
 _TYPE_OFFSET = object.__basicsize__ - 8
+# In NumPy's public struct it follows data, nd, dimensions, strides and base.
+_DTYPE_OFFSET = object.__basicsize__ + 5 * 8
 
 
 def _object(e: Emitter, address: Any) -> Any:
     return e.builder.inttoptr(address, _OBJECT)
 
 
-def _type_of(e: Emitter, address: Any) -> Any:
-    field = e.builder.add(address, _WORD(_TYPE_OFFSET))
+def _field(offset: int, e: Emitter, address: Any) -> Any:
+    field = e.builder.add(address, _WORD(offset))
     return e.builder.load(e.builder.inttoptr(field, _WORD.as_pointer()))
 
 
-@instruction(_type_of)
+@instruction(functools.partial(_field, _TYPE_OFFSET))
 def type_of(address: int) -> int: ...
+
+
+@instruction(functools.partial(_field, _DTYPE_OFFSET))
+def dtype_of(array: int) -> int: ...
 
 
 def _type_flags(e: Emitter, kind: Any) -> Any:

@@ -10,10 +10,11 @@ from llvmlite import ir
 from numba import types
 from numba.extending import models, register_model
 
-from structlearn._kernels.arrays import LANES, Floats
+from structlearn._kernels.arrays import LANES, Floats, Singles
 from structlearn._kernels.instructions import Emitter, define_operation, instruction
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+_SINGLES = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(64), LANES)
 _BITS = ir.IntType(LANES)
 _INDEX = ir.IntType(32)
@@ -30,23 +31,24 @@ class _LanesModel(models.PrimitiveModel):
 
 
 class Lanes:
-    """Exists in kernels only. Takes `+`, `-` and `*`, with another of its kind."""
+    """Exists in kernels only. Takes `+`, `-`, `*` and `/`, with another of its kind."""
 
     compiled_type = _LanesType("lanes")
 
     def __add__(self, other: "Lanes") -> "Lanes": ...
     def __sub__(self, other: "Lanes") -> "Lanes": ...
     def __mul__(self, other: "Lanes") -> "Lanes": ...
+    def __truediv__(self, other: "Lanes") -> "Lanes": ...
 
 
 def _arithmetic(name: str, e: Emitter, left: Any, right: Any) -> Any:
     return getattr(e.builder, name)(left, right, flags=["contract"])
 
 
-for _name in ("add", "sub", "mul"):
+for _name in ("add", "sub", "mul", "truediv"):
     for _operator in (getattr(operator, _name), getattr(operator, f"i{_name}")):
         _binary = Lanes.compiled_type(Lanes.compiled_type, Lanes.compiled_type)
-        define_operation(_operator, _binary, functools.partial(_arithmetic, f"f{_name}"))
+        define_operation(_operator, _binary, functools.partial(_arithmetic, f"f{_name[-3:]}"))
 
 
 def _constant(value: float) -> Any:
@@ -84,6 +86,22 @@ def load(array: Floats, at: int) -> Lanes: ...
     lambda e, array, at, lanes: e.builder.store(lanes, e.pointer(array, at, LANES, _VECTOR), 8)
 )
 def store(array: Floats, at: int, lanes: Lanes) -> None: ...
+
+
+def _load_singles(e: Emitter, array: Any, at: Any) -> Any:
+    return e.builder.fpext(e.builder.load(e.pointer(array, at, LANES, _SINGLES), align=4), _VECTOR)
+
+
+@instruction(_load_singles)
+def load_singles(array: Singles, at: int) -> Lanes: ...
+
+
+def _store_singles(e: Emitter, array: Any, at: Any, lanes: Any) -> None:
+    e.builder.store(e.builder.fptrunc(lanes, _SINGLES), e.pointer(array, at, LANES, _SINGLES), 4)
+
+
+@instruction(_store_singles)
+def store_singles(array: Singles, at: int, lanes: Lanes) -> None: ...
 
 
 @instruction(_splat)

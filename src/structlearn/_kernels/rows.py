@@ -12,6 +12,7 @@ from structlearn._kernels.lanes import (
     maximum,
     splat,
     store,
+    total,
     where_greater,
 )
 
@@ -35,6 +36,14 @@ def copy(source: Floats, target: Floats) -> None:
 def add_scaled(source: Floats, scale: float, target: Floats) -> None:
     for at in range(0, len(source), LANES):
         store(target, at, load(target, at) + splat(scale) * load(source, at))
+
+
+@inlined
+def dot(first: Floats, second: Floats) -> float:
+    products = splat(0.0)
+    for at in range(0, len(first), LANES):
+        products += load(first, at) * load(second, at)
+    return total(products)
 
 
 @inlined

@@ -23,6 +23,12 @@ def amount(name: str, value: Any, otherwise: str = "") -> float:
     return float(value)
 
 
+def positive(name: str, value: Any) -> float:
+    if not isinstance(value, numbers.Real) or not 0 < float(value) < math.inf:
+        raise InputError(f"{name} must be a number above 0, not {value!r}")
+    return float(value)
+
+
 def count(name: str, value: Any, otherwise: str = "") -> int:
     if not isinstance(value, numbers.Integral) or int(value) < 1:
         raise InputError(f"{name} must be an integer that is 1 or more{otherwise}, not {value!r}")

@@ -1,17 +1,27 @@
 """What all estimators share: the fitted model, and its way to and from files and pickles."""
 
+import contextlib
 import dataclasses
 import numbers
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from structlearn.errors import InputError
+from structlearn.estimators import arguments
+from structlearn.estimators.costs import check_cost, cost_matrix, is_named
 from structlearn.features.templates import Templates
-from structlearn.formats.model_file import model_from_bytes, model_to_bytes, save_model
+from structlearn.formats.model_file import load_model, model_from_bytes, model_to_bytes, save_model
 from structlearn.model import Model
+
+
+class InterruptedTraining(KeyboardInterrupt):
+    """Ctrl-C, after which the estimator holds the weights so far."""
 
 
 class ModelEstimator(BaseEstimator):
@@ -19,22 +29,59 @@ class ModelEstimator(BaseEstimator):
     """The class that `load` gives back, also for a user's subclass."""
     _saved_attributes: ClassVar[tuple[str, ...]] = ()
     _model: Model
+    cost: Any
+    decode: str
+    n_jobs: int | None
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 
     def _adopt(self, model: Model) -> None:
         self._model = model
-        # NumPy's own strings would lose trailing NULs, and its integers have a largest.
-        plain = all(isinstance(label, int) and abs(label) < 2**63 for label in model.labels)
-        self.classes_ = np.array(model.labels, None if plain else object)
+        plain = np.array(model.labels)
+        # NumPy would turn mixed labels into strings, and its strings lose trailing NULs.
+        self.classes_ = (
+            plain
+            if plain.dtype.kind in "bif" and plain.tolist() == model.labels
+            else np.array(model.labels, object)
+        )
+
+    @contextlib.contextmanager
+    def _unchanged_on_error(self) -> Iterator[None]:
+        """A fit that fails leaves the last model whole, with the attributes that describe it."""
+        before = dict(vars(self))
+        try:
+            yield
+        except InterruptedTraining:
+            raise
+        except BaseException:
+            self.__dict__ = before
+            raise
 
     def _fitted_model(self) -> Model:
+        """The model under the current `decode` and `cost`, which may be changed after fitting."""
         check_is_fitted(self)
-        return self._model
+        return dataclasses.replace(self._model, cost=self._decision_cost(self._model))
+
+    def _decision_cost(self, model: Model) -> NDArray[np.float64] | None:
+        return cost_matrix(self.cost, model.labels) if self._decodes_by_cost() else None
+
+    def _decodes_by_cost(self) -> bool:
+        by_cost = arguments.choice("decode", self.decode, ("map", "min_cost")) == "min_cost"
+        if by_cost and not hasattr(self, "predict_proba"):
+            raise InputError(
+                'decode="min_cost" needs probabilities, which only a smooth loss gives'
+            )
+        return by_cost
+
+    def _check_decision_rule(self) -> None:
+        """For a model whose training takes no cost."""
+        check_cost(self.cost)
+        if not self._decodes_by_cost() and not is_named(self.cost, "hamming"):
+            raise InputError('cost would have no effect without decode="min_cost"')
 
     def save(self, path: str | Path) -> None:
-        """Write the model, its features and its arguments to one file, for `structlearn.load`.
+        """Write the model, its features and its arguments to one file.
 
         A file that is already there is replaced only once the new one is whole.
         """
@@ -44,46 +91,88 @@ class ModelEstimator(BaseEstimator):
             "arguments": {
                 name: _to_json(value) for name, value in self.get_params(deep=False).items()
             },
-            "attributes": {name: getattr(self, name) for name in self._saved_attributes},
+            "attributes": {
+                name: _to_json(vars(self)[name])
+                for name in self._saved_attributes
+                if name in vars(self)
+            },
         }
         save_model(dataclasses.replace(model, notes=model.notes | {"estimator": estimator}), path)
 
     @classmethod
-    def _restore(cls, model: Model, saved: dict[str, Any]) -> Self:
-        known = cls._get_param_names()
-        estimator = cls(**{k: _from_json(v) for k, v in saved["arguments"].items() if k in known})
-        estimator._adopt(model)
-        for name in cls._saved_attributes:
-            setattr(estimator, name, saved["attributes"][name])
-        return estimator
+    def load(cls, path: str | Path) -> Self:
+        """Like `structlearn.load`, for a file that must hold an estimator of this class."""
+        return restore(path, [cls])
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds the model in its file format, which is compact and checked on loading."""
         state = dict(super().__getstate__())
-        if "_model" in state:
+        # What partial_fit remembers is laid out like the weights, zeros and all.
+        if "_model" in state and state.get("_memory") is None:
             state["_model"] = model_to_bytes(state["_model"])
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(dict(state))
-        if "_model" in state:
+        if isinstance(state.get("_model"), bytes):
             self._model = model_from_bytes(state["_model"], "the pickled model")
+
+
+def restore(path: str | Path, classes: list[type[Any]]) -> Any:
+    model = load_model(path)
+    try:
+        saved = model.notes.pop("estimator")
+        cls = next((cls for cls in classes if cls._saved_as == saved["class"]), None)
+        if cls is None:
+            expected = " or ".join(cls._saved_as for cls in classes)
+            raise InputError(f"{path} holds a {saved['class']}, not a {expected}")
+        known = cls._get_param_names()
+        estimator = cls(
+            **{
+                name: _from_json(value)
+                for name, value in saved["arguments"].items()
+                if name in known
+            }
+        )
+        estimator._adopt(model)
+        for name in cls._saved_attributes & saved["attributes"].keys():
+            setattr(estimator, name, _from_json(saved["attributes"][name]))
+    except (AttributeError, KeyError, TypeError) as error:
+        raise InputError(
+            f"{path} is not a valid model, or needs a newer structlearn ({error!r})"
+        ) from None
+    return estimator
 
 
 def _to_json(value: Any) -> Any:
     """What cannot be saved, a callback or a random generator, becomes None."""
+    if isinstance(value, np.generic):
+        value = value.item()
     if isinstance(value, Templates):
         return {"templates": value.text}
-    if isinstance(value, np.generic):
-        return value.item()
-    return (
-        value
-        if isinstance(value, str | int)
-        else float(value)
-        if isinstance(value, numbers.Real)
-        else None
-    )
+    if isinstance(value, Mapping):
+        return {"dict": _to_json([list(item) for item in value.items()])}
+    if isinstance(value, list):
+        return list(map(_to_json, value))
+    if isinstance(value, tuple):
+        return {"tuple": _to_json(list(value))}
+    if hasattr(value, "__array__"):
+        return {"array": np.asarray(value).tolist(), "objects": np.asarray(value).dtype == object}
+    if isinstance(value, str | int):
+        return value
+    return float(value) if isinstance(value, numbers.Real) else None
 
 
 def _from_json(value: Any) -> Any:
-    return Templates(value["templates"]) if isinstance(value, dict) else value
+    match value:
+        case {"templates": text}:
+            return Templates(text)
+        case {"dict": items}:
+            return dict(_from_json(items))
+        case {"tuple": items}:
+            return tuple(_from_json(items))
+        case {"array": items, "objects": objects}:
+            return np.array(items, object if objects else None)
+        case list():
+            return list(map(_from_json, value))
+    return value

@@ -1,7 +1,7 @@
-"""From the shared arguments to a loss, a penalty and a solver that work together."""
+"""From the shared arguments to a loss, a penalty and solvers that work together."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,61 +11,113 @@ from structlearn.errors import InputError
 from structlearn.estimators import arguments
 from structlearn.losses import LOSSES
 from structlearn.losses.base import Loss
-from structlearn.objective.objective import Penalty
+from structlearn.objective.objective import Objective, Penalty
 from structlearn.objective.team import check_jobs
 from structlearn.solvers import SOLVERS
 from structlearn.solvers.base import Solver
 from structlearn.solvers.driver import Entry
+from structlearn.solvers.update_rule import MarginRule
+
+
+_CHECKS: dict[type, Callable[[str, Any], Any]] = {bool: arguments.flag, int: arguments.count}
 
 
 @dataclass(frozen=True)
 class Plan:
     loss: type[Loss]
     penalty: Penalty
-    solver: type[Solver]
-    max_iter: int
-    tol: float
+    solvers: list[type[Solver]]
+    """The one that was named, or those among which the data will decide."""
+    options: dict[str, Any]
+    max_iter: int | None
+    tol: float | None
     n_jobs: int | None
     rng: np.random.Generator
     report: Callable[[Entry], object] | None
 
+    @property
+    def update_rule(self) -> bool:
+        return self.solvers[0].update_rule
 
-def make_plan(estimator: Any, default_l2: float) -> Plan:
+    @property
+    def uses_cost(self) -> bool:
+        return self.loss.cost_aware or issubclass(self.solvers[0], MarginRule)
+
+    def solver_for(self, objective: Objective) -> type[Solver]:
+        return next((solver for solver in self.solvers if solver.suits(objective)), self.solvers[0])
+
+
+def make_plan(estimator: Any, default_l2: float, *, incremental: bool = False) -> Plan:
+    """`default_l2` is what suits the log loss on the estimator's features."""
     loss = LOSSES[arguments.choice("loss", estimator.loss, LOSSES)]
     name = arguments.choice("solver", estimator.solver, ["auto", *SOLVERS])
     l1 = arguments.amount("l1", estimator.l1)
     automatic = isinstance(estimator.l2, str) and estimator.l2 == "auto"
-    l2 = default_l2 if automatic else arguments.amount("l2", estimator.l2, ', or "auto"')
+    l2 = (
+        default_l2 * loss.default_l2
+        if automatic
+        else arguments.amount("l2", estimator.l2, ', or "auto"')
+    )
 
     def penalty_for(solver: type[Solver]) -> Penalty:
         return Penalty(l1, 0.0 if automatic and solver.update_rule else l2)
 
-    refusals = {key: solver.refusal(loss, penalty_for(solver)) for key, solver in SOLVERS.items()}
-    solver = SOLVERS[_choose(name, refusals, f"loss={loss.name!r}, l1={l1:g}, l2={estimator.l2!r}")]
-    max_iter, tol, verbose = estimator.max_iter, estimator.tol, estimator.verbose
+    def refusal(solver: type[Solver]) -> str | None:
+        unable = (
+            "cannot go on with new examples" if incremental and not solver.incremental else None
+        )
+        return solver.refusal(loss, penalty_for(solver)) or unable
+
+    refusals = {key: refusal(solver) for key, solver in SOLVERS.items()}
+    solvers = _choose(name, refusals, f"loss={loss.name!r}, l1={l1:g}, l2={estimator.l2!r}")
+    options = _options(estimator.solver_options, solvers)
+    max_iter, tol = estimator.max_iter, estimator.tol
     return Plan(
         loss,
-        penalty_for(solver),
-        solver,
-        solver.max_iter if max_iter is None else arguments.count("max_iter", max_iter, ", or None"),
-        solver.default_tol if tol is None else arguments.amount("tol", tol, ", or None"),
+        penalty_for(solvers[0]),
+        solvers[:1] if options else solvers,
+        options,
+        None if max_iter is None else arguments.count("max_iter", max_iter, ", or None"),
+        None if tol is None else arguments.amount("tol", tol, ", or None"),
         check_jobs(estimator.n_jobs),
         arguments.generator(estimator.random_state),
-        verbose if callable(verbose) else _print_entry if verbose else None,
+        reporter(estimator.verbose),
     )
 
 
-def _choose(name: str, refusals: dict[str, str | None], problem: str) -> str:
+def _choose(name: str, refusals: dict[str, str | None], problem: str) -> list[type[Solver]]:
     valid = [key for key, refusal in refusals.items() if refusal is None]
     if name in valid or (name == "auto" and valid):
-        return valid[0] if name == "auto" else name
+        return [SOLVERS[key] for key in valid if name in (key, "auto")]
     if valid:
         raise InputError(
             f"solver {name!r} {refusals[name]}. For {problem}, valid solvers are: "
             f"{', '.join(valid)}"
         )
-    reasons = "; ".join(f"{key} {refusal}" for key, refusal in refusals.items())
-    raise InputError(f"no solver takes {problem}: {reasons}")
+    by_reason: dict[str | None, list[str]] = {}
+    for key, refusal in refusals.items():
+        by_reason.setdefault(refusal, []).append(key)
+    reasons = "; ".join(f"{', '.join(keys)}: {refusal}" for refusal, keys in by_reason.items())
+    raise InputError(f"no solver takes {problem}. {reasons}")
+
+
+def _options(given: Any, solvers: list[type[Solver]]) -> dict[str, Any]:
+    if given is None:
+        return {}
+    solver = solvers[0]
+    if not isinstance(given, Mapping) or not given.keys() <= solver.options.keys():
+        valid = ", ".join(solver.options) or "none; name the solver that you mean"
+        raise InputError(
+            f"solver_options is {given!r}, but the options of {solver.name} are: {valid}"
+        )
+    options: dict[str, Any] = {}
+    for key, value in given.items():
+        options[key] = _CHECKS.get(type(solver.options[key]), arguments.positive)(f"the option {key}", value)
+    return options
+
+
+def reporter(verbose: Any) -> Callable[[Entry], object] | None:
+    return verbose if callable(verbose) else _print_entry if verbose else None
 
 
 def _print_entry(entry: Entry) -> None:

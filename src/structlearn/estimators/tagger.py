@@ -1,39 +1,56 @@
 """A label for every token of a sequence."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.metaestimators import available_if
 
+from structlearn._kernels.arrays import Floats
 from structlearn.errors import InputError
-from structlearn.estimators import arguments
-from structlearn.estimators.plan import make_plan
-from structlearn.estimators.trained import Design, Labelled, TrainedEstimator, is_probabilistic
-from structlearn.features.choice import choose_encoder
+from structlearn.estimators import arguments, costs
+from structlearn.estimators.hmm import HMM
+from structlearn.estimators.plan import Plan
+from structlearn.estimators.sequences import SequenceEstimator
+from structlearn.estimators.tables import Design
+from structlearn.estimators.trained import TrainedEstimator, is_probabilistic
+from structlearn.features.base import Encoder
+from structlearn.features.choice import check_features, choose_encoder
 from structlearn.features.expansion import TemplateEncoder
-from structlearn.features.inputs import Sequences
-from structlearn.features.labels import Label
+from structlearn.features.inputs import Inputs
 from structlearn.features.templates import Templates, parse_templates
-from structlearn.metrics import token_accuracy
-from structlearn.model import split
+from structlearn.model import Model
+from structlearn.objective.objective import Penalty, TrainingSet
 from structlearn.structures.chain import BOUNDARIES, TRANSITIONS, Chain
 
 
-class SequenceTagger(TrainedEstimator):
-    """A linear-chain model: a conditional random field, or a structured perceptron.
+class SequenceTagger(SequenceEstimator, TrainedEstimator):
+    """A linear-chain model: a conditional random field, a structured SVM or perceptron, and more.
 
     It minimises ``sum(sample_weight * loss) + l1 * |w|_1 + l2 * |w|^2``.
 
     Parameters
     ----------
-    loss : {"log", "perceptron"}, default="log"
-    solver : {"auto", "lbfgs", "averaged_perceptron"}, default="auto"
+    loss : {"log", "softmax_margin", "perceptron", "hinge", "ramp", "risk"}, default="log"
+    solver : str, default="auto"
+        "auto" is the fastest that takes the loss and the penalty. The others are "sdca", "lbfgs",
+        "frank_wolfe", "sgd", "cutting_plane", "gis", "averaged_perceptron", "perceptron",
+        "voted_perceptron", "mira" and "arow".
+    solver_options : dict or None, default=None
+        A solver's own settings, such as ``{"rate": 0.1}``.
     l1 : float, default=0.0
         CRFsuite's ``c1``. It sets weights to exactly zero.
     l2 : float or "auto", default="auto"
         CRFsuite's ``c2``. "auto" suits the loss and the features; see ``l2_``.
+    cost : {"hamming", "zero_one"}, matrix or dict, default="hamming"
+        What mistakes cost: 1 for each wrong label, 1 for a sequence with any, a matrix
+        [gold, predicted] in the order of ``classes_``, or ``{(gold, predicted): cost}`` for the
+        mistakes that do not cost 1.
+    class_weight : dict, "balanced" or None, default=None
+        Multiplies the cost of missing each label.
+    decode : {"map", "min_cost"}, default="map"
+        Predict the output with the best score, or the one of least expected cost.
     features : "auto" or Templates, default="auto"
         "auto" gives plain words the built-in features, and takes lists of names, dicts and
         rows of numbers as they are.
@@ -47,6 +64,8 @@ class SequenceTagger(TrainedEstimator):
         Iterations, or epochs of an online solver. None is the solver's own default.
     tol : float or None, default=None
         Stop when the objective is estimated to be within this fraction of its optimum.
+    warm_start : bool, default=False
+        Let ``fit`` start from the fitted weights. The data may bring new features and labels.
     n_jobs : int or None, default=None
         Threads. None uses the cores that the process is allowed.
     random_state : int, NumPy generator or None, default=0
@@ -59,10 +78,11 @@ class SequenceTagger(TrainedEstimator):
     classes_ : ndarray
         The labels, sorted.
     objective_ : float
-        The objective at the fitted weights.
+        The objective at the fitted weights; NaN after an interrupt.
     n_iter_ : int
     history_ : list of dict
-        For each iteration: "iteration", "objective", "seconds" and, with ``X_val``, "validation".
+        For each iteration: "iteration", "objective" and "seconds"; "gap" from a solver that bounds
+        the optimum; "validation" with ``X_val``.
     solver_ : str
     l2_ : float
         The solver and the penalty that were used.
@@ -75,94 +95,106 @@ class SequenceTagger(TrainedEstimator):
     """
 
     _saved_as = "SequenceTagger"
+    _generative = "HMM"
 
     def __init__(
         self,
         loss: str = "log",
         *,
         solver: str = "auto",
+        solver_options: dict[str, Any] | None = None,
         l1: float = 0.0,
         l2: float | str = "auto",
+        cost: Any = "hamming",
+        class_weight: Any = None,
+        decode: str = "map",
         features: str | Templates = "auto",
         all_pairs: bool = False,
         min_count: int = 1,
         boundaries: bool = True,
         max_iter: int | None = None,
         tol: float | None = None,
+        warm_start: bool = False,
         n_jobs: int | None = None,
         random_state: Any = 0,
         verbose: bool | Callable[[dict[str, float]], object] = False,
     ) -> None:
         self.loss = loss
         self.solver = solver
+        self.solver_options = solver_options
         self.l1 = l1
         self.l2 = l2
+        self.cost = cost
+        self.class_weight = class_weight
+        self.decode = decode
         self.features = features
         self.all_pairs = all_pairs
         self.min_count = min_count
         self.boundaries = boundaries
         self.max_iter = max_iter
         self.tol = tol
+        self.warm_start = warm_start
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array = False
-        tags.target_tags.required = True
-        return tags
-
-    def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, X_val: Any = None, y_val: Any = None
-    ) -> Self:
-        """Learn from sequences of tokens `X` and of labels `y`, with a weight for each sequence.
-
-        With `X_val` and `y_val`, training stops when token accuracy on them no longer improves,
-        and keeps the best weights. On Ctrl-C the tagger keeps the weights so far.
-        """
-        self._check_arguments()
-        data = Labelled(Sequences(X), Sequences(y, "y"))
-        encoder = choose_encoder(self.features, data.inputs)
-        # The built-in features are many and rare, and do best with a light penalty.
-        built_in = isinstance(encoder, TemplateEncoder) and encoder.words_only
-        plan = make_plan(self, default_l2=0.1 if built_in else 1.0)
-        if (X_val is None) != (y_val is None):
-            raise InputError("X_val and y_val must be given together")
-        validation = None if X_val is None else Labelled(Sequences(X_val), Sequences(y_val, "y"))
-        self._train(plan, self._design(), encoder, data, sample_weight, validation)
-        return self
-
-    def _check_arguments(self) -> None:
-        self._design()
-        make_plan(self, default_l2=1.0)
-
-    def _design(self) -> Design:
-        if isinstance(self.features, Templates):
-            transitions = parse_templates(self.features.text)[1]
-        elif isinstance(self.features, str) and self.features == "auto":
-            transitions = True
-        else:
-            raise InputError(f'features must be "auto" or Templates(text), not {self.features!r}')
-        tied = {TRANSITIONS: transitions, BOUNDARIES: arguments.flag("boundaries", self.boundaries)}
-        return Design(
-            Chain,
-            tuple(name for name, wanted in tied.items() if wanted),
-            arguments.flag("all_pairs", self.all_pairs),
-            arguments.count("min_count", self.min_count),
-        )
-
-    def predict(self, X: Any) -> list[list[Label]]:
-        """The best labels for each sequence."""
-        return self._fitted_model().predict(Sequences(X), self.n_jobs)
-
     @available_if(is_probabilistic)
     def predict_proba(self, X: Any) -> list[NDArray[np.float64]]:
         """For each sequence, the probabilities [token, label], in the order of `classes_`."""
-        model, inputs = self._fitted_model(), Sequences(X)
-        return split(model.marginals(inputs, self.n_jobs), inputs.starts)
+        return self._probabilities(X)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of tokens that are labelled correctly."""
-        data = Labelled(Sequences(X), Sequences(y, "y"))
-        return token_accuracy(data.outputs.items, self.predict(data.inputs.items), sample_weight)
+    def _design(self) -> Design:
+        tied = {
+            TRANSITIONS: check_features(self.features),
+            BOUNDARIES: arguments.flag("boundaries", self.boundaries),
+        }
+        return Design(
+            Chain,
+            tied=tuple(name for name, wanted in tied.items() if wanted),
+            all_pairs=arguments.flag("all_pairs", self.all_pairs),
+            min_count=arguments.count("min_count", self.min_count),
+        )
+
+    def _plan(self, default_l2: float = 1.0, *, incremental: bool = False) -> Plan:
+        plan = super()._plan(default_l2, incremental=incremental)
+        if self.class_weight is not None and not (plan.uses_cost or self._decodes_by_cost()):
+            raise InputError(f"class_weight scales the cost, so it {self._unused_by(plan)}")
+        if self.class_weight is not None and costs.is_named(self.cost, "zero_one"):
+            raise InputError(
+                'class_weight scales the cost of single labels, so it cannot go with "zero_one"'
+            )
+        return plan
+
+    def _new_encoder(self, inputs: Inputs) -> Encoder:
+        return choose_encoder(self.features, inputs)
+
+    def _previous_model(self, inputs: Inputs) -> Model | None:
+        encoder = self._model.encoder
+        used = (
+            encoder.templates
+            if isinstance(encoder, TemplateEncoder) and not encoder.words_only
+            else None
+        )
+        wanted = (
+            parse_templates(self.features.text)[0] if isinstance(self.features, Templates) else None
+        )
+        return self._model if used == wanted else None
+
+    def _default_l2(self, encoder: Encoder) -> float:
+        # The built-in features are many and rare, and do best with a light penalty.
+        return 0.1 if isinstance(encoder, TemplateEncoder) and encoder.words_only else 1.0
+
+    def _terms(
+        self, plan: Plan, model: Model, training: TrainingSet, weights: Floats
+    ) -> tuple[TrainingSet, Any, Penalty]:
+        return training, self._weighted_cost(model), plan.penalty
+
+    def _decision_cost(self, model: Model) -> NDArray[np.float64] | None:
+        return self._weighted_cost(model) if self._decodes_by_cost() else None
+
+    def _weighted_cost(self, model: Model) -> NDArray[np.float64] | None:
+        matrix = costs.cost_matrix(self.cost, model.labels)
+        return None if matrix is None else matrix * self._class_weights[:, None]
+
+    def _generative_twin(self) -> HMM:
+        return HMM(features=self.features, n_jobs=self.n_jobs)

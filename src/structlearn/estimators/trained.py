@@ -1,132 +1,228 @@
 """The training that is common to every estimator with a loss and a solver."""
 
+import copy
+import dataclasses
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.metaestimators import available_if
 
-from structlearn._kernels.arrays import Floats, aligned_zeros
+from structlearn._kernels.arrays import Floats
 from structlearn.errors import InputError
-from structlearn.estimators import arguments
-from structlearn.estimators.base import ModelEstimator
-from structlearn.estimators.plan import Plan
+from structlearn.estimators import arguments, costs
+from structlearn.estimators.base import InterruptedTraining, ModelEstimator
+from structlearn.estimators.labelled import Labelled
+from structlearn.estimators.plan import Plan, make_plan
+from structlearn.estimators.solving import solve
+from structlearn.estimators.tables import Design, carry_over, new_model
 from structlearn.features.base import Encoder
-from structlearn.features.inputs import Sequences
-from structlearn.features.labels import check_lengths, distinct_labels, number_labels
+from structlearn.features.inputs import Inputs, Items
+from structlearn.features.labels import distinct_labels, number_labels, sort_labels
 from structlearn.features.values import warn_of_large_values
-from structlearn.linear.base import Table
-from structlearn.linear.dense import DenseTable
-from structlearn.linear.layout import Layout
-from structlearn.linear.patterns import choose_pairs
-from structlearn.linear.sparse import SparseTable
-from structlearn.linear.tied import TiedTable
 from structlearn.losses import LOSSES
-from structlearn.model import Model, decode
-from structlearn.objective.objective import Objective, TrainingSet
-from structlearn.solvers.driver import minimise
-from structlearn.structures.base import LABELS, Structure
-
-
-@dataclass(frozen=True)
-class Labelled:
-    inputs: Sequences
-    outputs: Sequences
-
-    def __post_init__(self) -> None:
-        check_lengths(self.inputs, self.outputs)
-        if not self.inputs.starts[-1]:
-            found = "only empty sequences" if len(self.inputs) else "no examples"
-            raise InputError(f"there is nothing to learn from or to score: X has {found}")
-
-
-@dataclass(frozen=True)
-class Design:
-    """Which weights a model has."""
-
-    structure: Callable[[int], Structure]
-    tied: tuple[str, ...]
-    """The tied groups of parts that have weights."""
-    all_pairs: bool
-    min_count: int
+from structlearn.losses.cost import Cost
+from structlearn.model import Model
+from structlearn.objective.objective import Objective, Penalty, TrainingSet
+from structlearn.solvers import SOLVERS
+from structlearn.solvers.base import Memory, Solution
 
 
 def is_probabilistic(estimator: Any) -> bool:
-    loss = LOSSES.get(estimator.loss) if isinstance(estimator.loss, str) else None
-    if loss is None or not loss.probabilistic:
-        valid = ", ".join(repr(name) for name, loss in LOSSES.items() if loss.probabilistic)
-        raise AttributeError(f"loss={estimator.loss!r} gives no probabilities; these do: {valid}")
+    smooth = [name for name, loss in LOSSES.items() if loss.smooth]
+    if not (isinstance(estimator.loss, str) and estimator.loss in smooth):
+        raise AttributeError(
+            f"loss={estimator.loss!r} gives no probabilities; these do: {', '.join(smooth)}"
+        )
+    return True
+
+
+def _is_incremental(estimator: Any) -> bool:
+    able = [name for name, solver in SOLVERS.items() if solver.incremental]
+    if not (isinstance(estimator.solver, str) and estimator.solver in ["auto", *able]):
+        raise AttributeError(f"partial_fit needs one of the solvers auto, {', '.join(able)}")
     return True
 
 
 class TrainedEstimator(ModelEstimator):
-    _saved_attributes = ("objective_", "n_iter_", "history_", "solver_", "l2_")
+    _saved_attributes: ClassVar[tuple[str, ...]] = (
+        "objective_",
+        "n_iter_",
+        "history_",
+        "solver_",
+        "l2_",
+        "_class_weights",
+        "_n_seen",
+    )
+    _generative: ClassVar[str]
+    """The name of its counterpart under the joint log loss."""
+    class_weight: Any
+    warm_start: bool
+    _n_seen: int
+    _read: Callable[..., Labelled]
+
+    def _design(self) -> Design:
+        raise NotImplementedError
+
+    def _new_encoder(self, inputs: Inputs) -> Encoder:
+        raise NotImplementedError
+
+    def _default_l2(self, encoder: Encoder) -> float:
+        """What suits the log loss on such features."""
+        raise NotImplementedError
+
+    def _terms(
+        self, plan: Plan, model: Model, training: TrainingSet, weights: Floats
+    ) -> tuple[TrainingSet, Any, Penalty]:
+        """The objective's examples, cost matrix and penalty, given the classes' weights."""
+        raise NotImplementedError
+
+    def _plan(self, default_l2: float = 1.0, *, incremental: bool = False) -> Plan:
+        """Checks every argument."""
+        self._design()
+        arguments.flag("warm_start", self.warm_start)
+        costs.check_cost(self.cost)
+        costs.check_class_weight(self.class_weight)
+        plan = make_plan(self, default_l2, incremental=incremental)
+        if not (self._decodes_by_cost() or plan.uses_cost or costs.is_named(self.cost, "hamming")):
+            raise InputError(f"cost {self._unused_by(plan)}")
+        return plan
+
+    def _check_arguments(self) -> None:
+        self._plan()
+
+    @staticmethod
+    def _unused_by(plan: Plan) -> str:
+        aware = ", ".join(name for name, loss in LOSSES.items() if loss.cost_aware)
+        decoding = ', or decode="min_cost"' if plan.loss.smooth else ""
+        return (
+            f"would have no effect with loss={plan.loss.name!r}. Use one of the losses "
+            f"{aware}{decoding}."
+        )
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, X_val: Any = None, y_val: Any = None
+    ) -> Self:
+        """Learn from the examples `X`, their outputs `y` and a weight for each.
+
+        With `X_val` and `y_val`, training stops when accuracy on them no longer improves, and
+        keeps the best weights. On Ctrl-C the estimator keeps the weights so far.
+        """
+        self._plan()
+        if (X_val is None) != (y_val is None):
+            raise InputError("X_val and y_val must be given together")
+        warm = self.warm_start and self.__sklearn_is_fitted__()
+        with self._unchanged_on_error():
+            self._train(
+                self._read(X, y, reset=not warm), sample_weight, warm=warm, held_out=(X_val, y_val)
+            )
+        return self
+
+    @available_if(_is_incremental)
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Go on learning, with one pass over further examples.
+
+        They may bring new labels and new named features. `classes` may list labels in advance.
+        """
+        self._plan(incremental=True)
+        if costs.is_named(self.class_weight, "balanced"):
+            raise InputError('partial_fit cannot know the class_weight "balanced"; give a dict')
+        warm = self.__sklearn_is_fitted__()
+        with self._unchanged_on_error():
+            announced = [] if classes is None else distinct_labels(Items(list(classes), "classes"))
+            self._train(
+                self._read(X, y, reset=not warm), sample_weight, warm=warm, announced=announced
+            )
+        return self
 
     def _train(
         self,
-        plan: Plan,
-        design: Design,
-        encoder: Encoder,
         data: Labelled,
         sample_weight: Any,
-        validation: Labelled | None,
+        *,
+        warm: bool,
+        held_out: tuple[Any, Any] = (None, None),
+        announced: list[Any] | None = None,
     ) -> None:
-        sample_weight = arguments.sample_weights(sample_weight, len(data.inputs))
-        if not sample_weight[np.diff(data.inputs.starts) > 0].any():
-            raise InputError("there is nothing to learn from: every sample_weight is zero")
-        labels = distinct_labels(data.outputs)
+        partial = announced is not None
+        previous = self._previous_model(data.inputs) if warm else None
+        encoder = (
+            self._new_encoder(data.inputs) if previous is None else copy.deepcopy(previous.encoder)
+        )
+        plan = self._plan(self._default_l2(encoder), incremental=partial)
+        sample_weight = data.sample_weights(sample_weight)
+        earlier_labels = [] if previous is None else previous.labels
+        labels = sort_labels(
+            list({*earlier_labels, *distinct_labels(data.outputs), *(announced or [])})
+        )
+        gold, site_weights = number_labels(data.outputs.tokens, labels), data.by_site(sample_weight)
         rows = encoder.encode(data.inputs, learn=True)
         warn_of_large_values(encoder, rows)
-        training = TrainingSet(rows, number_labels(data.outputs.tokens, labels), sample_weight)
-        structure = design.structure(len(labels))
-        layout = Layout(_tables(structure, design, training))
-        model = Model(encoder, structure, labels, layout, aligned_zeros(layout.size))
-        validate = None if validation is None else _validator(model, validation, plan.n_jobs)
+        seen = np.where(site_weights > 0, gold, -1)
+        model = new_model(self._design(), encoder, labels, rows, seen, previous)
+        self._class_weights = costs.class_weights(self.class_weight, labels, gold, site_weights)
+        self._model = model
+        training, matrix, penalty = self._terms(
+            plan, model, TrainingSet(rows, gold, sample_weight), self._class_weights
+        )
+        if plan.uses_cost and matrix is not None and (matrix < 0).any():
+            raise InputError(
+                "to train with it, cost must not make a wrong label cheaper than the right one"
+            )
 
+        start = None if previous is None else carry_over(previous.weights, previous, model)
+        memory = self._carried_memory(previous, model, plan) if partial else None
+        validate = None if held_out[0] is None else self._validator(self._read(*held_out, "_val"))
+        loss = plan.loss(Cost(matrix))
         with Objective(
-            structure, layout, training, plan.loss(), plan.penalty, plan.n_jobs
+            model.structure, model.layout, training, loss, penalty, plan.n_jobs
         ) as objective:
-            solver = plan.solver(objective, model.weights, plan.tol, plan.rng)
-            result = minimise(solver, plan.max_iter, validate, plan.report)
-        model.weights = result.weights
+            solver, result = solve(plan, objective, start, memory, validate)
+
+        model.weights, model.voters = result.solution
         self.objective_, self.history_, self.n_iter_ = (
             result.objective,
             result.history,
             len(result.history),
         )
-        self.solver_, self.l2_ = plan.solver.name, plan.penalty.l2
+        self.solver_, self.l2_ = solver.name, plan.penalty.l2
+        self._n_seen = len(objective.examples) + (self._n_seen if partial and previous else 0)
+        self._memory = solver.memory() if partial else None
         self._adopt(model)
         if result.interrupted:
-            raise KeyboardInterrupt
+            raise InterruptedTraining
         if result.warning:
             warnings.warn(result.warning, ConvergenceWarning, stacklevel=3)
 
+    def _previous_model(self, inputs: Inputs) -> Model | None:
+        """The fitted model, unless `features` has changed since."""
+        return self._model
 
-def _tables(structure: Structure, design: Design, training: TrainingSet) -> dict[str, Table]:
-    rows, n_labels, stride = training.rows, structure.n_labels, structure.stride
-    tables: dict[str, Table] = {}
-    if rows.sparse is not None:
-        pairs = choose_pairs(
-            rows.sparse,
-            training.gold,
-            n_labels,
-            all_pairs=design.all_pairs,
-            min_count=design.min_count,
+    def _carried_memory(self, previous: Model | None, model: Model, plan: Plan) -> Memory:
+        if previous is None:
+            return Memory()
+        memory = vars(self).get("_memory")
+        if memory is None or self.solver_ != plan.solvers[0].name:
+            # The weights stand for the examples that made them, so new ones do not outvote them.
+            memory = Memory(numbers={"n_visits": self._n_seen})
+        vectors = {
+            name: carry_over(vector, previous, model) for name, vector in memory.vectors.items()
+        }
+        return Memory(vectors, memory.numbers | {"n_seen": self._n_seen})
+
+    def _validator(self, held_out: Labelled) -> Callable[[Solution], float]:
+        """Held-out accuracy as a function of the weights. An unseen label is always wrong."""
+        model = self._fitted_model()
+        unseen = [label for label in distinct_labels(held_out.outputs) if label not in model.labels]
+        gold, data = (
+            number_labels(held_out.outputs.tokens, model.labels + unseen),
+            model.dataset(held_out.inputs),
         )
-        tables["sparse"] = SparseTable(LABELS, pairs, stride, counts=rows.sparse.counts)
-    if rows.dense is not None:
-        tables["dense"] = DenseTable(LABELS, (rows.dense.shape[1], n_labels), stride)
-    for name, group in structure.groups().items():
-        if group.tied_rows is not None and name in design.tied:
-            tables[name] = TiedTable(name, (group.tied_rows, n_labels), stride)
-    return tables
 
+        def accuracy(solution: Solution) -> float:
+            candidate = dataclasses.replace(model, weights=solution.weights, voters=solution.voters)
+            return float(np.mean(candidate.decode(data, self.n_jobs) == gold))
 
-def _validator(model: Model, validation: Labelled, n_jobs: int | None) -> Callable[[Floats], float]:
-    """Accuracy on held-out data as a function of the weights. An unseen label is always wrong."""
-    unseen = [label for label in distinct_labels(validation.outputs) if label not in model.labels]
-    gold = number_labels(validation.outputs.tokens, model.labels + unseen)
-    data = model.dataset(validation.inputs)
-    return lambda weights: float(np.mean(decode(data, weights, n_jobs) == gold))
+        return accuracy

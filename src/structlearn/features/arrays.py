@@ -1,5 +1,6 @@
-"""Ready-made features: each sequence is a matrix with a row for each token."""
+"""Ready-made features: matrices, with a row for each token or example."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ from scipy import sparse
 
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
-from structlearn.features.inputs import Sequences, describe
+from structlearn.features.inputs import Inputs, describe
 from structlearn.features.values import VALID_VALUES, first_invalid
 from structlearn.linear.rows import Rows, SparseRows
 
@@ -27,11 +28,10 @@ class ArrayEncoder(Encoder):
     def widths(self) -> dict[str, int]:
         return {self.half: self.width}
 
-    def encode(self, inputs: Sequences, *, learn: bool = False) -> Rows:
-        examples = np.flatnonzero(np.diff(inputs.starts)).tolist()
+    def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
         blocks: list[Any] = [
             np.zeros((0, self.width)),
-            *(self._block(inputs.items[i], i) for i in examples),
+            *(self._block(*named) for named in inputs.blocks()),
         ]
         if self.half == "dense":
             dense = np.concatenate([b.toarray() if sparse.issparse(b) else b for b in blocks])
@@ -47,18 +47,22 @@ class ArrayEncoder(Encoder):
             raise _invalid(inputs, row, matrix.indices[entry], matrix.data[entry])
         return Rows(inputs.starts, sparse=SparseRows.from_matrix(matrix))
 
-    def _block(self, item: Any, example: int) -> Any:
-        expected = f"example {example}: expected a matrix of numbers with {self.width} columns"
+    def _block(self, where: str, item: Any) -> Any:
+        if isinstance(item, Mapping) and not sparse.issparse(item):
+            item = np.column_stack(list(item.values()))
+        expected = f"{where}: expected a matrix of numbers with {self.width} columns"
         try:
             block = item if sparse.issparse(item) else np.asarray(item, np.float64)
         except (TypeError, ValueError, OverflowError):
             raise InputError(f"{expected}, not {describe(item)}") from None
         if block.shape[1:] != (self.width,):
-            raise InputError(f"{expected} and a row for each token, not shape {block.shape}")
+            raise InputError(
+                f"{expected} and a row for each token or example, not shape {block.shape}"
+            )
         return block
 
 
-def _invalid(inputs: Sequences, row: int, column: int, value: float) -> InputError:
+def _invalid(inputs: Inputs, row: int, column: int, value: float) -> InputError:
     return InputError(
         f"{inputs.locate(row)}, column {column}: the value is {value}, and {VALID_VALUES}"
     )

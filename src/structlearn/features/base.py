@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from structlearn.features.inputs import Sequences
+from structlearn.features.inputs import Inputs
 from structlearn.features.vocabulary import Vocabulary
 from structlearn.linear.rows import Rows
 
@@ -15,7 +15,11 @@ class Encoder:
 
     kind: ClassVar[str]
 
-    def encode(self, inputs: Sequences, *, learn: bool = False) -> Rows:
+    @property
+    def reads_tables(self) -> bool:
+        return False
+
+    def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
         """With `learn`, take on new features. Without it, nothing changes, so threads may share."""
         raise NotImplementedError
 
@@ -23,15 +27,15 @@ class Encoder:
         """The number of "sparse" and of "dense" columns in its rows, where it has any."""
         raise NotImplementedError
 
-    def column_name(self, half: str, column: int) -> str:
-        return f"column {column}"
+    def column_names(self, half: str) -> list[str]:
+        return [f"x{column}" for column in range(self.widths()[half])]
 
     def without_unused(self, used: NDArray[np.bool_]) -> tuple[Self, NDArray[np.bool_]]:
         """An encoder that may have forgotten the unused sparse columns, and which it has kept."""
         return self, np.ones_like(used)
 
     def state(self) -> dict[str, Any]:
-        """Arguments that make this encoder again, as JSON values and arrays."""
+        """Arguments that make this encoder again, as JSON values, arrays and encoders."""
         raise NotImplementedError
 
 
@@ -44,8 +48,8 @@ class NamingEncoder(Encoder):
     def widths(self) -> dict[str, int]:
         return {"sparse": self.vocabulary.size}
 
-    def column_name(self, half: str, column: int) -> str:
-        return repr(self.vocabulary.name(column))
+    def column_names(self, half: str) -> list[str]:
+        return list(map(self.vocabulary.name, range(self.vocabulary.size)))
 
     def without_unused(self, used: NDArray[np.bool_]) -> tuple[Self, NDArray[np.bool_]]:
         return type(self)(**self.state() | {"names": self.vocabulary.subset(used).packed()}), used

@@ -11,26 +11,52 @@ from structlearn.errors import InputError
 from structlearn.features.arrays import ArrayEncoder
 from structlearn.features.base import Encoder
 from structlearn.features.expansion import TemplateEncoder
-from structlearn.features.inputs import Sequences, describe
+from structlearn.features.inputs import Inputs, Items, describe
 from structlearn.features.named import NamedEncoder
+from structlearn.features.rescaled import RescaledEncoder
+from structlearn.features.table import TableEncoder
 from structlearn.features.templates import Templates, parse_templates
+from structlearn.features.text import TextEncoder
 from structlearn.features.words import WORD_TEMPLATES
 
 ENCODERS: dict[str, type[Encoder]] = {
-    encoder.kind: encoder for encoder in (ArrayEncoder, NamedEncoder, TemplateEncoder)
+    encoder.kind: encoder
+    for encoder in (
+        ArrayEncoder,
+        NamedEncoder,
+        RescaledEncoder,
+        TableEncoder,
+        TemplateEncoder,
+        TextEncoder,
+    )
 }
 
 
-def choose_encoder(features: str | Templates, inputs: Sequences) -> Encoder:
+def check_features(features: Any) -> bool:
+    """Check the `features` argument of a chain, and say whether it allows transitions."""
+    if isinstance(features, Templates):
+        return parse_templates(features.text)[1]
+    if not isinstance(features, str) or features != "auto":
+        raise InputError(f'features must be "auto" or Templates(text), not {features!r}')
+    return True
+
+
+def choose_encoder(features: str | Templates, inputs: Inputs) -> Encoder:
     """By the `features` argument or, where that is "auto", by the first token."""
     if isinstance(features, Templates):
         return TemplateEncoder(parse_templates(features.text)[0], words_only=False)
-    sequence = inputs.first_sequence
-    if sparse.issparse(sequence):
-        return ArrayEncoder("sparse", sequence.shape[-1])
-    token = sequence[0]
+    _, block = next(inputs.blocks())
+    if isinstance(block, Mapping):
+        return TableEncoder.for_columns(block)
+    if sparse.issparse(block):
+        return ArrayEncoder("sparse", block.shape[-1])
+    token = block[0]
     if isinstance(token, str):
-        return TemplateEncoder(WORD_TEMPLATES, words_only=True)
+        return (
+            TextEncoder()
+            if isinstance(inputs, Items)
+            else TemplateEncoder(WORD_TEMPLATES, words_only=True)
+        )
     if isinstance(token, bytes) or not np.iterable(token):
         raise InputError(
             f"{inputs.locate(0)}: a token is a word, a list of feature names, a dict or a row of "

@@ -12,7 +12,7 @@ from structlearn._kernels.memory import load_word, store_word
 from structlearn._kernels.records import Record
 from structlearn.errors import InputError
 from structlearn.features.base import NamingEncoder
-from structlearn.features.inputs import Sequences, describe
+from structlearn.features.inputs import Inputs, describe
 from structlearn.features.names import WORD, Names, finish_name, has_room
 from structlearn.features.templates import MAX_OFFSET, Cell, Template, columns_of
 from structlearn.features.words import VIEWS
@@ -38,7 +38,7 @@ class TemplateEncoder(NamingEncoder):
     def state(self) -> dict[str, Any]:
         return super().state() | {"templates": self.templates, "words_only": self.words_only}
 
-    def encode(self, inputs: Sequences, *, learn: bool = False) -> Rows:
+    def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
         n_tokens = int(inputs.starts[-1])
         require_memory(
             n_tokens * len(self.templates) * _BYTES_PER_FEATURE,
@@ -49,7 +49,7 @@ class TemplateEncoder(NamingEncoder):
         expander = _Expander(self.templates, columns, inputs.starts)
         return Rows(inputs.starts, self.vocabulary.encode(expander.expand, n_tokens, grow=learn))
 
-    def _cells(self, inputs: Sequences, column: int) -> list[str]:
+    def _cells(self, inputs: Inputs, column: int) -> list[str]:
         tokens, kinds = inputs.tokens, set(map(type, inputs.tokens))
         if column == 0 and all(issubclass(kind, str) for kind in kinds):
             return tokens
@@ -63,7 +63,7 @@ class TemplateEncoder(NamingEncoder):
                 return cells
         return [self._cell(token, column, inputs, row) for row, token in enumerate(tokens)]
 
-    def _cell(self, token: Any, column: int, inputs: Sequences, row: int) -> str:
+    def _cell(self, token: Any, column: int, inputs: Inputs, row: int) -> str:
         cells = [token] if isinstance(token, str) or self.words_only else token
         if not isinstance(cells, list | tuple | np.ndarray) or len(cells) <= column:
             problem = f"the templates read column {column}, which {describe(token)} does not have"

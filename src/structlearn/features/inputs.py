@@ -3,13 +3,13 @@
 import functools
 import itertools
 import reprlib
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from structlearn._kernels.arrays import starts_of
+from structlearn._kernels.arrays import Longs, starts_of
 from structlearn.errors import InputError
 
 _EXPECTED = {
@@ -23,52 +23,100 @@ def describe(value: Any) -> str:
     return f"{type(value).__name__} {reprlib.repr(value)}"
 
 
-class Sequences:
+class Inputs:
+    """Examples whose tokens, end to end, become the rows of features."""
+
+    name: str
+    starts: Longs
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @functools.cached_property
+    def tokens(self) -> list[Any]:
+        raise NotImplementedError
+
+    def blocks(self) -> Iterator[tuple[str, Any]]:
+        """The tokens as matrices, each with its name in messages."""
+        raise NotImplementedError
+
+    def locate(self, row: int) -> str:
+        """For messages: the position of one of all the tokens."""
+        raise NotImplementedError
+
+
+class Sequences(Inputs):
     """A list of sequences, each a list, a tuple, an array or a sparse matrix."""
 
     def __init__(self, examples: Any, name: str = "X") -> None:
+        self.name, expected = name, f"{name} must be {_EXPECTED[name[0]]}"
         if isinstance(examples, _NOT_SEQUENCES) or not isinstance(examples, Iterable):
-            raise InputError(f"{name} must be {_EXPECTED[name]}, not {describe(examples)}")
+            raise InputError(f"{expected}, not {describe(examples)}")
         if sparse.issparse(examples) or hasattr(examples, "columns"):
-            raise InputError(f"{name} must be {_EXPECTED[name]}, not one {type(examples).__name__}")
+            raise InputError(f"{expected}, not one {type(examples).__name__}")
         self.items = list(examples)
         if set(map(type, self.items)) <= {list, tuple}:
             lengths = list(map(len, self.items))
         else:
-            self.items = [_sequence(item, i, name) for i, item in enumerate(self.items)]
+            self.items = [
+                _sequence(item, f"{expected}, but {name}[{i}]") for i, item in enumerate(self.items)
+            ]
             lengths = [item.shape[0] if sparse.issparse(item) else len(item) for item in self.items]
         self.starts = starts_of(lengths)
-
-    def __len__(self) -> int:
-        return len(self.items)
-
-    @property
-    def first_sequence(self) -> Any:
-        """The first that is not empty."""
-        return self.items[self.example_of(0)]
 
     @functools.cached_property
     def tokens(self) -> list[Any]:
         return list(itertools.chain.from_iterable(self.items))
 
-    def example_of(self, row: int) -> int:
-        return int(np.searchsorted(self.starts, row, side="right")) - 1
+    def blocks(self) -> Iterator[tuple[str, Any]]:
+        for example in np.flatnonzero(np.diff(self.starts)):
+            yield f"example {example}", self.items[example]
 
     def locate(self, row: int) -> str:
-        """For messages: the position of one of all the tokens."""
-        example = self.example_of(row)
+        example = int(np.searchsorted(self.starts, row, side="right")) - 1
         return f"example {example}, token {row - self.starts[example]}"
 
 
-def _sequence(item: Any, position: int, name: str) -> Any:
+def _sequence(item: Any, complaint: str) -> Any:
     if sparse.issparse(item):
         return item
     if isinstance(item, _NOT_SEQUENCES) or not np.iterable(item):
         raise InputError(
-            f"{name} must be {_EXPECTED[name]}, but {name}[{position}] is {describe(item)}. "
+            f"{complaint} is {describe(item)}. "
             "Split text into tokens, and put a single sequence in a list."
         )
     if hasattr(item, "__array__"):
         array = np.asarray(item)
         return array if array.ndim > 1 and array.dtype.kind in "biuf" else array.tolist()
     return list(item)
+
+
+class Items(Inputs):
+    """Examples of one token each: the rows of a matrix, a dict of columns, or a list."""
+
+    def __init__(self, examples: Any, name: str = "X") -> None:
+        self.name, self.examples = name, examples
+        if isinstance(examples, Mapping):
+            lengths = {key: len(column) for key, column in examples.items()}
+            if len(set(lengths.values())) != 1:
+                raise InputError(
+                    f"the columns of {name} must have one length, not {reprlib.repr(lengths)}"
+                )
+            count = lengths.popitem()[1]
+        else:
+            count = examples.shape[0] if sparse.issparse(examples) else len(examples)
+        self.starts = np.arange(count + 1, dtype=np.int64)
+
+    @functools.cached_property
+    def tokens(self) -> list[Any]:
+        if isinstance(self.examples, Mapping):
+            raise InputError(
+                f"{self.name} is a table, but the model was trained on a list of texts or dicts"
+            )
+        return list(self.examples)
+
+    def blocks(self) -> Iterator[tuple[str, Any]]:
+        yield self.name, self.examples
+
+    def locate(self, row: int) -> str:
+        return f"example {row}"

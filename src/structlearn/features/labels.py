@@ -7,31 +7,26 @@ import numpy as np
 
 from structlearn._kernels.arrays import Ints
 from structlearn.errors import InputError
-from structlearn.features.inputs import Sequences, describe
+from structlearn.features.inputs import Inputs, describe
 from structlearn.limits import MAX_LABELS
 
 Label = str | int
 
 
-def check_lengths(inputs: Sequences, outputs: Sequences) -> None:
-    if len(inputs) != len(outputs):
-        raise InputError(f"X has {len(inputs)} examples, but y has {len(outputs)}")
-    n_tokens, n_labels = np.diff(inputs.starts), np.diff(outputs.starts)
-    for example in np.flatnonzero(n_tokens != n_labels)[:1]:
-        raise InputError(
-            f"example {example} has {n_tokens[example]} tokens, but {n_labels[example]} labels"
-        )
-
-
-def distinct_labels(outputs: Sequences) -> list[Label]:
-    """In sorted order, integers first."""
-    kinds = set(map(type, outputs.tokens))
-    if not all(issubclass(kind, str | int | np.integer | np.bool_) for kind in kinds):
+def distinct_labels(outputs: Inputs, *, allow_unknown: bool = False) -> list[Label]:
+    """In sorted order, numbers first. Whole floats pass, as arrays of labels often hold them."""
+    allowed = str | int | np.integer | np.bool_ | (None if allow_unknown else str)
+    if not all(issubclass(kind, allowed) for kind in set(map(type, outputs.tokens))):
         for row, label in enumerate(outputs.tokens):
-            if not isinstance(label, str | int | np.integer | np.bool_):
+            if not (
+                isinstance(label, allowed) or (isinstance(label, float) and label.is_integer())
+            ):
                 problem = f"a label must be a string or an integer, not {describe(label)}"
                 raise InputError(f"{outputs.locate(row)}: {problem}")
-    return sort_labels([x.item() if isinstance(x, np.generic) else x for x in set(outputs.tokens)])
+    labels = set(outputs.tokens) - {None}
+    return sort_labels(
+        [label.item() if isinstance(label, np.generic) else label for label in labels]
+    )
 
 
 def sort_labels(labels: Sequence[Label]) -> list[Label]:
@@ -43,6 +38,6 @@ def sort_labels(labels: Sequence[Label]) -> list[Label]:
     return sorted(labels, key=lambda label: (isinstance(label, str), label))
 
 
-def number_labels(given: Sequence[Any], labels: Sequence[Label]) -> Ints:
+def number_labels(given: Sequence[Any], labels: Sequence[Any]) -> Ints:
     numbers = {label: number for number, label in enumerate(labels)}
     return np.fromiter(map(numbers.__getitem__, given), np.int32, len(given))

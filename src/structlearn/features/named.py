@@ -1,6 +1,7 @@
 """Ready-made features: each token is a list of names, or a dict."""
 
 import numbers
+import warnings
 from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from structlearn._kernels.arrays import Longs
 from structlearn.errors import InputError
 from structlearn.features.base import NamingEncoder
-from structlearn.features.inputs import Sequences, describe
+from structlearn.features.inputs import Inputs, describe
 from structlearn.features.names import Names
 from structlearn.features.values import VALID_VALUES, first_invalid
 from structlearn.features.walker import UNUSUAL, Walker
@@ -32,14 +33,12 @@ class NamedEncoder(NamingEncoder):
     def widths(self) -> dict[str, int]:
         return super().widths() | ({"dense": sum(self.vectors.values())} if self.vectors else {})
 
-    def column_name(self, half: str, column: int) -> str:
+    def column_names(self, half: str) -> list[str]:
         if half == "sparse":
-            return super().column_name(half, column)
-        return [f"{key!r}[{i}]" for key, width in self.vectors.items() for i in range(width)][
-            column
-        ]
+            return super().column_names(half)
+        return [f"{key}[{i}]" for key, width in self.vectors.items() for i in range(width)]
 
-    def encode(self, inputs: Sequences, *, learn: bool = False) -> Rows:
+    def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
         walker = Walker(inputs.tokens)
 
         def fill(row: int, names: Names, lengths: Longs) -> int:
@@ -56,12 +55,23 @@ class NamedEncoder(NamingEncoder):
         sparse = self.vocabulary.encode(fill, len(walker.tokens), grow=learn)
         return Rows(inputs.starts, sparse, self._dense_rows(walker, inputs, learn))
 
-    def _dense_rows(self, walker: Walker, inputs: Sequences, learn: bool) -> Any:
+    def _dense_rows(self, walker: Walker, inputs: Inputs, learn: bool) -> Any:
         keys: Any = walker.vectors[::2]
         vectors = np.fromiter(walker.vectors[1::2], object)
         if learn:
             for key in dict.fromkeys(keys):
                 self.vectors.setdefault(str(key), np.array(vectors[keys.index(key)], object).size)
+        for key in set(keys) - self.vectors.keys():
+            where = inputs.locate(
+                int(np.searchsorted(walker.n_vectors.cumsum(), keys.index(key), "right"))
+            )
+            raise InputError(
+                f"{where}: {key!r} is a vector, but the model's are {list(self.vectors)}"
+            )
+        if self.vectors and walker.tokens and not keys:
+            warnings.warn(
+                f"No token has any of the model's vectors, {list(self.vectors)}.", stacklevel=2
+            )
         if not self.vectors:
             return None
         rows, keys = (
@@ -76,7 +86,7 @@ class NamedEncoder(NamingEncoder):
         return np.hstack(blocks)
 
 
-def _stack(vectors: NDArray[Any], width: int, key: str, rows: Longs, inputs: Sequences) -> Any:
+def _stack(vectors: NDArray[Any], width: int, key: str, rows: Longs, inputs: Inputs) -> Any:
     block = _as_matrix(vectors.tolist(), width)
     if block is None:
         at = next(i for i, vector in enumerate(vectors) if _as_matrix([vector], width) is None)
@@ -129,8 +139,15 @@ def _plain_dict(mapping: Mapping[Any, Any], where: str, path: tuple[str, ...]) -
         elif path:
             raise InputError(f"{here}: a vector must be a value of the token's own dict")
         else:
-            plain[key] = np.fromiter(value, object)
+            plain[key] = _plain_vector(value, here)
     return plain
+
+
+def _plain_vector(vector: Any, where: str) -> list[float]:
+    items = list(vector)
+    if not all(isinstance(item, numbers.Real | np.bool_ | None) for item in items):
+        raise InputError(f"{where}: {describe(vector)} is neither all numbers nor all strings")
+    return [float(item) if item is not None and _in_range(item) else np.nan for item in items]
 
 
 def _in_range(number: Any) -> bool:

@@ -8,6 +8,8 @@ from structlearn.errors import InputError
 
 MAX_OFFSET = 8
 _MACRO = re.compile(r"%x\[(-?\d{1,9}),(\d{1,9})\]", re.ASCII)
+_BARE_B = re.compile(r"[Bb]\d*:?\s*(#.*)?")
+_EXAMPLE = "Give the text of the templates, not a file's name, with lines such as U00:%x[0,0]"
 
 
 class Cell(NamedTuple):
@@ -52,24 +54,24 @@ def parse_templates(text: Any) -> tuple[list[Template], bool]:
         line = line.strip()
         kind = line[:1].upper()
         where = f"template line {number}, {line[:60]!r}"
-        if kind == "U" and ("%" in line or " " not in line):
+        if kind in ("", "#"):
+            continue
+        if kind == "U":
             templates.append(_parse_line(line, where))
-        elif kind == "B" and "%" not in line:
-            transitions |= " " not in line.partition("#")[0].strip()
+        elif _BARE_B.fullmatch(line):
+            transitions = True
         elif kind == "B":
             raise InputError(f"{where}: transitions cannot depend on the input; use a bare B")
-        elif kind != "#" and "%x[" in line.lower():
-            raise InputError(f"{where}: a feature's line must start with U")
-    if not templates:
-        raise InputError(
-            "the templates define no feature: expected their text, with lines such as U00:%x[0,0]"
-        )
+        else:
+            raise InputError(f"{where}: a line must start with U, B or #. {_EXAMPLE}")
+    if not columns_of(templates):
+        raise InputError(f"the templates read no column. {_EXAMPLE}")
     return templates, transitions
 
 
 def _parse_line(line: str, where: str) -> Template:
     parts = _MACRO.split(line)
-    if any("%" in literal for literal in parts[::3]):
+    if any("%" in literal or "x[" in literal for literal in parts[::3]):
         raise InputError(f"{where}: the only macro is %x[row,column], without spaces or +")
     template: Template = [parts[0]]
     for offset, column, literal in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):

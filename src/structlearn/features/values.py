@@ -31,7 +31,7 @@ def warn_of_large_values(encoder: Encoder, rows: Rows) -> None:
     value, half, column = max(found, key=lambda item: abs(item[0]), default=(0, "", 0))
     if abs(value) > _LARGE:
         warnings.warn(
-            f"Feature {encoder.column_name(half, column)} has values as large as {value:.3g}, "
+            f"Feature {encoder.column_names(half)[column]!r} has values as large as {value:.3g}, "
             "which can keep training from converging. Centre and scale it, or take its logarithm.",
             stacklevel=5,
         )

@@ -21,6 +21,7 @@ class Walker(Record):
     tokens_address: int
     number_types: Longs
     array_type: int
+    numeric_dtypes: Longs
     status: int
     prefix: Bytes
     """The keys that lead to the value being read, each followed by a colon."""
@@ -35,6 +36,7 @@ class Walker(Record):
             tokens_address=id(tokens),
             number_types=np.array([id(kind) for kind in _NUMBERS], np.int64),
             array_type=id(np.ndarray),
+            numeric_dtypes=np.array([id(np.dtype(kind)) for kind in _NUMBERS], np.int64),
             vectors_address=id(self.vectors),
             n_vectors=np.zeros(len(tokens), np.int64),
         )
@@ -79,7 +81,7 @@ class Walker(Record):
                 break
             kind = py.type_of(value)
             flags = py.type_flags(kind)
-            if not flags & py.IS_STR and _is_number(self, kind):
+            if not flags & py.IS_STR and _is_among(kind, self.number_types):
                 number = py.as_float(value)
                 if (number == -1 and py.clear_error()) or not abs(number) <= MAX_VALUE:
                     return UNUSUAL
@@ -100,7 +102,7 @@ class Walker(Record):
             elif flags & py.IS_DICT:
                 status = self.read_dict(value, longer, depth + 1, names)
             elif depth == 0 and (
-                kind == self.array_type or _starts_with_number(self, value, flags)
+                _is_numeric_array(self, value, kind) or _starts_with_number(self, value, flags)
             ):
                 py.list_append(self.vectors_address, key)
                 py.list_append(self.vectors_address, value)
@@ -128,15 +130,20 @@ def _add_name(walker: Walker, prefix_length: int, string: int, value: float, nam
 
 
 @inlined
-def _is_number(walker: Walker, kind: int) -> bool:
+def _is_among(address: int, addresses: Longs) -> bool:
     index = 0
-    while index < len(walker.number_types) and walker.number_types[index] != kind:
+    while index < len(addresses) and addresses[index] != address:
         index += 1
-    return index < len(walker.number_types)
+    return index < len(addresses)
+
+
+@inlined
+def _is_numeric_array(walker: Walker, value: int, kind: int) -> bool:
+    return kind == walker.array_type and _is_among(py.dtype_of(value), walker.numeric_dtypes)
 
 
 @inlined
 def _starts_with_number(walker: Walker, items: int, flags: int) -> bool:
     if not flags & py.IS_LIST or py.list_size(items) == 0:
         return False
-    return _is_number(walker, py.type_of(py.list_item(items, 0)))
+    return _is_among(py.type_of(py.list_item(items, 0)), walker.number_types)

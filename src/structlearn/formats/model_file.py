@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from structlearn._kernels.arrays import starts_of
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
 from structlearn.features.choice import ENCODERS
@@ -47,31 +48,55 @@ def load_model(path: str | Path) -> Model:
 def model_to_bytes(model: Model) -> bytes:
     """Zero weights are left out, and so are the names of features that have no others."""
     encoder, tables = model.encoder, []
-    for name, matrix in model.layout.to_matrices(model.weights).items():
-        table = model.layout.tables[name]
-        if sparse.issparse(matrix):
-            matrix.eliminate_zeros()
-            encoder, kept = encoder.without_unused(np.diff(matrix.indptr) > 0)
-            counts = np.diff(matrix.indptr)[kept].astype(np.int32)
-            matrix = {
-                "counts": counts,
-                "labels": matrix.indices.astype(np.int32),
-                "values": matrix.data,
-            }
-        about = {
+    vectors = [model.weights, *(weights for _, weights in model.voters)]
+    all_matrices = list(map(model.layout.to_matrices, vectors))
+    for name, table in model.layout.tables.items():
+        matrices = [matrices[name] for matrices in all_matrices]
+        entry = {
             "name": name,
             "kind": table.kind,
             "group": table.group,
             "penalised": table.penalised,
         }
-        tables.append(about | {"weights": matrix})
+        if sparse.issparse(matrices[0]):
+            values = np.array([matrix.data for matrix in matrices])
+            used = values.any(axis=0)
+            counts = np.diff(starts_of(used)[matrices[0].indptr])
+            encoder, kept = encoder.without_unused(counts > 0)
+            pairs = {
+                "counts": counts[kept].astype(np.int32),
+                "labels": matrices[0].indices[used].astype(np.int32),
+            }
+            tables.append(entry | pairs | {"weights": values[:, used]})
+        else:
+            tables.append(entry | {"weights": np.array(matrices)})
     return container.pack(
         {
             "structure": {"name": model.structure.name, **model.structure.arguments()},
             "labels": model.labels,
-            "encoder": {"kind": encoder.kind, **encoder.state()},
+            "encoder": _encoder_state(encoder),
             "tables": tables,
+            "votes": [votes for votes, _ in model.voters],
+            "cost": model.cost,
             "notes": model.notes,
+        }
+    )
+
+
+def _encoder_state(encoder: Encoder) -> dict[str, Any]:
+    state = {
+        key: _encoder_state(value) if isinstance(value, Encoder) else value
+        for key, value in encoder.state().items()
+    }
+    return {"kind": encoder.kind, **state}
+
+
+def _encoder(state: dict[str, Any]) -> Encoder:
+    kind = ENCODERS[state.pop("kind")]
+    return kind(
+        **{
+            key: _encoder(value) if isinstance(value, dict) else value
+            for key, value in state.items()
         }
     )
 
@@ -90,45 +115,67 @@ def model_from_bytes(data: bytes, name: str) -> Model:
 
 def _model(content: dict[str, Any]) -> Model:
     """Kernels trust sizes and indices, so all that come from the file are checked here."""
-    labels, arguments, state = list(content["labels"]), content["structure"], content["encoder"]
-    if not all(isinstance(label, str | int) for label in labels):
-        raise ValueError("a label is neither a string nor an integer")
+    labels, arguments, cost = list(content["labels"]), content["structure"], content["cost"]
+    if not all(isinstance(label, str | int | float) for label in labels):
+        raise ValueError("a label is neither a string nor a number")
     if not 0 < len(set(labels)) == len(labels) == arguments["n_labels"] <= MAX_LABELS:
         raise ValueError("the labels do not fit the structure")
-    structure = STRUCTURES[arguments.pop("name")](**arguments)
-    encoder = ENCODERS[state.pop("kind")](**state)
+    if cost is not None and (
+        cost.shape != (len(labels),) * 2 or cost.dtype != float or not np.isfinite(cost).all()
+    ):
+        raise ValueError("the cost matrix does not fit the labels")
+    structure, encoder = (
+        STRUCTURES[arguments.pop("name")](**arguments),
+        _encoder(content["encoder"]),
+    )
     tables, matrices = {}, {}
     for entry in content["tables"]:
         tables[entry["name"]], matrices[entry["name"]] = _table(entry, structure, encoder)
-    layout = Layout(tables)
-    weights = layout.from_matrices(matrices)
-    if not (np.abs(weights) < 1e100).all():
-        raise ValueError("a weight is not finite")
-    return Model(encoder, structure, labels, layout, weights, dict(content["notes"]))
+    layout, votes = Layout(tables), list(map(float, content["votes"]))
+    weights, *voters = (
+        layout.from_matrices({name: own[i] for name, own in matrices.items()})
+        for i in range(1 + len(votes))
+    )
+    return Model(
+        encoder,
+        structure,
+        labels,
+        layout,
+        weights,
+        tuple(zip(votes, voters, strict=True)),
+        cost,
+        dict(content["notes"]),
+    )
 
 
 def _table(entry: dict[str, Any], structure: Structure, encoder: Encoder) -> tuple[Table, Any]:
+    """The table, and its matrix for the model and for each voter."""
     kind, group, stored = entry["kind"], structure.groups()[entry["group"]], entry["weights"]
-    if (kind == TiedTable.kind) != (group.tied_rows is not None):
+    if kind != TiedTable.kind and group.tied_rows is not None:
         raise ValueError("a table does not fit its group of parts")
-    shape = (group.tied_rows or encoder.widths()[kind], structure.n_labels)
+    if not (np.abs(stored) < 1e100).all():
+        raise ValueError("a weight is not finite")
+    shape = (
+        (group.tied_rows or 1) if kind == TiedTable.kind else encoder.widths()[kind],
+        structure.n_labels,
+    )
     stride, penalised = len(group.blank), bool(entry["penalised"])
     if kind != SparseTable.kind:
-        if stored.shape != shape:
+        if stored.shape[1:] != shape:
             raise ValueError("a table has the wrong shape")
         table_type = TiedTable if kind == TiedTable.kind else DenseTable
         return table_type(entry["group"], shape, stride, penalised), stored
-    counts = stored["counts"]
+    counts = entry["counts"]
     if (
         counts.dtype != np.int32
         or counts.min(initial=0) < 0
-        or counts.sum() != len(stored["labels"])
+        or counts.sum() != len(entry["labels"])
     ):
         raise ValueError("a table's counts do not fit its weights")
-    matrix = sparse.csr_array(
-        (stored["values"], stored["labels"], np.append(0, counts.cumsum())), shape
-    )
-    matrix.check_format(full_check=True)
-    if not matrix.has_canonical_format:
+    matrices = [
+        sparse.csr_array((values, entry["labels"], starts_of(counts)), shape) for values in stored
+    ]
+    matrices[0].check_format(full_check=True)
+    if not matrices[0].has_canonical_format:
         raise ValueError("a table lists a pair twice or out of order")
-    return SparseTable(entry["group"], matrix, stride, penalised), matrix
+    return SparseTable(entry["group"], matrices[0], stride, penalised), matrices

@@ -2,10 +2,11 @@
 
 from typing import Any, ClassVar
 
-from structlearn._kernels.arrays import Floats, Longs
+from structlearn._kernels.arrays import LANES, Floats, Longs
 from structlearn._kernels.compiling import inlined, kernel
-from structlearn._kernels.lanes import Lanes, load, maximum, minimum
+from structlearn._kernels.lanes import Lanes, load, maximum, minimum, splat, total
 from structlearn._kernels.records import Record
+from structlearn.linear.gradient import SparseGradient, take_block
 from structlearn.linear.rows import Rows
 
 
@@ -22,6 +23,10 @@ class Term(Record):
     penalised: int
     stride: int
     example_starts: Longs
+    overlap: float
+    """The mean product of two rows of one example."""
+    row_norms: Floats
+    """Each row's squared norm. `LinearMap.measure_rows` sets both."""
 
     @kernel
     def add_scores(
@@ -34,6 +39,26 @@ class Term(Record):
     def add_transposed(self, example: int, delta: Floats, scale: float, target: Floats) -> None:
         """target += scale * features.T @ delta."""
         raise NotImplementedError
+
+    @kernel
+    def take_blocks(self, example: int, delta: Floats, gradient: SparseGradient) -> None:
+        """Take each block of weights that `add_transposed` may have touched: by default, all."""
+        for at in range(self.first_weight, self.end_weight, LANES):
+            take_block(gradient, at)
+
+    @kernel
+    def estimate_norm(self, example: int, delta: Floats) -> float:
+        """|features.T @ delta|^2 if any two rows had the product `overlap`, without touching w."""
+        stride, norms = self.stride, self.row_norms[self.example_starts[example] :]
+        overlap, squares = self.overlap, splat(0.0)
+        for column in range(0, stride, LANES):
+            sums = splat(0.0)
+            for row in range(len(delta) // stride):
+                lanes = load(delta, row * stride + column)
+                squares += splat(max(norms[row] - overlap, norms[row] / 8)) * lanes * lanes
+                sums += lanes
+            squares += splat(overlap) * sums * sums
+        return total(squares)
 
 
 @inlined
@@ -65,6 +90,10 @@ class Table:
     def from_matrix(self, matrix: Any) -> Floats:
         raise NotImplementedError
 
-    def statistics(self, rows: Rows) -> tuple[Floats, Floats]:
+    def statistics(self, rows: Rows, row_weights: Floats) -> tuple[Floats, Floats]:
         """For each weight, how often its attribute occurs, and the typical size of its value."""
+        raise NotImplementedError
+
+    def row_products(self, rows: Rows) -> tuple[Floats, float]:
+        """Each row's squared norm, and the mean product of two rows of one example."""
         raise NotImplementedError

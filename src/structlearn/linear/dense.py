@@ -9,7 +9,7 @@ from structlearn._kernels.compiling import kernel
 from structlearn._kernels.lanes import load, splat, store
 from structlearn._kernels.rows import add_combination, is_zero
 from structlearn.linear.base import Table, Term, load_shrunk
-from structlearn.linear.rows import Rows
+from structlearn.linear.rows import Rows, mean_overlap
 
 
 class DenseTerm(Term):
@@ -88,8 +88,16 @@ class DenseTable(PaddedTable):
             values=rows.dense.ravel(),
         )
 
-    def statistics(self, rows: Rows) -> tuple[Floats, Floats]:
+    def statistics(self, rows: Rows, row_weights: Floats) -> tuple[Floats, Floats]:
         assert rows.dense is not None
-        counts = np.count_nonzero(rows.dense, axis=0)
-        squares = np.einsum("ij,ij->j", rows.dense, rows.dense) / np.maximum(counts, 1)
+        counts = np.einsum("i,ij->j", row_weights, rows.dense != 0)
+        squares = np.einsum("i,ij,ij->j", row_weights, rows.dense, rows.dense) / np.maximum(
+            counts, 1e-300
+        )
         return np.repeat(counts, self.stride), np.repeat(np.sqrt(squares), self.stride)
+
+    def row_products(self, rows: Rows) -> tuple[Floats, float]:
+        assert rows.dense is not None
+        return np.einsum("ij,ij->i", rows.dense, rows.dense), mean_overlap(
+            rows.dense, rows.example_starts
+        )

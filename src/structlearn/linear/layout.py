@@ -12,6 +12,7 @@ from structlearn._kernels.rows import copy
 from structlearn.errors import InputError
 from structlearn.limits import MAX_WEIGHTS
 from structlearn.linear.base import Table, Term
+from structlearn.linear.gradient import SparseGradient
 from structlearn.linear.rows import Rows
 
 
@@ -54,6 +55,27 @@ class LinearMap(Record):
             parts = delta[offsets[term.group] : offsets[term.group + 1]]
             term.add_transposed(example, parts, scale, target[term.first_weight : term.end_weight])
 
+    @kernel
+    def gather(self, example: int, delta: Floats, gradient: SparseGradient) -> None:
+        """The same gradient as `add_transposed` adds, by itself and sparse."""
+        self.add_transposed(example, delta, 1.0, gradient.scratch)
+        offsets = self.offsets[example * (self.n_groups + 1) :]
+        gradient.n_blocks = 0
+        for term in self.terms:
+            term.take_blocks(
+                example, delta[offsets[term.group] : offsets[term.group + 1]], gradient
+            )
+
+    @kernel
+    def estimate_norm(self, example: int, delta: Floats) -> float:
+        """About the squared norm of that gradient, at far less cost. Needs `measure_rows`."""
+        offsets, total = self.offsets[example * (self.n_groups + 1) :], 0.0
+        for term in self.terms:
+            total += term.estimate_norm(
+                example, delta[offsets[term.group] : offsets[term.group + 1]]
+            )
+        return total
+
 
 class Layout:
     """Named tables, end to end. Penalised ones come first, so the penalty's mask is a prefix."""
@@ -94,8 +116,17 @@ class Layout:
             weights[self.slices[name]] = self.tables[name].from_matrix(matrix)
         return weights
 
-    def statistics(self, rows: Mapping[str, Rows]) -> tuple[Floats, Floats]:
+    def statistics(self, rows: Mapping[str, Rows], sample_weight: Floats) -> tuple[Floats, Floats]:
         """For each weight, how often its attribute occurs, and the typical size of its value."""
-        parts = [table.statistics(rows[table.group]) for table in self.tables.values()]
+        parts = [
+            table.statistics(rows[table.group], np.repeat(sample_weight, rows[table.group].lengths))
+            for table in self.tables.values()
+        ]
         counts, magnitudes = zip(*parts, strict=True)
         return np.concatenate(counts, dtype=float), np.concatenate(magnitudes)
+
+    def measure_rows(self, linear_map: LinearMap, rows: Mapping[str, Rows]) -> float:
+        """Prepare a map of these rows for `estimate_norm`. Returns a row's mean squared norm."""
+        for term, table in zip(linear_map.terms, self.tables.values(), strict=True):
+            term.row_norms, term.overlap = table.row_products(rows[table.group])
+        return sum(term.row_norms.mean() for term in linear_map.terms if len(term.row_norms))

@@ -11,14 +11,14 @@ from structlearn.errors import InputError
 from structlearn.limits import MAX_WEIGHTS, require_memory
 from structlearn.linear.rows import SparseRows
 
-_BYTES_PER_WEIGHT = 150
+_BYTES_PER_WEIGHT = 200
 """What training holds for each weight, at most: gradients, a solver's history and the layout."""
 
 
 def choose_pairs(
     rows: SparseRows, labels: Ints, n_labels: int, *, all_pairs: bool, min_count: int
 ) -> Any:
-    """A matrix [attribute, label] that stores the chosen pairs. `labels` has one for each row.
+    """A matrix [attribute, label] that stores the chosen pairs. `labels` has one a row, or -1.
 
     An attribute needs `min_count` occurrences. It then has all labels, or those it was seen with.
     """
@@ -42,7 +42,7 @@ def choose_pairs(
 
 
 def check_number_of_weights(n_weights: int) -> None:
-    remedy = "Use fewer features, a higher min_count, or weights for seen pairs only."
+    remedy = "Use fewer features or labels, a higher min_count, or weights for seen pairs only."
     require_memory(n_weights * _BYTES_PER_WEIGHT, f"Training {n_weights:,} weights", remedy)
     if n_weights > MAX_WEIGHTS:
         raise InputError(
@@ -54,7 +54,7 @@ def check_number_of_weights(n_weights: int) -> None:
 def _mark_pairs(starts: Longs, columns: Ints, labels: Ints, n_words: int, seen: Longs) -> None:
     for row in range(len(labels)):
         word, bit = labels[row] >> 6, 1 << (labels[row] & 63)
-        for entry in range(starts[row], starts[row + 1]):
+        for entry in range(starts[row], starts[row + 1] if labels[row] >= 0 else 0):
             seen[columns[entry] * n_words + word] |= bit
 
 

@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from structlearn._kernels.arrays import Floats, Ints, Longs
+from structlearn._kernels.arrays import Floats, Ints, Longs, starts_of
+
+OVERLAP_SAMPLE = 300
 
 
 @dataclass(frozen=True)
@@ -26,11 +28,16 @@ class SparseRows:
         starts, columns = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
         return cls(starts, columns, matrix.data.astype(np.float64), matrix.shape[1])
 
-    def to_matrix(self) -> Any:
-        """For rows that have no unknown attributes."""
-        values = self.values if len(self.values) else np.ones(len(self.columns))
-        shape = (len(self.starts) - 1, self.n_columns)
-        return sparse.csr_array((values, self.columns, self.starts), shape)
+    def to_matrix(self, n_rows: int | None = None) -> Any:
+        """All rows or the first few, as a SciPy matrix without the unknown attributes."""
+        starts = self.starts if n_rows is None else self.starts[: n_rows + 1]
+        columns = self.columns[: starts[-1]]
+        values = self.values[: starts[-1]] if len(self.values) else np.ones(len(columns))
+        known = columns >= 0
+        parts = (values[known], columns[known], starts_of(known)[starts])
+        matrix = sparse.csr_array(parts, (len(starts) - 1, self.n_columns))
+        matrix.sum_duplicates()
+        return matrix
 
     @functools.cached_property
     def counts(self) -> Longs:
@@ -39,12 +46,22 @@ class SparseRows:
         np.add.at(counts, self.columns, 1)
         return counts
 
-    def magnitudes(self) -> Floats:
-        """The root mean square of each attribute's values."""
+    def statistics(self, row_weights: Floats) -> tuple[Floats, Floats]:
+        """Each attribute's weighted count, and the root mean square of its values."""
+        if not len(self.values) and (row_weights == 1).all():
+            return self.counts.astype(float), np.ones(self.n_columns)
+        weights = np.repeat(row_weights, np.diff(self.starts))
+        counts = np.bincount(self.columns, weights, self.n_columns)
+        squares = np.bincount(
+            self.columns, weights * (self.values**2 if len(self.values) else 1), self.n_columns
+        )
+        return counts.astype(float), np.sqrt(squares / np.maximum(counts, 1e-300))
+
+    def squared_norms(self) -> Floats:
+        lengths = np.diff(self.starts)
         if not len(self.values):
-            return np.ones(self.n_columns)
-        squares = np.bincount(self.columns, self.values**2, minlength=self.n_columns)
-        return np.sqrt(squares / np.maximum(self.counts, 1))
+            return lengths.astype(float)
+        return np.add.reduceat(np.append(self.values**2, 0), self.starts[:-1]) * (lengths > 0)
 
 
 @dataclass(frozen=True)
@@ -65,3 +82,18 @@ class Rows:
         if self.sparse is not None:
             count += np.diff(self.sparse.starts[self.example_starts])
         return count
+
+    def has_negative_values(self) -> bool:
+        halves = (self.dense, None if self.sparse is None else self.sparse.values)
+        return any(half is not None and half.min(initial=0) < 0 for half in halves)
+
+
+def mean_overlap(matrix: Any, example_starts: Longs) -> float:
+    """The mean product of two different rows of one example, over the first examples."""
+    starts = example_starts[: OVERLAP_SAMPLE + 1]
+    rows, lengths = matrix[: starts[-1]], np.diff(starts)
+    n_pairs = (lengths * (lengths - 1)).sum()
+    if not n_pairs:
+        return 0.0
+    sums = sparse.csr_array((np.ones(starts[-1]), np.arange(starts[-1]), starts)) @ rows
+    return max(float(((sums * sums).sum() - (rows * rows).sum()) / n_pairs), 0.0)

@@ -17,7 +17,8 @@ from structlearn._kernels.lanes import any_nonzero, keep, load, splat, store
 from structlearn._kernels.memory import prefetch
 from structlearn._kernels.rows import is_zero
 from structlearn.linear.base import Table, Term, load_shrunk
-from structlearn.linear.rows import Rows
+from structlearn.linear.gradient import SparseGradient, take_block
+from structlearn.linear.rows import OVERLAP_SAMPLE, Rows, mean_overlap
 
 _WIDE = -1
 _ALWAYS_LISTED = 2
@@ -92,6 +93,20 @@ class SparseTerm(Term):
                 prefetch(target, uses[2 * (use + _AHEAD)])
                 factor = scale * narrow_values[use] if len(values) else scale
                 target[uses[2 * use]] += factor * delta[uses[2 * use + 1]]
+
+    @kernel
+    def take_blocks(self, example: int, delta: Floats, gradient: SparseGradient) -> None:
+        first_row, stride, offset = self.example_starts[example], self.stride, self.first_weight
+        for row in range(first_row, self.example_starts[example + 1]):
+            change = delta[(row - first_row) * stride : (row + 1 - first_row) * stride]
+            if is_zero(change):
+                continue
+            for column in range(0, stride, LANES):
+                if any_nonzero(load(change, column)):
+                    for entry in range(self.wide_starts[row], self.wide_starts[row + 1]):
+                        take_block(gradient, offset + self.wide_places[entry] + column)
+            for use in range(self.narrow_starts[row], self.narrow_starts[row + 1]):
+                take_block(gradient, offset + (self.narrow_uses[2 * use] & -LANES))
 
     @kernel
     def arrange(
@@ -195,15 +210,33 @@ class SparseTable(Table):
         return sparse.csr_array(parts, shape=self.shape, copy=True)
 
     def from_matrix(self, matrix: Any) -> Floats:
-        """`matrix` must store exactly the entries of the pattern."""
+        """`matrix` must store only entries of the pattern, in order."""
+        positions = self._positions
+        if matrix.nnz < len(positions):
+            own = _pair_keys(self._pair_starts, self._pair_labels, self.shape[1])
+            positions = positions[
+                own.searchsorted(_pair_keys(matrix.indptr, matrix.indices, self.shape[1]))
+            ]
         weights = np.zeros(self.size)
-        weights[self._positions] = matrix.data
+        weights[positions] = matrix.data
         return weights
 
-    def statistics(self, rows: Rows) -> tuple[Floats, Floats]:
+    def statistics(self, rows: Rows, row_weights: Floats) -> tuple[Floats, Floats]:
         assert rows.sparse is not None
         counts, magnitudes = np.zeros(self.size), np.ones(self.size)
-        n_pairs = np.diff(self._pair_starts)
-        counts[self._positions] = np.repeat(rows.sparse.counts, n_pairs)
-        magnitudes[self._positions] = np.repeat(rows.sparse.magnitudes(), n_pairs)
+        for spread, own in zip(
+            (counts, magnitudes), rows.sparse.statistics(row_weights), strict=True
+        ):
+            spread[self._positions] = np.repeat(own, np.diff(self._pair_starts))
         return counts, magnitudes
+
+    def row_products(self, rows: Rows) -> tuple[Floats, float]:
+        assert rows.sparse is not None
+        first_examples = rows.example_starts[: OVERLAP_SAMPLE + 1]
+        return rows.sparse.squared_norms(), mean_overlap(
+            rows.sparse.to_matrix(first_examples[-1]), first_examples
+        )
+
+
+def _pair_keys(starts: Any, labels: Any, n_labels: int) -> Longs:
+    return np.repeat(np.arange(len(starts) - 1) * n_labels, np.diff(starts)) + labels

@@ -1,13 +1,11 @@
 """Weights that are themselves part scores, such as transitions and intercepts."""
 
-from typing import Any
-
 import numpy as np
 
 from structlearn._kernels.arrays import LANES, Floats
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.lanes import load, splat, store
-from structlearn._kernels.rows import add_scaled
+from structlearn._kernels.rows import add_scaled, dot
 from structlearn.linear.base import Term, load_shrunk
 from structlearn.linear.dense import PaddedTable
 from structlearn.linear.rows import Rows
@@ -24,7 +22,11 @@ class TiedTerm(Term):
 
     @kernel
     def add_transposed(self, example: int, delta: Floats, scale: float, target: Floats) -> None:
-        add_scaled(delta, scale, target)
+        add_scaled(delta[: len(target)], scale, target)
+
+    @kernel
+    def estimate_norm(self, example: int, delta: Floats) -> float:
+        return dot(delta, delta)
 
 
 class TiedTable(PaddedTable):
@@ -33,5 +35,8 @@ class TiedTable(PaddedTable):
     def bind(self, rows: Rows) -> Term:
         return TiedTerm()
 
-    def statistics(self, rows: Rows) -> tuple[Any, Floats]:
-        return np.full(self.size, rows.example_starts[-1] / self.shape[0]), np.ones(self.size)
+    def statistics(self, rows: Rows, row_weights: Floats) -> tuple[Floats, Floats]:
+        return np.full(self.size, row_weights.sum() / self.shape[0]), np.ones(self.size)
+
+    def row_products(self, rows: Rows) -> tuple[Floats, float]:
+        return np.zeros(0), 0.0

@@ -1,5 +1,7 @@
 """Examples that are ready for inference: a structure, their shapes and their linear map."""
 
+import math
+
 import numpy as np
 
 from structlearn._kernels.arrays import Floats, Ints, Longs
@@ -7,7 +9,7 @@ from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.records import Record
 from structlearn.linear.layout import Layout, LinearMap
 from structlearn.linear.rows import Rows
-from structlearn.structures.base import LABELS, Structure
+from structlearn.structures.base import Structure
 from structlearn.structures.workspace import Workspace
 
 
@@ -25,7 +27,6 @@ class Dataset(Record):
     shapes: Ints
     shape_starts: Longs
     site_starts: Longs
-    label_group: int
 
     def __init__(self, structure: Structure, layout: Layout, rows: Rows) -> None:
         blanks = {name: group.blank for name, group in structure.groups().items()}
@@ -36,7 +37,6 @@ class Dataset(Record):
             shapes=shapes,
             shape_starts=shape_starts,
             site_starts=rows.example_starts,
-            label_group=list(blanks).index(LABELS),
         )
         self.n_sites = rows.lengths
         self.operations = structure.operations(self.n_sites) + structure.stride * rows.n_entries()
@@ -46,37 +46,41 @@ class Dataset(Record):
         return Workspace(self.structure, int(max_sites), int(max_parts))
 
     @kernel
-    def decode(self, examples: Longs, space: Workspace, weights: Floats, outputs: Ints) -> None:
-        """Write each example's best output at its sites."""
+    def decode(
+        self, examples: Longs, space: Workspace, weights: Floats, cost: Floats, outputs: Ints
+    ) -> None:
+        """Write each example's best output or, given a cost matrix, that of least expected cost."""
         for example in examples:
             if space.cancelled:
                 return
             theta = space.theta[: self.linear_map.scores(example, weights, 1.0, 0.0, space.theta)]
             shape, first, end = locate(self, example)
+            if len(cost):
+                mu = space.delta[: len(theta)]
+                self.structure.marginals(shape, theta, mu, space.work)
+                self.structure.score_by_expected_cost(shape, mu, cost, theta)
             self.structure.argmax(shape, theta, outputs[first:end], space.work)
 
     @kernel
-    def label_marginals(
-        self, examples: Longs, space: Workspace, weights: Floats, table: Floats
+    def label_table(
+        self, examples: Longs, space: Workspace, weights: Floats, marginals: bool, table: Floats
     ) -> None:
-        """Write each example's rows of a matrix [site, label]."""
-        n_labels, stride, linear_map = (
-            self.structure.n_labels,
-            self.structure.stride,
-            self.linear_map,
-        )
+        """Write each example's rows of a matrix [site, label] of marginals, or else of scores."""
+        n_labels, stride = self.structure.n_labels, self.structure.stride
         for example in examples:
             if space.cancelled:
                 return
-            size = linear_map.scores(example, weights, 1.0, 0.0, space.theta)
-            theta, mu = space.theta[:size], space.delta[:size]
+            size = self.linear_map.scores(example, weights, 1.0, 0.0, space.theta)
             shape, first, end = locate(self, example)
-            self.structure.marginals(shape, theta, mu, space.work)
-            at = linear_map.offsets[example * (linear_map.n_groups + 1) + self.label_group]
+            parts, limit = space.theta[:size], math.inf
+            if marginals:
+                self.structure.marginals(shape, parts, space.delta[:size], space.work)
+                parts, limit = space.delta[:size], 1.0
             for site in range(first, end):
                 for label in range(n_labels):
-                    table[site * n_labels + label] = min(mu[at + label], 1.0)
-                at += stride
+                    table[site * n_labels + label] = min(
+                        parts[size - (end - site) * stride + label], limit
+                    )
 
 
 @inlined

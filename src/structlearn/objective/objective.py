@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, Ints, Longs, aligned_zeros
+from structlearn._kernels.arrays import Floats, Ints, Longs, aligned_copy, aligned_zeros
 from structlearn._kernels.compiling import kernel, sweep
 from structlearn._kernels.records import Record
 from structlearn._kernels.rows import fill
@@ -76,7 +76,16 @@ class Objective(Record):
 
     def statistics(self) -> tuple[Floats, Floats]:
         """For each weight, how often its attribute occurs, and the typical size of its value."""
-        return self.layout.statistics(rows_by_group(self.data.structure, self.rows))
+        return self.layout.statistics(
+            rows_by_group(self.data.structure, self.rows),
+            self.sample_weight * (self.data.n_sites > 0),
+        )
+
+    def measure_rows(self) -> float:
+        """Prepare the map for `estimate_norm`, and return a row's mean squared norm."""
+        return self.layout.measure_rows(
+            self.data.linear_map, rows_by_group(self.data.structure, self.rows)
+        )
 
     def value(self, weights: Floats) -> float:
         return sum(self.team.share_out(self.sum_losses, weights, np.zeros(0))) + self.penalty(
@@ -85,12 +94,16 @@ class Objective(Record):
 
     def value_and_gradient(self, weights: Floats, gradient: Floats) -> float:
         """Return the whole objective, and write the gradient of all but its L1 term."""
+        return self.losses_and_gradient(weights, gradient) + self.add_penalty(weights, gradient)
+
+    def losses_and_gradient(self, weights: Floats, gradient: Floats) -> float:
+        """The same without the penalty."""
         gradients = [gradient, *self._spare_gradients]
         calls = zip(self.team.shares, self.team.spaces, gradients, strict=True)
         losses = self.team.run(self.sum_losses, [(*own, weights, target) for *own, target in calls])
         for other in self._spare_gradients:
             gradient += other
-        return sum(losses) + self.add_penalty(weights, gradient)
+        return sum(losses)
 
     def penalty(self, weights: Floats) -> float:
         return self.add_penalty(weights, np.zeros(0))
@@ -137,3 +150,11 @@ class Objective(Record):
         for index in range(min(self.n_penalised, len(gradient))):
             gradient[index] += 2 * l2 * weights[index]
         return total
+
+
+def soft_threshold(vector: Floats, shrink: float, n_penalised: int) -> Floats:
+    """A copy whose first entries are `shrink` closer to zero."""
+    weights = aligned_copy(vector)
+    if shrink:
+        weights[:n_penalised] -= np.clip(vector[:n_penalised], -shrink, shrink)
+    return weights

@@ -1,6 +1,7 @@
 """What every solver provides."""
 
-from typing import ClassVar, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,31 @@ class Step(NamedTuple):
     converged: bool = False
     failure: str | None = None
     """Why the solver cannot go on, and what the user might change."""
+    gap: float | None = None
+    """How far the objective is above a lower bound on its optimum."""
+
+
+class Solution(NamedTuple):
+    weights: Floats
+    voters: tuple[tuple[float, Floats], ...] = ()
+    """Numbers of votes, and weights that cast them. If there are any, they predict instead."""
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What a solver carries from one batch of examples to the next, beside its solution."""
+
+    vectors: dict[str, Floats] = field(default_factory=dict)
+    """Laid out like w, with 0 as the value for a weight that is new."""
+    numbers: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Settings:
+    tol: float
+    rng: np.random.Generator
+    options: dict[str, Any]
+    memory: Memory = field(default_factory=Memory)
 
 
 class Solver(Record):
@@ -26,27 +52,37 @@ class Solver(Record):
     """Iterations without a better validation score, after which training stops."""
     update_rule: ClassVar[bool] = False
     """Regularised by averaging and stopping: it takes no penalty, and need not converge."""
+    incremental: ClassVar[bool] = False
+    """Whether it can go on with examples that it has not seen."""
+    options: ClassVar[dict[str, Any]] = {}
+    """Its own settings, with their defaults. Those that are numbers must be positive."""
 
     objective: Objective
 
-    def __init__(
-        self, objective: Objective, start: Floats, tol: float, rng: np.random.Generator
-    ) -> None:
+    def __init__(self, objective: Objective, start: Floats, settings: Settings) -> None:
         super().__init__(objective=objective)
-        self.tol, self.rng = tol, rng
-        self.begin(start)
+        self.settings, self.tol, self.rng = settings, settings.tol, settings.rng
+        self.begin(start, **self.options | settings.options)
 
     @classmethod
     def refusal(cls, loss: type[Loss], penalty: Penalty) -> str | None:
         """Why it cannot take this problem, or None if it can."""
         raise NotImplementedError
 
-    def begin(self, start: Floats) -> None:
+    @classmethod
+    def suits(cls, objective: Objective) -> bool:
+        """Whether "auto" should prefer it to later solvers that also take the problem."""
+        return True
+
+    def begin(self, start: Floats, *options: Any, **named_options: Any) -> None:
         raise NotImplementedError
 
     def iterate(self) -> Step:
         raise NotImplementedError
 
-    def solution(self) -> Floats:
+    def solution(self) -> Solution:
         """A copy of the weights so far. It must be usable after an interrupted iteration."""
         raise NotImplementedError
+
+    def memory(self) -> Memory:
+        return Memory()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, Singles
+from structlearn._kernels.arrays import Floats
 from structlearn._kernels.compiling import inlined, sweep
 from structlearn._kernels.records import Record
 
@@ -10,15 +10,12 @@ _MEMORY = 8
 
 
 class InverseHessian(Record):
-    """The last steps s and changes of gradient y, in a ring, over a scaled diagonal.
-
-    They are kept in single precision: reading them is most of the cost of an iteration.
-    """
+    """The last steps s and changes of gradient y, in a ring, over a scaled diagonal."""
 
     diagonal: Floats
     diagonal_scale: float
-    steps: Singles
-    changes: Singles
+    steps: Floats
+    changes: Floats
     products: Floats
     """s . y for each pair."""
     coefficients: Floats
@@ -30,8 +27,8 @@ class InverseHessian(Record):
     def __init__(self, diagonal: Floats, moving_only: bool) -> None:
         super().__init__(
             diagonal=diagonal,
-            steps=np.zeros((_MEMORY + 1) * len(diagonal), np.float32),
-            changes=np.zeros((_MEMORY + 1) * len(diagonal), np.float32),
+            steps=np.zeros((_MEMORY + 1) * len(diagonal)),
+            changes=np.zeros((_MEMORY + 1) * len(diagonal)),
             products=np.zeros(_MEMORY + 1),
             coefficients=np.zeros(_MEMORY + 1),
             moving_only=moving_only,
@@ -81,7 +78,7 @@ class InverseHessian(Record):
 
 
 @inlined
-def _dot(stored: Singles, vector: Floats) -> float:
+def _dot(stored: Floats, vector: Floats) -> float:
     total = 0.0
     for i in range(len(vector)):
         total += stored[i] * vector[i]
@@ -89,6 +86,6 @@ def _dot(stored: Singles, vector: Floats) -> float:
 
 
 @inlined
-def _add(stored: Singles, scale: float, vector: Floats) -> None:
+def _add(stored: Floats, scale: float, vector: Floats) -> None:
     for i in range(len(vector)):
         vector[i] += scale * stored[i]

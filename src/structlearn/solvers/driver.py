@@ -5,15 +5,14 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from structlearn._kernels.arrays import Floats
-from structlearn.solvers.base import Solver
+from structlearn.solvers.base import Solution, Solver
 
 Entry = dict[str, float]
 
 
 @dataclass
 class Result:
-    weights: Floats
+    solution: Solution
     objective: float = math.nan
     history: list[Entry] = field(default_factory=list)
     warning: str | None = None
@@ -23,7 +22,7 @@ class Result:
 def minimise(
     solver: Solver,
     max_iter: int,
-    validate: Callable[[Floats], float] | None = None,
+    validate: Callable[[Solution], float] | None = None,
     report: Callable[[Entry], object] | None = None,
 ) -> Result:
     """With `validate`, a score to maximise, stop when it stalls and keep the best weights.
@@ -38,36 +37,38 @@ def minimise(
         for iteration in range(1, max_iter + 1):
             step = solver.iterate()
             entry = {"iteration": iteration, "objective": step.objective}
+            if step.gap is not None:
+                entry["gap"] = step.gap
             if validate is not None:
-                weights = solver.solution()
-                entry["validation"] = validate(weights)
-                best.consider(weights, entry["validation"])
+                solution = solver.solution()
+                entry["validation"] = validate(solution)
+                best.consider(solution, entry["validation"])
             history.append(entry | {"seconds": time.perf_counter() - started})
             if report is not None:
                 report(dict(history[-1]))
             if step.converged or step.failure or best.age >= solver.patience:
                 warning = step.failure
                 break
-        weights = solver.solution() if best.weights is None else best.weights
-        return Result(weights, solver.objective.value(weights), history, warning)
+        solution = best.solution or solver.solution()
+        return Result(solution, solver.objective.value(solution.weights), history, warning)
     except KeyboardInterrupt:
         if not history:
             raise
-        weights = solver.solution() if best.weights is None else best.weights
-        return Result(weights, history=history, interrupted=True)
+        solution = best.solution or solver.solution()
+        return Result(solution, history=history, interrupted=True)
 
 
 @dataclass
 class _Best:
-    weights: Floats | None = None
+    solution: Solution | None = None
     score: float = -math.inf
     age: int = 0
 
-    def consider(self, weights: Floats, score: float) -> None:
+    def consider(self, solution: Solution, score: float) -> None:
         self.age = 0 if score > self.score else self.age + 1
         # A tie goes to the later weights, which are nearer the optimum.
         if score >= self.score:
-            self.weights, self.score = weights, score
+            self.solution, self.score = solution, score
 
 
 def _limit_reached(solver: Solver, max_iter: int) -> str:

@@ -8,7 +8,7 @@ from structlearn._kernels.arrays import Floats, aligned_copy, aligned_zeros
 from structlearn._kernels.compiling import sweep
 from structlearn.losses.base import Loss
 from structlearn.objective.objective import Objective, Penalty
-from structlearn.solvers.base import Solver, Step
+from structlearn.solvers.base import Solution, Solver, Step
 from structlearn.solvers.curvature import InverseHessian
 
 _SUFFICIENT_DECREASE = 1e-4
@@ -40,8 +40,8 @@ class Lbfgs(Solver):
         self._values = [self.objective.value_and_gradient(self.weights, self.gradient)]
         self._squared_norm = self.find_steepest()
 
-    def solution(self) -> Floats:
-        return aligned_copy(self.weights)
+    def solution(self) -> Solution:
+        return Solution(aligned_copy(self.weights))
 
     def iterate(self) -> Step:
         if self._squared_norm == 0:
@@ -137,5 +137,4 @@ def _preconditioner(objective: Objective) -> Floats:
     """
     counts, magnitudes = objective.statistics()
     squares = np.maximum(magnitudes, 1.0) ** 2
-    counts *= objective.sample_weight[objective.examples].mean()
     return (max(2 * objective.l2, 0.1) / squares + 0.1 * counts + 1e-3) ** -0.25 / squares

@@ -9,10 +9,10 @@ from structlearn.structures.workspace import Workspace
 class OnlineSolver(Solver):
     """One thread: updates that overlapped would make the weights depend on timing."""
 
-    def visit_all(self) -> float:
-        """One epoch, in a new order. Returns the weighted sum of the losses met."""
+    def visit_all(self, order: Longs | None = None) -> float:
+        """By default one epoch, in a new order. Returns the weighted sum of the losses met."""
         team = self.objective.team
-        order = self.rng.permutation(self.objective.examples)
+        order = self.rng.permutation(self.objective.examples) if order is None else order
         return team.run(self.visit_each, [(order, team.spaces[0])])[0]
 
     @kernel

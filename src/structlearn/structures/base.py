@@ -1,15 +1,20 @@
 """What every structure provides."""
 
+import math
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, Ints, Longs, padded
+from structlearn._kernels.arrays import LANES, Floats, Ints, Longs, padded
 from structlearn._kernels.compiling import kernel
+from structlearn._kernels.lanes import highest, load, maximum, splat, store, where_greater
 from structlearn._kernels.records import Record
+from structlearn._kernels.rows import add_combination, add_scaled, dot
 
 LABELS = "labels"
-"""The group of parts that has one row per site and one column per label."""
+"""The group of parts that has one row per site and one column per label. It comes last."""
+_NUDGE = 1e-4
+"""The step of a central difference, at which rounding and truncation both err by about 1e-9."""
 
 
 class Group(NamedTuple):
@@ -19,6 +24,7 @@ class Group(NamedTuple):
     """A row before any weight is added: 0 for a part, minus infinity for padding."""
     tied_rows: int | None = None
     """The number of rows if all examples have the same and share their weights directly."""
+    rows_are_labels: bool = False
 
 
 class Structure(Record):
@@ -44,6 +50,11 @@ class Structure(Record):
         """The groups of parts, in their order in theta."""
         raise NotImplementedError
 
+    @classmethod
+    def provides(cls, operation: str) -> bool:
+        """Whether it has `argmax`, `marginals` or `nbest`."""
+        return getattr(cls, operation) is not getattr(Structure, operation)
+
     def label_row(self) -> Floats:
         return np.where(np.arange(self.stride) < self.n_labels, 0.0, -np.inf)
 
@@ -51,7 +62,7 @@ class Structure(Record):
         """The shapes of all examples, end to end, and where each starts."""
         return n_sites.astype(np.int32), np.arange(len(n_sites) + 1, dtype=np.int64)
 
-    def work_size(self, n_sites: int) -> int:
+    def work_size(self, n_sites: int, n_best: int = 2) -> int:
         """The length of `work` that suffices for examples of up to this size."""
         return 0
 
@@ -75,3 +86,70 @@ class Structure(Record):
     def marginals(self, shape: Ints, theta: Floats, mu: Floats, work: Floats) -> float:
         """Write each part's expected count under p(y) = exp(score(y)) / Z, and return log Z."""
         raise NotImplementedError
+
+    @kernel
+    def nbest(self, shape: Ints, theta: Floats, outputs: Ints, scores: Floats, work: Floats) -> int:
+        """Write up to `len(scores)` outputs end to end, best first, and return how many exist."""
+        raise NotImplementedError
+
+    @kernel
+    def expectation(
+        self,
+        shape: Ints,
+        theta: Floats,
+        values: Floats,
+        gradient: Floats,
+        scratch: Floats,
+        work: Floats,
+    ) -> float:
+        """Return values . mu, and write its gradient in theta: mu's derivative along `values`.
+
+        By default a central difference, which leaves theta changed in its last digits.
+        """
+        peaks, other = splat(1e-300), scratch[: len(theta)]
+        for at in range(0, len(values), LANES):
+            peaks = maximum(peaks, maximum(load(values, at), splat(0.0) - load(values, at)))
+        nudge = _NUDGE / highest(peaks)
+        add_scaled(values, nudge, theta)
+        self.marginals(shape, theta, gradient, work)
+        add_scaled(values, -2 * nudge, theta)
+        self.marginals(shape, theta, other, work)
+        add_scaled(values, nudge, theta)
+        expected = (dot(values, gradient) + dot(values, other)) / 2
+        for at in range(0, len(values), LANES):
+            store(gradient, at, (load(gradient, at) - load(other, at)) * splat(0.5 / nudge))
+        return expected
+
+    @kernel
+    def add_cost(
+        self, shape: Ints, gold: Ints, matrix: Floats, scale: float, theta: Floats
+    ) -> None:
+        """Add each part's cost, times `scale`. `matrix` is [gold label, label], in padded rows."""
+        stride = self.stride
+        labels = theta[len(theta) - shape[0] * stride :]
+        for site in range(shape[0]):
+            add_scaled(
+                matrix[gold[site] * stride : (gold[site] + 1) * stride],
+                scale,
+                labels[site * stride :],
+            )
+
+    @kernel
+    def score_by_expected_cost(
+        self, shape: Ints, mu: Floats, matrix: Floats, theta: Floats
+    ) -> None:
+        """Score each part that is not barred by minus its expected cost: Bayes' decision rule."""
+        barred = splat(-math.inf)
+        for at in range(0, len(theta), LANES):
+            store(theta, at, where_greater(load(theta, at), barred, splat(0.0), barred))
+        for at in range(len(theta) - shape[0] * self.stride, len(theta), self.stride):
+            add_combination(mu[at:], 1, self.n_labels, matrix, -1.0, theta[at : at + self.stride])
+
+    @kernel
+    def restrict(self, shape: Ints, known: Ints, theta: Floats) -> None:
+        """Bar the parts that contradict an output whose unknown sites are -1."""
+        labels = theta[len(theta) - shape[0] * self.stride :]
+        for site in range(shape[0]):
+            for label in range(self.n_labels if known[site] >= 0 else 0):
+                if label != known[site]:
+                    labels[site * self.stride + label] = -math.inf

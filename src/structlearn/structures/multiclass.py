@@ -43,3 +43,17 @@ class Multiclass(Structure):
         for label in range(self.n_labels):
             mu[label] /= partition
         return peak + math.log(partition)
+
+    @kernel
+    def nbest(self, shape: Ints, theta: Floats, outputs: Ints, scores: Floats, work: Floats) -> int:
+        found = 0
+        for label in range(self.n_labels):
+            rank = found
+            while rank > 0 and scores[rank - 1] < theta[label]:
+                if rank < len(scores):
+                    scores[rank], outputs[rank] = scores[rank - 1], outputs[rank - 1]
+                rank -= 1
+            if rank < len(scores) and theta[label] > -math.inf:
+                scores[rank], outputs[rank] = theta[label], label
+                found = min(found + 1, len(scores))
+        return found

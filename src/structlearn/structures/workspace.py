@@ -11,8 +11,14 @@ class Workspace(Record):
     theta: Floats
     delta: Floats
     """Laid out like theta: marginals, or the gradient of a loss."""
+    spare: Floats
+    scratch: Floats
+    """Two more of the same layout. Memory that is never touched costs nothing."""
     work: Floats
     output: Ints
+    scores: Floats
+    """With `output`, room for the two best outputs."""
+    other_output: Ints
     n_parts: int
     """How much of theta and delta the current example fills."""
     flat: int
@@ -25,5 +31,9 @@ class Workspace(Record):
             theta=aligned_zeros(max_parts),
             delta=aligned_zeros(max_parts),
             work=aligned_zeros(structure.work_size(max_sites)),
-            output=np.zeros(max_sites, np.int32),
+            spare=aligned_zeros(max_parts),
+            scratch=aligned_zeros(max_parts),
+            output=np.zeros(2 * max_sites, np.int32),
+            scores=np.zeros(2),
+            other_output=np.zeros(max_sites, np.int32),
         )

@@ -5,6 +5,7 @@ from structlearn._kernels.compiling import kernel
 from structlearn.structures.base import LABELS, Group, Structure
 from structlearn.structures.chain.forward_backward import scaled_forward_backward
 from structlearn.structures.chain.log_space import log_forward_backward
+from structlearn.structures.chain.nbest import NOTES_PER_OUTPUT, nbest
 from structlearn.structures.chain.parts import split_parts
 from structlearn.structures.chain.viterbi import viterbi
 
@@ -20,13 +21,13 @@ class Chain(Structure):
     def groups(self) -> dict[str, Group]:
         row = self.label_row()
         return {
-            TRANSITIONS: Group(row, tied_rows=self.n_labels),
+            TRANSITIONS: Group(row, tied_rows=self.n_labels, rows_are_labels=True),
             BOUNDARIES: Group(row, tied_rows=2),
             LABELS: Group(row),
         }
 
-    def work_size(self, n_sites: int) -> int:
-        return 2 * (self.n_labels + n_sites + 1) * self.stride
+    def work_size(self, n_sites: int, n_best: int = 2) -> int:
+        return 2 * (self.n_labels + n_sites + 1) * self.stride + NOTES_PER_OUTPUT * n_best
 
     def operations(self, n_sites: Longs) -> Longs:
         return n_sites * self.n_labels * self.stride
@@ -55,6 +56,10 @@ class Chain(Structure):
     @kernel
     def argmax(self, shape: Ints, theta: Floats, output: Ints, work: Floats) -> float:
         return viterbi(self, shape[0], theta, output, work)
+
+    @kernel
+    def nbest(self, shape: Ints, theta: Floats, outputs: Ints, scores: Floats, work: Floats) -> int:
+        return nbest(self, shape[0], theta, outputs, scores, work)
 
     @kernel
     def marginals(self, shape: Ints, theta: Floats, mu: Floats, work: Floats) -> float:

@@ -5,39 +5,52 @@ import math
 from structlearn._kernels.arrays import LANES, Floats, Ints
 from structlearn._kernels.compiling import inlined
 from structlearn._kernels.lanes import load, maximum, splat, store
-from structlearn._kernels.rows import add_scaled, fill
+from structlearn._kernels.rows import add_scaled, copy, fill
 from structlearn.structures.base import Structure
 from structlearn.structures.chain.parts import split_parts
 
 
 @inlined
-def viterbi(chain: Structure, n_tokens: int, theta: Floats, output: Ints, best: Floats) -> float:
+def viterbi(chain: Structure, n_tokens: int, theta: Floats, output: Ints, work: Floats) -> float:
+    transitions, _, ends, _ = split_parts(chain, theta)
+    best_prefixes(chain, n_tokens, theta, work)
+    return trace_back(chain, work, ends, 1, transitions, output[:n_tokens])
+
+
+@inlined
+def best_prefixes(chain: Structure, n_tokens: int, theta: Floats, best: Floats) -> None:
     """best[t, j] = labels[t, j] + max over i of (best[t - 1, i] + transitions[i, j]).
 
     No back pointers are kept: finding each again on the way back costs O(labels) a token,
     and leaves the O(labels^2) loop with nothing but vector sums and maxima.
     """
-    n_labels, stride = chain.n_labels, chain.stride
-    transitions, starts, ends, labels = split_parts(chain, theta)
-    for column in range(0, stride, LANES):
-        store(best, column, load(starts, column) + load(labels, column))
-    for row in range(stride, n_tokens * stride, stride):
+    stride = chain.stride
+    transitions, starts, _, labels = split_parts(chain, theta)
+    for row in range(0, n_tokens * stride, stride):
         current = best[row : row + stride]
-        _max_plus(best[row - stride :], n_labels, transitions, current)
+        if row == 0:
+            copy(starts, current)
+        else:
+            _max_plus(best[row - stride :], chain.n_labels, transitions, current)
         add_scaled(labels[row : row + stride], 1.0, current)
 
+
+@inlined
+def trace_back(
+    chain: Structure, best: Floats, onward: Floats, step: int, transitions: Floats, output: Ints
+) -> float:
+    """Write the best prefix, given the score `onward[label * step]` of what follows its end."""
     score = -math.inf
-    onward, step = ends, 1
-    for token in range(n_tokens - 1, -1, -1):
+    for token in range(len(output) - 1, -1, -1):
         winner, top = 0, -math.inf
-        for label in range(n_labels):
-            candidate = best[token * stride + label] + onward[label * step]
+        for label in range(chain.n_labels):
+            candidate = best[token * chain.stride + label] + onward[label * step]
             if candidate > top:
                 winner, top = label, candidate
         output[token] = winner
-        if token == n_tokens - 1:
+        if token == len(output) - 1:
             score = top
-        onward, step = transitions[winner:], stride
+        onward, step = transitions[winner:], chain.stride
     return score
 
 

@@ -1,0 +1,163 @@
+"""One label for each example."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import log_softmax
+from sklearn.utils.metaestimators import available_if
+
+from structlearn._kernels.arrays import Floats
+from structlearn.errors import InputError
+from structlearn.estimators import arguments, costs
+from structlearn.estimators.flat import FlatEstimator
+from structlearn.estimators.naive_bayes import NaiveBayes
+from structlearn.estimators.plan import Plan
+from structlearn.estimators.tables import Design
+from structlearn.estimators.trained import TrainedEstimator, is_probabilistic
+from structlearn.features.base import Encoder
+from structlearn.features.choice import choose_encoder
+from structlearn.features.inputs import Inputs
+from structlearn.features.rescaled import RescaledEncoder
+from structlearn.model import Model
+from structlearn.objective.objective import Penalty, TrainingSet
+from structlearn.structures.multiclass import Multiclass
+
+
+class LinearClassifier(FlatEstimator, TrainedEstimator):
+    """Logistic regression, linear support vector machines, perceptrons, and every other loss.
+
+    ``loss="log"`` is multinomial logistic regression. ``loss="hinge"`` is the soft-margin SVM for
+    two classes, and Crammer and Singer's for more. Their ``C`` is ``1 / (2 * l2)``.
+
+    X is an array, a sparse matrix, a data frame or a dict of columns, in which whatever is not a
+    number is a category; or a list of dicts, of sets of feature names, or of texts.
+
+    Parameters
+    ----------
+    fit_intercept : bool, default=True
+        Learn a bias for each class. It is not penalised.
+    class_weight : dict, "balanced" or None, default=None
+        Multiplies the weight of each example of a class.
+    all_pairs : bool, default=True
+        Give a sparse feature a weight for every class, not only those it was seen with.
+
+    The others, and the attributes of training, are those of `SequenceTagger`.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_classes, n_features), or (1, n_features) for two classes
+    intercept_ : ndarray of shape (n_classes,), or (1,)
+    feature_names_ : list of str
+        The name of each column of ``coef_``.
+
+    Examples
+    --------
+    >>> texts = ["cheap pills now", "minutes of the meeting", "cheap watches", "meeting at noon"]
+    >>> classifier = LinearClassifier("hinge").fit(texts, ["spam", "mail", "spam", "mail"])
+    >>> classifier.predict(["cheap tickets"]).tolist()
+    ['spam']
+    """
+
+    _saved_as = "LinearClassifier"
+    _saved_attributes = FlatEstimator._saved_attributes + TrainedEstimator._saved_attributes
+    _generative = "NaiveBayes"
+
+    def __init__(
+        self,
+        loss: str = "log",
+        *,
+        solver: str = "auto",
+        solver_options: dict[str, Any] | None = None,
+        l1: float = 0.0,
+        l2: float | str = "auto",
+        cost: Any = "hamming",
+        class_weight: Any = None,
+        decode: str = "map",
+        fit_intercept: bool = True,
+        all_pairs: bool = True,
+        min_count: int = 1,
+        max_iter: int | None = None,
+        tol: float | None = None,
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+        verbose: bool | Callable[[dict[str, float]], object] = False,
+    ) -> None:
+        self.loss = loss
+        self.solver = solver
+        self.solver_options = solver_options
+        self.l1 = l1
+        self.l2 = l2
+        self.cost = cost
+        self.class_weight = class_weight
+        self.decode = decode
+        self.fit_intercept = fit_intercept
+        self.all_pairs = all_pairs
+        self.min_count = min_count
+        self.max_iter = max_iter
+        self.tol = tol
+        self.warm_start = warm_start
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """The score of each class or, for two classes, the lead of the second.
+
+        The largest is the prediction, so under ``decode="min_cost"`` they are minus the expected
+        costs, and for a voted perceptron shares of the votes.
+        """
+        model = self._fitted_model()
+        data = model.dataset(self._items(X))
+        if model.voters:
+            votes = np.array([votes for votes, _ in model.voters])
+            chosen = model.ballots(data, self.n_jobs)[..., None] == np.arange(len(model.labels))
+            scores = np.einsum("v,vec->ec", votes / votes.sum(), chosen)
+        else:
+            scores = model.label_table(data, self.n_jobs, marginals=model.cost is not None)
+            scores = scores if model.cost is None else -scores @ model.cost
+        return scores[:, 1] - scores[:, 0] if len(model.labels) == 2 else scores
+
+    @available_if(is_probabilistic)
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The probabilities [example, class], in the order of `classes_`."""
+        return np.exp(self.predict_log_proba(X))
+
+    @available_if(is_probabilistic)
+    def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
+        """Their logarithms."""
+        return log_softmax(self._label_scores(X), axis=1)
+
+    def _design(self) -> Design:
+        return Design(
+            Multiclass,
+            intercept=arguments.flag("fit_intercept", self.fit_intercept),
+            all_pairs=arguments.flag("all_pairs", self.all_pairs),
+            min_count=arguments.count("min_count", self.min_count),
+        )
+
+    def _new_encoder(self, inputs: Inputs) -> Encoder:
+        encoder = choose_encoder("auto", inputs)
+        return RescaledEncoder(encoder, "unit") if encoder.kind == "text" else encoder
+
+    def _default_l2(self, encoder: Encoder) -> float:
+        # A text is a row of length 1, so its weights must be large. Otherwise it is C = 1.
+        return 0.02 if isinstance(encoder, RescaledEncoder) else 0.5
+
+    def _terms(
+        self, plan: Plan, model: Model, training: TrainingSet, weights: Floats
+    ) -> tuple[TrainingSet, Any, Penalty]:
+        training = dataclasses.replace(
+            training, sample_weight=training.sample_weight * weights[training.gold]
+        )
+        if not training.sample_weight.any():
+            raise InputError("there is nothing to learn from: every class_weight is zero")
+        # Two classes have the weights -w / 2 and w / 2, whose squares sum to half of |w|^2.
+        l2 = plan.penalty.l2 * (2 if len(model.labels) == 2 else 1)
+        return training, costs.cost_matrix(self.cost, model.labels), Penalty(plan.penalty.l1, l2)
+
+    def _generative_twin(self) -> NaiveBayes:
+        return NaiveBayes(n_jobs=self.n_jobs)

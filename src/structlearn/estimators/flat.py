@@ -1,0 +1,149 @@
+"""What classifiers share: scikit-learn's conventions for X and y, and the weights as matrices."""
+
+from collections.abc import Iterator, Mapping, Set
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, column_or_1d, validate_data
+
+from structlearn.errors import InputError
+from structlearn.estimators.base import ModelEstimator
+from structlearn.estimators.labelled import Labelled
+from structlearn.features.inputs import Items, describe
+
+
+class FlatEstimator(ClassifierMixin, ModelEstimator):
+    _saved_attributes: ClassVar[tuple[str, ...]] = ("n_features_in_", "feature_names_in_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.string = tags.input_tags.dict = True
+        return tags
+
+    def _read(self, X: Any, y: Any, suffix: str = "", *, reset: bool = False) -> Labelled:
+        if y is None:
+            raise InputError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None"
+            )
+        return Labelled(self._items(X, f"X{suffix}", reset=reset), Items(_labels(y), f"y{suffix}"))
+
+    def _items(self, X: Any, name: str = "X", *, reset: bool = False) -> Items:
+        """Numbers become a matrix, a table a dict of columns, and texts or dicts a list."""
+        if reset:
+            for stale in FlatEstimator._saved_attributes:
+                self.__dict__.pop(stale, None)
+        if isinstance(X, str | bytes) or (
+            isinstance(X, Mapping) and not sparse.issparse(X) and not _is_table(X)
+        ):
+            raise InputError(
+                f"{name} must hold many examples, not one {describe(X)}: put it in a list"
+            )
+        if isinstance(X, Iterator) or (
+            getattr(X, "ndim", 0) == 1 and not sparse.issparse(X) and _is_named(next(iter(X), 0))
+        ):
+            X = list(X)
+        if isinstance(X, list | tuple) and len(X) and _is_named(X[0]):
+            return Items(X, name)
+        if isinstance(X, Mapping) and not sparse.issparse(X):
+            return Items({str(key): column for key, column in X.items()}, name)
+        if hasattr(X, "columns"):
+            validate_data(self, X, reset=reset, skip_check_array=True)
+            if len(set(map(str, X.columns))) < len(X.columns):
+                raise InputError(f"{name} has two columns of the same name")
+            return Items({str(key): X[key] for key in X.columns}, name)
+        return self._array_items(X, name, reset)
+
+    def _array_items(self, X: Any, name: str, reset: bool) -> Items:
+        # Encoders look for NaN themselves, so as to say where it is.
+        checks = {"accept_sparse": "csr", "ensure_all_finite": False, "input_name": name}
+        wants_table = self._reads_tables() if reset else self._model.encoder.reads_tables
+        matrix = check_array(
+            np.array(X, object) if isinstance(X, list) and _has_text(X[:1]) else X,
+            dtype=None,
+            **checks,
+        )
+        validate_data(self, matrix, reset=reset, skip_check_array=True)
+        if sparse.issparse(matrix) or not (wants_table or _has_text(matrix[:1].tolist())):
+            return Items(check_array(matrix, dtype=np.float64, **checks), name)
+        names = getattr(self, "feature_names_in_", None)
+        names = map(str, range(matrix.shape[1])) if names is None else names
+        return Items(dict(zip(names, matrix.T, strict=True)), name)
+
+    def _reads_tables(self) -> bool:
+        """Whether even an array of numbers is to be read column by column."""
+        return False
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The label of each example."""
+        model = self._fitted_model()
+        return self.classes_[model.decode(model.dataset(self._items(X)), self.n_jobs)]
+
+    def _label_scores(self, X: Any) -> NDArray[np.float64]:
+        model = self._fitted_model()
+        return model.label_table(model.dataset(self._items(X)), self.n_jobs, marginals=False)
+
+    def _feature_matrix(self, X: Any) -> Any:
+        """The model's own features of X, in the order of `coef_`."""
+        rows = self._fitted_model().encoder.encode(self._items(X))
+        if rows.sparse is None:
+            return rows.dense
+        halves = [
+            rows.sparse.to_matrix(),
+            *([] if rows.dense is None else [sparse.csr_array(rows.dense)]),
+        ]
+        return sparse.csr_array(sparse.hstack(halves))
+
+    def _weights(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Coefficients [class, feature] and intercepts; for two classes, the second's lead."""
+        model = self._fitted_model()
+        matrices = model.layout.to_matrices(model.weights)
+        halves = [matrices[half] for half in model.encoder.widths()]
+        coef = np.vstack([half.toarray() if sparse.issparse(half) else half for half in halves]).T
+        intercept = matrices.get("intercept", np.zeros((1, len(coef))))[0]
+        return (np.diff(coef, axis=0), np.diff(intercept)) if len(coef) == 2 else (coef, intercept)
+
+    @property
+    def coef_(self) -> NDArray[np.float64]:
+        return self._weights()[0]
+
+    @property
+    def intercept_(self) -> NDArray[np.float64]:
+        return self._weights()[1]
+
+    @property
+    def feature_names_(self) -> list[str]:
+        """The name of each column of `coef_`."""
+        encoder = self._fitted_model().encoder
+        return [name for half in encoder.widths() for name in encoder.column_names(half)]
+
+
+def _is_named(example: Any) -> bool:
+    return isinstance(example, str | Mapping | Set)
+
+
+def _is_table(X: Mapping[Any, Any]) -> bool:
+    return all(
+        np.iterable(column) and not isinstance(column, str | Mapping) for column in X.values()
+    )
+
+
+def _has_text(rows: list[Any]) -> bool:
+    return any(
+        isinstance(cell, str) for row in rows if isinstance(row, list | tuple) for cell in row
+    )
+
+
+def _labels(y: Any) -> list[Any]:
+    if isinstance(y, Iterator):
+        y = list(y)
+    if isinstance(y, list | tuple) and any(issubclass(kind, str) for kind in set(map(type, y))):
+        return list(y)
+    column = column_or_1d(y, warn=True)
+    if column.dtype.kind not in "US" and not (len(column) and isinstance(column[0], str)):
+        with np.errstate(invalid="ignore"):
+            check_classification_targets(column)
+    return column.tolist()

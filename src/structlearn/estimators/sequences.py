@@ -1,0 +1,40 @@
+"""What estimators of label sequences share."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from structlearn.estimators.base import ModelEstimator
+from structlearn.estimators.labelled import Labelled
+from structlearn.features.inputs import Sequences
+from structlearn.features.labels import Label
+from structlearn.metrics import token_accuracy
+from structlearn.model import split
+
+
+class SequenceEstimator(ModelEstimator):
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        tags.target_tags.required = True
+        return tags
+
+    def _read(self, X: Any, y: Any, suffix: str = "", *, reset: bool = False) -> Labelled:
+        return Labelled(Sequences(X, f"X{suffix}"), Sequences(y, f"y{suffix}"))
+
+    def predict(self, X: Any) -> list[list[Label]]:
+        """The labels of each sequence."""
+        return self._fitted_model().predict(Sequences(X), self.n_jobs)
+
+    def _probabilities(self, X: Any) -> list[NDArray[np.float64]]:
+        model, inputs = self._fitted_model(), Sequences(X)
+        return split(
+            model.label_table(model.dataset(inputs), self.n_jobs, marginals=True), inputs.starts
+        )
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of tokens that are labelled correctly."""
+        inputs, outputs = Sequences(X), Sequences(y, "y")
+        Labelled(inputs, outputs)
+        return token_accuracy(outputs.items, self.predict(inputs.items), sample_weight)

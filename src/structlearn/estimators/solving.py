@@ -1,0 +1,56 @@
+"""Runs the solver that a plan and the data call for."""
+
+import dataclasses
+from collections.abc import Callable
+
+from structlearn._kernels.arrays import Floats, aligned_zeros
+from structlearn.estimators.plan import Plan
+from structlearn.objective.objective import Objective, Penalty
+from structlearn.solvers import SOLVERS
+from structlearn.solvers.base import Memory, Settings, Solution, Solver
+from structlearn.solvers.driver import Result, minimise
+
+_START_TOL = 1e-2
+
+
+def solve(
+    plan: Plan,
+    objective: Objective,
+    start: Floats | None,
+    memory: Memory | None = None,
+    validate: Callable[[Solution], float] | None = None,
+) -> tuple[Solver, Result]:
+    """With a `memory`, make one pass, as part of a longer stream of examples."""
+    if start is None and not plan.loss.convex and memory is None:
+        solver, result = _solve_convex(plan, objective)
+        if result.interrupted:
+            return solver, result
+        start = result.solution.weights
+    kind = plan.solver_for(objective)
+    settings = Settings(
+        kind.default_tol if plan.tol is None else plan.tol,
+        plan.rng,
+        plan.options,
+        memory or Memory(),
+    )
+    solver = kind(
+        objective, aligned_zeros(objective.n_weights) if start is None else start, settings
+    )
+    if memory is None:
+        return solver, minimise(solver, plan.max_iter or kind.max_iter, validate, plan.report)
+    return solver, dataclasses.replace(minimise(solver, 1, report=plan.report), warning=None)
+
+
+def _solve_convex(plan: Plan, objective: Objective) -> tuple[Solver, Result]:
+    """Roughly minimise the convex loss that a non-convex one starts from."""
+    convex, own = plan.loss.convex_start, objective.loss
+    penalty = Penalty(objective.l1, objective.l2)
+    solvers = [solver for solver in SOLVERS.values() if solver.refusal(convex, penalty) is None]
+    objective.loss = convex(own.cost)
+    try:
+        rough = dataclasses.replace(
+            plan, loss=convex, solvers=solvers, options={}, max_iter=None, tol=_START_TOL
+        )
+        return solve(rough, objective, None)
+    finally:
+        objective.loss = own

@@ -1,0 +1,55 @@
+"""What solvers that keep a dual variable for each example share."""
+
+import numpy as np
+
+from structlearn._kernels.arrays import Floats, aligned_zeros
+from structlearn.objective.objective import soft_threshold
+from structlearn.solvers.base import Solution
+from structlearn.solvers.online import OnlineSolver
+
+
+class DualSolver(OnlineSolver):
+    """w = soft_threshold(sums, l1 / (2 * l2)), where sums = -(the duals' gradients) / (2 * l2).
+
+    A weight with no penalty has no such form. It is given one, about a centre that then follows
+    it: the method of multipliers, whose fixed point is the optimum without that penalty.
+    """
+
+    sums: Floats
+    shrink: float
+
+    def begin_dual(self) -> None:
+        objective = self.objective
+        self.sums, self.shrink = (
+            aligned_zeros(objective.n_weights),
+            objective.l1 / (2 * objective.l2),
+        )
+        self._centre = np.zeros(objective.n_weights - objective.n_penalised)
+
+    def solution(self) -> Solution:
+        return Solution(soft_threshold(self.sums, self.shrink, self.objective.n_penalised))
+
+    def share_of_duals(self, start: Floats) -> float:
+        """For a warm start, with `sums` made from duals that answer `start`: how much of those
+        duals to keep, so that the weights begin near `start`. Scales `sums` to match."""
+        penalised = slice(self.objective.n_penalised)
+        sums, active = self.sums[penalised], start[penalised] != 0
+        wanted = start[penalised] + self.shrink * np.sign(start[penalised])
+        share = float(np.clip((sums * wanted).sum() / max((sums[active] ** 2).sum(), 1e-300), 0, 1))
+        self.sums *= share
+        free = slice(self.objective.n_penalised, None)
+        self._centre = start[free] - self.sums[free]
+        self.sums[free] = start[free]
+        return share
+
+    def uncertainty_of_free_weights(self) -> float:
+        """An estimate of what their being off centre adds to the gap."""
+        free = self.sums[self.objective.n_penalised :]
+        slope = 2 * self.objective.l2 * np.linalg.norm(free - self._centre)
+        return float(slope * (1 + np.linalg.norm(free)) / 10)
+
+    def move_centre(self) -> None:
+        free = self.sums[self.objective.n_penalised :]
+        move = (free - self._centre) / 2
+        self._centre += move
+        free += move

@@ -1,0 +1,199 @@
+"""Block-coordinate Frank-Wolfe (Lacoste-Julien and others, 2013) with pairwise steps."""
+
+import math
+
+import numpy as np
+
+from structlearn._kernels.arrays import Floats, Ints, Longs
+from structlearn._kernels.compiling import inlined, kernel
+from structlearn._kernels.rows import fill
+from structlearn.linear.gradient import SparseGradient, add_gradient, squared_norm
+from structlearn.losses.base import Loss
+from structlearn.losses.contrast import same_output
+from structlearn.objective.dataset import locate
+from structlearn.objective.objective import Penalty
+from structlearn.solvers.base import Step
+from structlearn.solvers.dual import DualSolver
+from structlearn.structures.workspace import Workspace
+
+_ROUNDS = 6
+_ROUNDING = 1e-12
+
+
+class FrankWolfe(DualSolver):
+    """Each example's dual is a distribution over the few outputs that have been its rival.
+
+    A step moves probability from the least useful of them to the current rival, which converges
+    linearly where plain Frank-Wolfe does not. An iteration measures every example's duality gap,
+    on all threads, and then spends its steps where the gaps are (Osokin and others, 2016).
+    """
+
+    name = "frank_wolfe"
+    max_iter = 1000
+    default_tol = 1e-3
+
+    capacity: int
+    outputs: Ints
+    """For each example, `capacity` outputs, end to end."""
+    shares: Floats
+    costs: Floats
+    """[example, output], like `shares`. An output with no share is a free place."""
+    gaps: Floats
+    full: int
+    gradient: SparseGradient
+
+    @classmethod
+    def refusal(cls, loss: type[Loss], penalty: Penalty) -> str | None:
+        if loss.smooth or not loss.convex or not loss.cost_aware:
+            return "needs the hinge loss"
+        return None if penalty.l2 > 0 else "needs l2 > 0"
+
+    def begin(self, start: Floats) -> None:
+        self.begin_dual()
+        objective = self.objective
+        n_examples = len(objective.sample_weight)
+        self.gradient = SparseGradient(objective.n_weights)
+        self.capacity, self.outputs = 1, objective.gold.copy()
+        self.shares, self.costs, self.gaps = (
+            np.ones(n_examples),
+            np.zeros(n_examples),
+            np.ones(n_examples),
+        )
+        self._make_room()
+        if start.any():
+            self._start_from(start)
+
+    def _start_from(self, start: Floats) -> None:
+        """Weights do not give the duals, but they do give each example a rival to begin with."""
+        objective = self.objective
+        objective.team.run(
+            self.adopt_rivals, [(objective.examples, objective.team.spaces[0], start)]
+        )
+        shares, kept = self.shares.reshape(-1, self.capacity), self.share_of_duals(start)
+        shares[:, 1] *= kept
+        shares[:, 0] = 1 - shares[:, 1]
+
+    def iterate(self) -> Step:
+        objective, examples = self.objective, self.objective.examples
+        for _ in range(_ROUNDS):
+            gaps = self.gaps[examples] * objective.sample_weight[examples]
+            # An example's chance of a visit grows with its gap, and is full from the mean gap up.
+            chosen = examples[self.rng.random(len(gaps)) * gaps.mean() < 2 * gaps]
+            self.visit_all(self.rng.permutation(chosen))
+            self.move_centre()
+            if self.full:
+                self._make_room()
+        value = sum(objective.team.share_out(self.measure_gaps)) + objective.penalty(
+            self.solution().weights
+        )
+        gap = float((self.gaps[examples] * objective.sample_weight[examples]).sum())
+        gap += self.uncertainty_of_free_weights()
+        return Step(value, gap <= max(self.tol, _ROUNDING) * value, gap=gap)
+
+    def _make_room(self) -> None:
+        """Double every example's places for outputs."""
+        n_sites, starts = self.objective.data.n_sites, self.objective.data.site_starts
+        outputs = np.zeros(2 * len(self.outputs), np.int32)
+        shifts = np.repeat(starts[:-1] * self.capacity, n_sites * self.capacity)
+        outputs[np.arange(len(self.outputs)) + shifts] = self.outputs
+        padding = ((0, 0), (0, self.capacity))
+        self.shares = np.pad(self.shares.reshape(-1, self.capacity), padding).ravel()
+        self.costs = np.pad(self.costs.reshape(-1, self.capacity), padding).ravel()
+        self.outputs, self.capacity, self.full = outputs, 2 * self.capacity, False
+
+    @kernel
+    def measure_gaps(self, examples: Longs, space: Workspace) -> float:
+        """Returns the weighted sum of the losses."""
+        total = 0.0
+        for example in examples:
+            if space.cancelled:
+                break
+            total += self.objective.sample_weight[example] * self.examine(example, space)[0]
+        return total
+
+    @kernel
+    def examine(self, example: int, space: Workspace) -> tuple[float, int, float]:
+        """Note the example's gap. Return its loss, its worst kept output, and that one's loss."""
+        objective = self.objective
+        value = objective.evaluate(example, self.sums, 1.0, self.shrink, space)
+        structure, theta = objective.data.structure, space.theta[: space.n_parts]
+        shape, gold, outputs, shares, costs = _own(self, example)
+        gold_score = structure.add_parts(shape, gold, theta, 0.0, space.spare)
+        gap, worst, least = value, 0, math.inf
+        for place in range(self.capacity):
+            if shares[place] > 0:
+                score = structure.add_parts(
+                    shape, outputs[place * len(gold) :], theta, 0.0, space.spare
+                )
+                loss = score + costs[place] - gold_score
+                gap -= shares[place] * loss
+                if loss < least:
+                    worst, least = place, loss
+        self.gaps[example] = max(gap, 0.0)
+        return value, worst, least
+
+    @kernel
+    def visit(self, example: int, space: Workspace) -> float:
+        value, worst, least = self.examine(example, space)
+        if value - least <= _ROUNDING:
+            return value
+        place = self.place_rival(example, value, space)
+        if place < 0:
+            return value
+        objective, theta = self.objective, space.theta[: space.n_parts]
+        shape, gold, outputs, shares, _ = _own(self, example)
+        structure, delta = objective.data.structure, space.delta[: space.n_parts]
+        fill(delta, 0.0)
+        structure.add_parts(shape, space.output, theta, 1.0, delta)
+        structure.add_parts(shape, outputs[worst * len(gold) :], theta, -1.0, delta)
+        objective.data.linear_map.gather(example, delta, self.gradient)
+        reach = objective.sample_weight[example] / (2 * objective.l2)
+        moved = min((value - least) / (reach * squared_norm(self.gradient)), shares[worst])
+        shares[worst] -= moved
+        shares[place] += moved
+        add_gradient(self.gradient, -moved * reach, self.sums)
+        return value
+
+    @kernel
+    def place_rival(self, example: int, value: float, space: Workspace) -> int:
+        """Where the rival, whose loss is `value`, is kept; -1 if there is no room for it yet."""
+        shape, gold, outputs, shares, costs = _own(self, example)
+        rival, free = space.output[: len(gold)], -1
+        for place in range(self.capacity):
+            if shares[place] <= 0:
+                free = place
+            elif same_output(outputs[place * len(gold) :], rival):
+                return place
+        if free < 0:
+            self.full = True
+            return free
+        for site in range(len(gold)):
+            outputs[free * len(gold) + site] = rival[site]
+        structure, theta = self.objective.data.structure, space.theta[: space.n_parts]
+        lead = structure.add_parts(shape, rival, theta, 0.0, space.spare)
+        costs[free] = value - lead + structure.add_parts(shape, gold, theta, 0.0, space.spare)
+        return free
+
+    @kernel
+    def adopt_rivals(self, examples: Longs, space: Workspace, start: Floats) -> None:
+        objective = self.objective
+        for example in examples:
+            value = objective.evaluate(example, start, 1.0, 0.0, space)
+            if not space.flat and not space.cancelled:
+                self.shares[example * self.capacity + self.place_rival(example, value, space)] = 1.0
+                reach = objective.sample_weight[example] / (2 * objective.l2)
+                objective.data.linear_map.add_transposed(example, space.delta, -reach, self.sums)
+
+
+@inlined
+def _own(solver: FrankWolfe, example: int) -> tuple[Ints, Ints, Ints, Floats, Floats]:
+    """An example's shape and gold output, and its kept outputs with their shares and costs."""
+    shape, first, end = locate(solver.objective.data, example)
+    at, gold = example * solver.capacity, solver.objective.gold[first:end]
+    return (
+        shape,
+        gold,
+        solver.outputs[first * solver.capacity :],
+        solver.shares[at:],
+        solver.costs[at:],
+    )

@@ -1,0 +1,149 @@
+"""Stochastic gradient descent, with lazy penalties and averaging."""
+
+import math
+from typing import Any, ClassVar
+
+import numpy as np
+
+from structlearn._kernels.arrays import Floats, Longs, aligned_copy, aligned_zeros
+from structlearn._kernels.compiling import kernel
+from structlearn.losses.base import Loss
+from structlearn.objective.objective import Penalty, soft_threshold
+from structlearn.solvers.base import Memory, Solution, Step
+from structlearn.solvers.online import OnlineSolver
+from structlearn.structures.workspace import Workspace
+
+_TRIAL_SIZE = 500
+_STRETCH = 10
+
+
+class Sgd(OnlineSolver):
+    """Within an epoch that began at w0, with step size 1 / b and a share p of it done,
+
+        w = soft_threshold(b * w0 - the sum of gradients, p * l1) / (b + 2 * p * l2).
+
+    Without L1 that is plain SGD. With it, it is dual averaging (Xiao, 2010), which gives exact
+    zeros. Either way only the sum changes, and only where an example has features.
+    """
+
+    name = "sgd"
+    max_iter = 1000
+    default_tol = 1e-3
+    incremental = True
+    options: ClassVar[dict[str, Any]] = {"rate": None, "average": True}
+
+    sums: Floats
+    stiffness: float
+    """b, above."""
+    share_per_visit: float
+    n_visits: int
+    average: int
+    lateness: Floats
+    """Each change of the sums, times the sum of the scales before it."""
+    sum_of_scales: float
+
+    @classmethod
+    def refusal(cls, loss: type[Loss], penalty: Penalty) -> str | None:
+        if not loss.smooth and not loss.cost_aware:
+            return "cannot take the perceptron loss, which is least with all weights zero"
+        return None
+
+    def begin(self, start: Floats, rate: float | None, average: bool) -> None:
+        numbers, n_examples = self.settings.memory.numbers, len(self.objective.examples)
+        # The mean of sparse vectors is not sparse.
+        self.average = average and self.objective.l1 == 0
+        self.sums, self.lateness = aligned_zeros(len(start)), aligned_zeros(len(start))
+        self._answer, self._weights = start, self.settings.memory.vectors.get("weights", start)
+        self._seen = numbers.get("n_seen", 0)
+        self._epoch_length = numbers.get("epoch_length", n_examples)
+        self._values: list[float] = []
+        self.share_per_visit = 1 / (self._seen + n_examples)
+        self._rate = rate or numbers.get("rate") or self._choose_rate()
+        self._share = numbers.get("share", 0.0)
+
+    def iterate(self) -> Step:
+        objective = self.objective
+        stiffness = (
+            math.sqrt(1 + self._seen / self._epoch_length) / self._rate
+            + 2 * objective.l2 * self._share
+        )
+        losses, self._weights, self._answer = self._run(
+            self.rng.permutation(objective.examples), stiffness
+        )
+        self._seen += self.n_visits
+        self._share += self.n_visits * self.share_per_visit
+        self._values.append(losses + objective.penalty(self._answer))
+        if not math.isfinite(self._values[-1]):
+            self._answer = np.zeros_like(self._answer)
+            return Step(math.inf, failure="sgd diverged. Lower its rate, or scale large features.")
+        return Step(self._values[-1], self._has_stalled())
+
+    def solution(self) -> Solution:
+        return Solution(aligned_copy(self._answer))
+
+    def memory(self) -> Memory:
+        numbers = {"rate": self._rate, "share": self._share, "epoch_length": self._epoch_length}
+        return Memory({"weights": self._weights}, numbers)
+
+    def _has_stalled(self) -> bool:
+        values, stretch = self._values, max(_STRETCH, len(self._values) // 4)
+        scale = max(min(values), 1e-2 * values[0])
+        return len(values) > stretch and min(values[:-stretch]) - min(values) <= self.tol * scale
+
+    def _run(self, order: Longs, stiffness: float) -> tuple[float, Floats, Floats]:
+        """The losses met from the current weights on, the last weights, and those to report."""
+        objective = self.objective
+        self.stiffness, self.n_visits, self.sum_of_scales = stiffness, 0, 0.0
+        np.multiply(self._weights, stiffness, out=self.sums)
+        self.lateness.fill(0.0)
+        losses = self.visit_all(order)
+        share = self.n_visits * self.share_per_visit
+        last = soft_threshold(self.sums, objective.l1 * share, objective.n_penalised)
+        last /= stiffness + 2 * objective.l2 * share
+        if not self.average:
+            return losses, last, last
+        return losses, last, (self.sum_of_scales * self.sums - self.lateness) / self.n_visits
+
+    def _choose_rate(self) -> float:
+        """Train briefly at rates a factor apart, and judge each on other examples."""
+        objective = self.objective
+        order = self.rng.permutation(objective.examples)
+        trial, judged = order[:_TRIAL_SIZE], order[-_TRIAL_SIZE:]
+        visits_in_all = 1 / self.share_per_visit
+
+        def outcome(rate: float) -> float:
+            with np.errstate(all="ignore"):
+                weights = self._run(trial, 1 / rate)[2]
+            losses = objective.sum_losses(judged, objective.team.spaces[0], weights, np.zeros(0))
+            value = losses * visits_in_all / len(judged) + objective.penalty(weights)
+            return value if math.isfinite(value) else math.inf
+
+        typical_weight = objective.sample_weight[objective.examples].mean()
+        rate = 1 / (typical_weight * (1 + objective.measure_rows()))
+        best = outcome(rate)
+        for factor, n_steps in ((2.0, 12), (0.5, 8)):
+            for _ in range(n_steps):
+                if (value := outcome(rate * factor)) >= best:
+                    break
+                rate, best = rate * factor, value
+        return rate
+
+    @kernel
+    def visit(self, example: int, space: Workspace) -> float:
+        objective, sums, lateness = self.objective, self.sums, self.lateness
+        share = self.n_visits * self.share_per_visit
+        stiffness = self.stiffness + 2 * objective.l2 * share
+        value = objective.evaluate(example, sums, 1 / stiffness, objective.l1 * share, space)
+        growth = 2 * objective.l2 * self.share_per_visit
+        # The few weights with no penalty must not decay as the scale does.
+        for index in range(objective.n_penalised, len(sums)):
+            lateness[index] += self.sum_of_scales * sums[index] * growth / stiffness
+            sums[index] += sums[index] * growth / stiffness
+        if not space.flat:
+            linear_map, step = objective.data.linear_map, -objective.sample_weight[example]
+            linear_map.add_transposed(example, space.delta, step, sums)
+            if self.average:
+                linear_map.add_transposed(example, space.delta, step * self.sum_of_scales, lateness)
+        self.sum_of_scales += 1 / (stiffness + growth)
+        self.n_visits += 1
+        return value
