@@ -78,12 +78,14 @@ def test_flat_data_adds_a_tree_and_negative_features_skip_naive_bayes():
         {"l1": 0.1},
         {"decode": "min_cost"},
         {"loss": "hinge", "cost": 1 - np.eye(4)},
-        {"class_weight": "balanced"},
+        {"loss": "hinge", "class_weight": "balanced"},
     ],
 )
 def test_arguments_that_suit_only_some_families_do_not_stop_the_others(arguments):
     result = compare(SequenceTagger(**arguments), *TRAIN, *TEST, families=USUAL[1:4])
     assert all(family.test_score > 0.6 for family in result.families.values())
+    own = result.families[arguments.get("loss", "log")].tuning.estimator
+    assert all(np.array_equal(getattr(own, x), arguments[x]) for x in arguments.keys() - {"l2"})
 
 
 def test_bad_data_is_an_error_not_a_skipped_family():

@@ -73,7 +73,9 @@ def test_learning_curves_end_at_the_tuning_score():
     tagger, names = SequenceTagger(), ["perceptron"]
     result = compare(tagger, *train, *test, X_val=dev[0], y_val=dev[1], families=names)
     split = Split(Examples(*train, flat=False), Examples(*dev, flat=False))
-    points = learning_curves(result, plan_families(tagger, names), split, seed=0)["perceptron"]
+    points = learning_curves(result, plan_families(tagger, names), split.train, split, seed=0)[
+        "perceptron"
+    ]
     family = result.families["perceptron"]
     assert [point.n_examples for point in points] == [4, 8, 16, 32, 64]
     assert points[-1] == (64, family.train_score, family.tuning.score)

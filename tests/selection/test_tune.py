@@ -133,6 +133,13 @@ def test_empty_sequences_unseen_labels_and_one_label_are_no_trouble():
     assert tune(SequenceTagger(), [["a"], ["b"]], [[7], [7]], cv=2).score == 1
 
 
+def test_a_cost_matrix_survives_a_fold_that_lacks_a_label():
+    labels, cost = [3, *CLASSES[1:]], 1 - np.eye(4)
+    result = tune(LinearClassifier("hinge", cost=cost), ROWS, labels, l1=0, l2=1, cv=2)
+    assert result.path == tune(LinearClassifier("hinge"), ROWS, labels, l1=0, l2=1, cv=2).path
+    assert np.array_equal(result.estimator.cost, cost)
+
+
 def test_only_the_final_fit_warns_and_the_path_records_the_rest():
     with pytest.warns(ConvergenceWarning) as caught:
         result = tune(SequenceTagger(solver="lbfgs", max_iter=1), X, y, l1=0, l2=[1, 0.1], cv=2)
@@ -170,7 +177,10 @@ def test_it_cannot_be_given_test_data():
         ({"estimator": SequenceTagger("nope")}, "loss must be"),
         ({"estimator": SequenceTagger}, "estimator must be"),
         ({"estimator": LinearClassifier(), "X": {"a": [1]}, "y": [0, 1]}, "column 'a' has 1"),
-        ({"estimator": LinearClassifier(), "X": ["a", "b"], "y": [0, None]}, r"y\[1\]"),
+        (
+            {"estimator": LinearClassifier(), "X": ["a", "b"], "y": [0, None]},
+            "example 1: a label must",
+        ),
     ],
 )
 def test_mistakes_are_refused_before_any_fit(changes, message, fits):

@@ -32,7 +32,7 @@ def compare(
     word_column: WordColumn = None,
     label_column: LabelColumn = None,
     l1: Annotated[float, Option("--l1", help="A fixed L1 penalty; L2 is tuned.")] = 0.0,
-    all_pairs: shared.AllPairs = False,
+    all_pairs: shared.AllPairs = None,
     min_count: shared.MinCount = 1,
     max_iter: shared.MaxIter = None,
     tol: shared.Tol = None,
@@ -56,13 +56,14 @@ def compare(
     chosen = new_task(task, Reading(encoding, word_column, label_column), template)
     estimator = chosen.estimator().set_params(
         l1=l1,
-        all_pairs=all_pairs,
         min_count=min_count,
         max_iter=max_iter,
         tol=tol,
         random_state=seed,
         n_jobs=jobs,
     )
+    if all_pairs is not None:
+        estimator.set_params(all_pairs=all_pairs)
     names = None if families is None else [x.strip().replace("-", "_") for x in families.split(",")]
     plan_families(estimator, names)
     cv = shared.splitting(cv, dev, default=0.2)

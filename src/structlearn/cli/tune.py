@@ -28,7 +28,7 @@ def tune(
     l2: Annotated[
         str, Option("--l2", metavar="VALUES", help="L2 penalties to try, as in 1,0.1.")
     ] = "auto",
-    all_pairs: shared.AllPairs = False,
+    all_pairs: shared.AllPairs = None,
     min_count: shared.MinCount = 1,
     max_iter: shared.MaxIter = None,
     tol: shared.Tol = None,
@@ -53,13 +53,14 @@ def tune(
     estimator = chosen.estimator().set_params(
         loss=loss,
         solver=solver,
-        all_pairs=all_pairs,
         min_count=min_count,
         max_iter=max_iter,
         tol=tol,
         random_state=seed,
         n_jobs=jobs,
     )
+    if all_pairs is not None:
+        estimator.set_params(all_pairs=all_pairs)
     search = plan_search(estimator, shared.penalties("--l1", l1), shared.penalties("--l2", l2))
     cv = shared.splitting(cv, dev, default=5)
     check_cv(cv)

@@ -21,8 +21,12 @@ _CV = "Without --dev: a number of folds, or a share to hold out once."
 TuneCv = Annotated[float | None, Option(metavar="N", help=f"{_CV}  [default: 5]")]
 CompareCv = Annotated[float | None, Option(metavar="N", help=f"{_CV}  [default: 0.2]")]
 AllPairs = Annotated[
-    bool,
-    Option("--all-pairs", help="Give each feature a weight for every label, seen with it or not."),
+    bool | None,
+    Option(
+        "--all-pairs/--no-all-pairs",
+        help="Give each feature a weight for every label, seen with it or not.  "
+        "[default: only to classify]",
+    ),
 ]
 MinCount = Annotated[int, Option(help="Drop features that occur fewer times.")]
 MaxIter = Annotated[

@@ -87,7 +87,7 @@ def compare(
     if report is not None:
         if verbose:
             print("training on subsets, for the learning curves", file=sys.stderr, flush=True)
-        curves = learning_curves(comparison, searches, splits[0], seed)
+        curves = learning_curves(comparison, searches, train, splits[0], seed)
         tuned_on = describe_splits(cv, has_dev=X_val is not None)
         write_report(Path(report), comparison, curves, train, test, runs[best].predicted, tuned_on)
     return comparison

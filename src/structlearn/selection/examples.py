@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from structlearn.errors import InputError
-from structlearn.features.inputs import Sequences, describe
-from structlearn.features.labels import check_lengths, distinct_labels
+from structlearn.estimators.labelled import Labelled
+from structlearn.features.inputs import Items, Sequences, describe
+from structlearn.features.labels import distinct_labels
 
 Rows = NDArray[np.intp]
 
@@ -72,18 +73,14 @@ def check_comparable(train: Examples, other: Examples, role: str) -> None:
 
 def _sequence_examples(X: Any, y: Any) -> Examples:
     inputs, outputs = Sequences(X), Sequences(y, "y")
-    check_lengths(inputs, outputs)
-    if not distinct_labels(outputs):
-        raise InputError("there are no tokens")
+    distinct_labels(Labelled(inputs, outputs).outputs)
     return Examples(inputs.items, list(map(list, outputs.items)), flat=False)
 
 
 def _flat_examples(X: Any, y: Any) -> Examples:
     labels = _plain(_listed(y, "y"))
-    for position, label in enumerate(labels):
-        if not isinstance(label, str | int | float) or label != label:
-            raise InputError(f"y[{position}] must be a string or an integer, not {describe(label)}")
-    if isinstance(X, Mapping):
+    distinct_labels(Items(labels, "y"))
+    if isinstance(X, Mapping) and not sparse.issparse(X):
         X = {name: _listed(values, f"column {name!r}") for name, values in X.items()}
         sizes = {f"column {name!r}": len(values) for name, values in X.items()}
     else:

@@ -1,5 +1,6 @@
 """The families that `compare` trains, each made from the user's one estimator."""
 
+import contextlib
 from collections.abc import Iterable
 from typing import Any
 
@@ -47,7 +48,10 @@ def model_bytes(estimator: Any) -> int:
 
 def _search(estimator: Any, family: str) -> Search:
     if family == GENERATIVE:
-        return plan_search(estimator._generative_twin())
+        twin = estimator._generative_twin()
+        if estimator.decode != "map":
+            twin.set_params(decode=estimator.decode, cost=estimator.cost)
+        return plan_search(twin)
     if family == TREE:
         return plan_search(FeatureTree(_with_loss(estimator, "perceptron").set_params(max_iter=1)))
     member = _with_loss(estimator, family)
@@ -59,8 +63,14 @@ def _with_loss(estimator: Any, loss: str) -> Any:
     member = clone(estimator).set_params(loss=loss, l2="auto", warm_start=False, verbose=False)
     if loss != estimator.loss:
         member.set_params(solver="auto", solver_options=None)
-    if not LOSSES[loss].probabilistic:
+    if not LOSSES[loss].smooth:
         member.set_params(decode="map")
     if loss == "perceptron":
         member.set_params(l1=0.0)
-    return member
+    # Estimators refuse a cost or class weights that would have no effect.
+    for unused in ({}, {"cost": "hamming"}, {"class_weight": None}):
+        with contextlib.suppress(InputError):
+            candidate = clone(member).set_params(**unused)
+            candidate._plan()
+            return candidate
+    return member.set_params(cost="hamming", class_weight=None)

@@ -42,7 +42,7 @@ def plan_search(estimator: Any, l1: Any = "auto", l2: Any = "auto") -> Search:
         for second in (l2s.values if l2s else [1.0])
     ]
     tol = estimator.tol
-    if tol is None and all(plan.tol < _PATH_TOL for plan in plans):
+    if tol is None and all(plan.solvers[0].default_tol < _PATH_TOL for plan in plans):
         tol = _PATH_TOL
     # A non-convex loss finds its own start, and would stay in the last penalty's valley.
     on_path = _with(estimator, warm_start=plans[0].loss.convex, tol=tol, verbose=False)

@@ -1,8 +1,9 @@
 """Fits an estimator at one setting after another, and remembers how each did."""
 
+import itertools
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from structlearn.errors import InputError
+from structlearn.features.labels import sort_labels
 from structlearn.selection.examples import Examples, naming
 from structlearn.selection.ladders import Ladder, Measure, walk
 from structlearn.selection.results import Params
@@ -24,7 +26,7 @@ class Trials:
     def __init__(
         self, estimator: Any, data: Examples, splits: list[Split], metric: str, observe: Observer
     ) -> None:
-        self._template, self._data, self._splits = estimator, data, splits
+        self._template, self._data, self._splits = for_subsets(estimator, data), data, splits
         self._metric, self._observe = metric, observe
         self._measures: dict[tuple[Any, ...], Measure] = {}
         self.path: list[dict[str, Any]] = []
@@ -72,6 +74,18 @@ class Trials:
         """An error in a fold counts examples within the fold. Meet it again in the user's order."""
         if split.train is not self._data:
             fit_quietly(clone(self._template).set_params(**params), self._data)
+
+
+def for_subsets(estimator: Any, data: Examples) -> Any:
+    """A copy whose cost matrix goes by label, not position, since a subset may lack a label."""
+    cost, labels = getattr(estimator, "cost", "hamming"), sort_labels(list(data.labels))
+    if isinstance(cost, str | Mapping) or np.shape(cost) != (len(labels), len(labels)):
+        return clone(estimator)
+    matrix = np.asarray(cost, float)
+    # A dict cannot hold negative costs, and a shift of them all changes nothing.
+    amounts = (matrix - matrix.min()).ravel().tolist()
+    pairs = itertools.product(labels, repeat=2)
+    return clone(estimator).set_params(cost=dict(zip(pairs, amounts, strict=True)))
 
 
 def fit_quietly(model: Any, data: Examples) -> bool:

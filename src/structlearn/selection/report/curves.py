@@ -3,13 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.base import clone
 
+from structlearn.errors import InputError
+from structlearn.selection.examples import Examples
 from structlearn.selection.results import Comparison
 from structlearn.selection.scoring import score, tally
 from structlearn.selection.search import Search
 from structlearn.selection.splits import Split, spread
-from structlearn.selection.trials import fit_quietly
+from structlearn.selection.trials import fit_quietly, for_subsets
 
 _SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
 
@@ -24,7 +25,7 @@ Curves = dict[str, list[Point]]
 
 
 def learning_curves(
-    comparison: Comparison, searches: dict[str, Search], split: Split, seed: int
+    comparison: Comparison, searches: dict[str, Search], train: Examples, split: Split, seed: int
 ) -> Curves:
     """Every family, with its tuned parameters, on the same subsets of the training side."""
     rng = np.random.default_rng(seed)
@@ -33,11 +34,11 @@ def learning_curves(
     for size, rows in subsets.items():
         subset = split.train.take(rows)
         for name, result in comparison.families.items():
-            model = clone(searches[name].on_path).set_params(**result.tuning.params)
+            model = for_subsets(searches[name].on_path, train).set_params(**result.tuning.params)
             try:
                 fit_quietly(model, subset)
-            except ValueError:
-                # The whole set was fitted, so this part is too small: it lacks a weighted label.
+            except InputError:
+                # The whole set was fitted, so this part is too small, or has no weight.
                 continue
             scores = (
                 score(tally(comparison.metric, data, model.predict(data.X)))
