@@ -25,7 +25,11 @@ def check_cost(cost: Any) -> None:
     else:
         try:
             matrix = np.array(cost, np.float64)
-            valid = matrix.ndim == 2 and matrix.shape == matrix.T.shape and bool(np.isfinite(matrix).all())
+            valid = (
+                matrix.ndim == 2
+                and matrix.shape == matrix.T.shape
+                and bool(np.isfinite(matrix).all())
+            )
         except (TypeError, ValueError):
             valid = False
     if not valid:

@@ -18,7 +18,6 @@ from structlearn.solvers.base import Solver
 from structlearn.solvers.driver import Entry
 from structlearn.solvers.update_rule import MarginRule
 
-
 _CHECKS: dict[type, Callable[[str, Any], Any]] = {bool: arguments.flag, int: arguments.count}
 
 
@@ -112,7 +111,9 @@ def _options(given: Any, solvers: list[type[Solver]]) -> dict[str, Any]:
         )
     options: dict[str, Any] = {}
     for key, value in given.items():
-        options[key] = _CHECKS.get(type(solver.options[key]), arguments.positive)(f"the option {key}", value)
+        options[key] = _CHECKS.get(type(solver.options[key]), arguments.positive)(
+            f"the option {key}", value
+        )
     return options
 
 

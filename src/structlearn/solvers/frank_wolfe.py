@@ -16,7 +16,8 @@ from structlearn.solvers.base import Step
 from structlearn.solvers.dual import DualSolver
 from structlearn.structures.workspace import Workspace
 
-_ROUNDS = 6
+_MAX_ROUNDS = 20
+_VISITS_PER_MEASURE = 2
 _ROUNDING = 1e-12
 
 
@@ -75,20 +76,30 @@ class FrankWolfe(DualSolver):
 
     def iterate(self) -> Step:
         objective, examples = self.objective, self.objective.examples
-        for _ in range(_ROUNDS):
-            gaps = self.gaps[examples] * objective.sample_weight[examples]
-            # An example's chance of a visit grows with its gap, and is full from the mean gap up.
-            chosen = examples[self.rng.random(len(gaps)) * gaps.mean() < 2 * gaps]
+        n_visits = 0
+        for _ in range(_MAX_ROUNDS):
+            chosen = self._choose_examples()
             self.visit_all(self.rng.permutation(chosen))
+            n_visits += len(chosen)
             self.move_centre()
             if self.full:
                 self._make_room()
+            if n_visits >= _VISITS_PER_MEASURE * len(examples):
+                break
         value = sum(objective.team.share_out(self.measure_gaps)) + objective.penalty(
             self.solution().weights
         )
         gap = float((self.gaps[examples] * objective.sample_weight[examples]).sum())
         gap += self.uncertainty_of_free_weights()
         return Step(value, gap <= max(self.tol, _ROUNDING) * value, gap=gap)
+
+    def _choose_examples(self) -> Longs:
+        """Likelier the larger the gap. One that hedges between outputs is upset by any step."""
+        examples = self.objective.examples
+        gaps = self.gaps[examples] * self.objective.sample_weight[examples]
+        hedging = self.shares[:: self.capacity][examples] % 1 > 0
+        draws = self.rng.random(len(examples))
+        return examples[(draws * gaps.mean() < 2 * gaps) | (hedging & (draws < 0.5))]
 
     def _make_room(self) -> None:
         """Double every example's places for outputs."""

@@ -1,6 +1,6 @@
 """Stochastic dual coordinate ascent (Shalev-Shwartz and Zhang, 2013), proximal under L1."""
 
-import os
+import math
 
 import numpy as np
 
@@ -25,11 +25,23 @@ from structlearn.solvers.dual import DualSolver
 from structlearn.solvers.lbfgs import Lbfgs
 from structlearn.structures.workspace import Workspace
 
-E = lambda k, d: float(os.environ.get(k, d))
+_FIRST_DAMPING = 1.5
+_STRETCH = 4
+"""Passes over which the rate of convergence is judged."""
+_PASSES_WORTH_MAKING = 45
+"""With more than these still to go, L-BFGS is likely to finish sooner."""
 
 
 class Sdca(DualSolver):
-    """Each example's dual is a vector of marginals. A visit moves it towards the model's own."""
+    """Each example's dual is a vector of marginals, which a visit moves towards the model's own.
+
+    With d their difference, the step is K / (K + damping * Q * weight / (2 * l2)). K, the sum over
+    labels of d^2 / (their mean), stands for the entropy's curvature along d, and Q for the squared
+    norm of d's features. K also estimates twice the example's duality gap.
+
+    K is too large where neighbouring labels go together, so damping grows if the gap does not
+    shrink. If progress is still slow, as it is with a tiny l2, L-BFGS takes over.
+    """
 
     name = "sdca"
     max_iter = 2000
@@ -49,10 +61,17 @@ class Sdca(DualSolver):
 
     @classmethod
     def suits(cls, objective: Objective) -> bool:
-        return (
-            len(objective.examples) > 500
-            and 4 * objective.data.linear_map.sizes.sum() < physical_memory() / 8
-        )
+        if (
+            len(objective.examples) < 300
+            or 4 * objective.data.linear_map.sizes.sum() > physical_memory() / 16
+        ):
+            return False
+        # How far one example can move its own scores. Dense features are correlated, which makes
+        # a long reach slow, and with a short one so is an intercept's method of multipliers.
+        reach = objective.sample_weight.mean() * objective.measure_rows() / (2 * objective.l2)
+        if objective.n_penalised < objective.n_weights:
+            return objective.rows.dense is None and reach > 0.25
+        return objective.rows.dense is None or reach < 20
 
     def begin(self, start: Floats) -> None:
         self.begin_dual()
@@ -71,7 +90,7 @@ class Sdca(DualSolver):
             self.sums /= -2 * objective.l2
             share = self.share_of_duals(start)
         objective.team.share_out(self.set_duals, start, share)
-        self.damping = E("DAMP", 1.5)
+        self.damping = _FIRST_DAMPING
         self._finisher: Lbfgs | None = None
         self._gaps: list[float] = []
 
@@ -79,16 +98,11 @@ class Sdca(DualSolver):
         return super().solution() if self._finisher is None else self._finisher.solution()
 
     def iterate(self) -> Step:
+        if self._finisher is not None:
+            return self._finisher.iterate()
         objective, examples = self.objective, self.objective.examples
         weights = objective.sample_weight[examples]
-        order = examples
-        if len(self._gaps) >= E("FROM", 2) and E("POW", 0.5):
-            p = (self.distances[examples] * weights) ** E("POW", 0.5)
-            p = E("BASE", 0.3) + (1 - E("BASE", 0.3)) * p / p.mean()
-            order = np.repeat(
-                examples, (np.minimum(p, E("CAP", 4)) + self.rng.random(len(p))).astype(int)
-            )
-        self.visit_all(self.rng.permutation(order))
+        self.visit_all(self.rng.permutation(np.repeat(examples, self._numbers_of_visits())))
         self.move_centre()
         value = float((self.losses[examples] * weights).sum()) + objective.penalty(
             self.solution().weights
@@ -97,8 +111,30 @@ class Sdca(DualSolver):
             float((self.distances[examples] * weights).sum()) / 2
             + self.uncertainty_of_free_weights()
         )
+        if gap <= self.tol * value or gap <= 0:
+            return Step(value, converged=True, gap=gap)
         self._gaps.append(gap)
-        return Step(value, gap <= self.tol * value, gap=gap)
+        self._guard(max(self.tol, 1e-16) * value)
+        return Step(value, gap=gap)
+
+    def _numbers_of_visits(self) -> Longs:
+        """One on average, and more where the gap is larger."""
+        examples = self.objective.examples
+        needs = np.sqrt(self.distances[examples] * self.objective.sample_weight[examples])
+        if len(self._gaps) < 2 or not needs.any():
+            return np.ones(len(examples), np.int64)
+        expected = np.minimum(0.3 + 0.7 * needs / needs.mean(), 4)
+        return (expected + self.rng.random(len(examples))).astype(np.int64)
+
+    def _guard(self, wanted_gap: float) -> None:
+        gaps = self._gaps
+        if len(gaps) > 2 and gaps[-1] > 0.9 * gaps[-2] and self.damping < 4 * _FIRST_DAMPING:
+            self.damping *= 1.5
+        if len(gaps) > 2 * _STRETCH:
+            rate = math.log(gaps[-1 - _STRETCH] / gaps[-1]) / _STRETCH
+            if not rate * _PASSES_WORTH_MAKING > math.log(gaps[-1] / wanted_gap):
+                self._finisher = Lbfgs(self.objective, self.solution().weights, self.settings)
+                self.duals = np.zeros(0, np.float32)
 
     @kernel
     def set_duals(self, examples: Longs, space: Workspace, start: Floats, share: float) -> None:
