@@ -9,21 +9,34 @@ from rich.table import Table
 from rich.text import Text
 
 from structlearn.cli.messages import printable
-from structlearn.metrics.counts import Counts
+from structlearn.metrics.counts import Counts, ratio
 from structlearn.metrics.tagging import TaggingScores
 
 
 def print_json(scores: TaggingScores) -> None:
     content = {
         "accuracy": scores.accuracy,
-        "sentence_accuracy": scores.sentence_accuracy,
-        "tokens": scores.n_tokens,
-        "sentences": scores.n_sentences,
+        **_summary(scores),
         "unit": scores.unit,
         **_fractions(scores.overall),
         "types": {str(name): _fractions(counts) for name, counts in scores.by_type.items()},
     }
     print(json.dumps(content, indent=2))
+
+
+def _summary(scores: TaggingScores) -> dict[str, Any]:
+    if scores.unit == "example":
+        return {"macro_f1": _macro_f1(scores), "examples": scores.overall.gold}
+    return {
+        "sentence_accuracy": scores.sentence_accuracy,
+        "tokens": scores.n_tokens,
+        "sentences": scores.n_sentences,
+    }
+
+
+def _macro_f1(scores: TaggingScores) -> float:
+    """With one label an example, the overall F1 only repeats the accuracy."""
+    return ratio(sum(counts.f1 for counts in scores.by_type.values()), len(scores.by_type))
 
 
 def _fractions(counts: Counts) -> dict[str, Any]:
@@ -46,6 +59,10 @@ def print_table(scores: TaggingScores) -> None:
     for name, counts in scores.by_type.items():
         table.add_row(Text(printable(name)), *_cells(counts))
     Console().print(table)
+    if scores.unit == "example":
+        print(f"\naccuracy  {100 * scores.accuracy:6.2f}  of {scores.overall.gold:,} examples")
+        print(f"macro F1  {100 * _macro_f1(scores):6.2f}")
+        return
     print(f"\ntoken accuracy     {100 * scores.accuracy:6.2f}  of {scores.n_tokens:,}")
     print(f"sentence accuracy  {100 * scores.sentence_accuracy:6.2f}  of {scores.n_sentences:,}")
 

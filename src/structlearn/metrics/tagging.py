@@ -29,11 +29,11 @@ class TaggingScores:
     n_tokens: int
     n_sentences: int
     """Sentences with at least one token."""
-    unit: Literal["span", "token"]
-    """What `overall` and `by_type` count."""
+    unit: Literal["span", "token", "example"]
+    """What `overall` and `by_type` count. An example counts as a sentence of one token."""
     overall: Counts
     by_type: dict[Label, Counts]
-    """Counts for each span type or, when the unit is the token, each label. Sorted by key."""
+    """Counts for each span type or, with any other unit, each label. Sorted by key."""
 
 
 def token_accuracy(
@@ -54,7 +54,7 @@ def tagging_scores(y_true: LabelSequences, y_pred: LabelSequences) -> TaggingSco
     """
     gold, predicted = aligned_sequences(y_true, y_pred)
     has_spans = is_span_scheme(chain(*gold, *predicted))
-    by_type = _count_spans(gold, predicted) if has_spans else _count_tokens(gold, predicted)
+    by_type = _count_spans(gold, predicted) if has_spans else count_labels(gold, predicted)
     n_tokens = sum(map(len, gold))
     # An empty sequence cannot be wrong, so counting it would flatter the model.
     is_exact = [labels == found for labels, found in zip(gold, predicted, strict=True) if labels]
@@ -90,7 +90,7 @@ def _corpus_spans(sequences: list[list[str]]) -> set[tuple[int, int, int, str]]:
     return {(index, *span) for index, tags in enumerate(sequences) for span in tags_to_spans(tags)}
 
 
-def _count_tokens(gold: list[list[Label]], predicted: list[list[Label]]) -> dict[Label, Counts]:
+def count_labels(gold: list[list[Label]], predicted: list[list[Label]]) -> dict[Label, Counts]:
     pairs = zip(chain(*gold), chain(*predicted), strict=True)
     return _tabulate(
         correct=Counter(label for label, found in pairs if label == found),
