@@ -1,0 +1,45 @@
+"""What a saved classifier needs a file to supply."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from structlearn.cli.tasks.classify_columns import FeatureColumns
+from structlearn.cli.tasks.classify_texts import TextColumns
+from structlearn.errors import InputError
+from structlearn.model import Model
+
+
+@dataclass(frozen=True)
+class NumberedFeatures:
+    """Those of SVM-light files, of which the encoder remembers all that matters."""
+
+
+Inputs = FeatureColumns | TextColumns | NumberedFeatures
+
+
+def inputs_of(model: Model) -> Inputs:
+    """From the notes that `train` left or, for a model trained in Python, from the encoder."""
+    encoder: Any = model.encoder
+    if encoder.kind == "rescaled":
+        encoder = encoder.inner
+    saved = model.notes.get("columns", {})
+    if encoder.kind == "text":
+        return TextColumns(**saved)
+    if encoder.kind == "table":
+        categories = {name: set(map(str, values)) for name, values in encoder.categories.items()}
+        return FeatureColumns(list(encoder.numeric), categories, **saved)
+    if encoder.kind == "named" and _has_numbers_for_names(encoder.vocabulary):
+        return NumberedFeatures()
+    trained_on = (
+        f"an array of {encoder.width:,} unnamed columns, which cannot be matched to a file's"
+        if encoder.kind == "arrays"
+        else "ready-made features, which a file does not have"
+    )
+    raise InputError(
+        f"this model was trained on {trained_on}. Use it from Python, with structlearn.load, or "
+        "train it on a data frame."
+    )
+
+
+def _has_numbers_for_names(vocabulary: Any) -> bool:
+    return all(vocabulary.name(i).isdigit() for i in range(min(vocabulary.size, 100)))
