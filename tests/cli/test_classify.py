@@ -2,6 +2,7 @@ import gzip
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import structlearn
@@ -122,6 +123,10 @@ def test_models_trained_in_python(run):
     save({"size": [-1.0, 1.0], "hue": ["red", "green"]})
     scores = run("evaluate model - --json", stdin="kind,hue,size\n1,green,1").out
     assert json.loads(scores)["accuracy"] == 1
+    save(pd.DataFrame({"ripe": [False, True]}, dtype="category"))
+    assert run("predict model -", stdin="ripe\nTrue\n0.0\n1.0").out == (
+        "ripe,predicted\nTrue,1\n0.0,0\n1.0,1\n"
+    )
     save(["red fox", "blue sea"])
     assert run("predict model - --word-column note", stdin="id,note\n7,blue sea").out == (
         "id,note,predicted\n7,blue sea,1\n"

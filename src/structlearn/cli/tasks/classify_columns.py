@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from structlearn.cli.tasks.base import Reading
+from structlearn.cli.tasks.classify_labels import respell
 from structlearn.errors import InputError
 from structlearn.formats.csv_header import headed_as_labels, require_header
 from structlearn.formats.csv_numbers import read_numbers
@@ -39,9 +40,10 @@ class FeatureColumns:
         numbers, mark = read_numbers(table, [places[name] for name in self.numeric], usual)
         if self.delimiter is None:
             self.delimiter, self.decimal_mark = table.dialect.delimiter, mark
-        for name, known in self.categorical.items():
-            warn_of_letter_case(table, places[name], known)
-        return {name: numbers[i] if i in numbers else table.cells(i) for name, i in places.items()}
+        return {
+            name: numbers[i] if i in numbers else _categories(table, i, self.categorical[name])
+            for name, i in places.items()
+        }
 
     def label_column(self, table: Table, reading: Reading) -> int:
         features = [_place(table, name) for name in (*self.numeric, *self.categorical)]
@@ -107,3 +109,14 @@ def _place(table: Table, name: str) -> int:
             f"the model needs a column headed {name!r}, but the header has {table.list_headings()}."
         )
     return column
+
+
+def _categories(table: Table, column: int, known: set[str]) -> list[str]:
+    """A model trained in Python knows the categories 1.0 and True as 1."""
+    warn_of_letter_case(table, column, known)
+    cells = table.cells(column)
+    if not known:
+        return cells
+    if known <= {"0", "1"}:
+        cells = [{"false": "0", "true": "1"}.get(cell.lower(), cell) for cell in cells]
+    return respell(cells, sorted(known))
