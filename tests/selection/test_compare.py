@@ -1,4 +1,5 @@
 import copy
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from sklearn.tree import DecisionTreeClassifier
 from structlearn import HMM, LinearClassifier, SequenceTagger
 from structlearn.errors import InputError
 from structlearn.selection import compare
+from structlearn.selection.wording import verdict
 from tests.toy import tagged_words
 
 TRAIN, TEST = tagged_words(60), tagged_words(50, seed=1)
@@ -35,6 +37,18 @@ def test_the_figures_are_those_of_the_returned_models(result, tmp_path):
         model.save(tmp_path / name)
         assert 0 < family.model_bytes <= (tmp_path / name).stat().st_size
         assert family.seconds > 0
+
+
+def test_the_verdict_admits_what_the_test_set_shows(result):
+    best = result.families[result.best]
+    outcomes = {"same": (0.01, 0.3), "better": (0.05, 0.01), "worse": (-0.05, 0.01)}
+    others = {
+        name: replace(best, test_score=best.test_score + lead, p_value=p)
+        for name, (lead, p) in outcomes.items()
+    }
+    text = verdict(replace(result, families={result.best: best} | others), "the dev set")
+    assert "cannot tell it from same (" in text
+    assert "test set, better did better" in text
 
 
 def test_the_test_labels_choose_nothing(result):

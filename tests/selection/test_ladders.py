@@ -37,6 +37,12 @@ def test_it_crosses_a_plateau_of_flattened_models():
     assert 1e-4 in tried(lambda value: 0.5 if value > 5e-4 else peak_at(1e-4)(value))
 
 
+def test_a_worse_fit_that_did_not_converge_ends_it():
+    values = []
+    walk(PENALTY, lambda x: values.append(x) or Measure(peak_at(1)(x), 0.1, converged=x > 1))
+    assert values == [10, 3, 1, 0.3]
+
+
 def test_a_perfect_score_ends_it():
     assert tried(lambda value: 1.0 if value <= 3 else 0.9) == [10, 3]
 

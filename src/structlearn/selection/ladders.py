@@ -14,6 +14,7 @@ class Measure(NamedTuple):
     score: float
     noise: float
     """The score's standard error, roughly."""
+    converged: bool = True
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,9 @@ def walk(ladder: Ladder, measure: Callable[[float], Measure]) -> None:
 
 def _is_over(seen: list[Measure]) -> bool:
     """Nothing beats a perfect score; and one fall may be chance, but two in a row seldom are."""
-    best = max(seen)
+    best, last = max(seen), seen[-1]
+    if not last.converged and last.score < best.score:
+        return True  # Weaker penalties would only be slower still.
     return best.score == 1 or all(step.score < best.score - best.noise for step in seen[-2:])
 
 

@@ -8,12 +8,15 @@ from typing import Any
 from sklearn.base import clone
 
 from structlearn.errors import InputError
+from structlearn.estimators.plan import Plan
 from structlearn.selection import ladders
 from structlearn.selection.ladders import Ladder
 from structlearn.selection.trials import Trials
 
 # Held-out scores settle long before the objective does.
-_PATH_TOL = 1e-3
+_SMOOTH_TOL = 1e-3
+# A hinge's objective nears 0 as the penalty weakens, and its relative gap then closes very slowly.
+_KINKED_TOL, _KINKED_MAX_ITER = 1e-2, 200
 
 
 @dataclass(frozen=True)
@@ -41,15 +44,21 @@ def plan_search(estimator: Any, l1: Any = "auto", l2: Any = "auto") -> Search:
         for first in (l1s.values if l1s else [0.0])
         for second in (l2s.values if l2s else [1.0])
     ]
-    tol = estimator.tol
-    if tol is None and all(plan.solvers[0].default_tol < _PATH_TOL for plan in plans):
-        tol = _PATH_TOL
-    # A non-convex loss finds its own start, and would stay in the last penalty's valley.
-    on_path = _with(estimator, warm_start=plans[0].loss.convex, tol=tol, verbose=False)
+    on_path = _for_path(estimator, plans[0])
     if l1s is None and _takes_l1(estimator):
         return Search(estimator, on_path, functools.partial(_by_turns, l2s))
     values = l1s.values if l1s else (0.0,)
     return Search(estimator, on_path, functools.partial(_for_each_l1, values, l2s))
+
+
+def _for_path(estimator: Any, plan: Plan) -> Any:
+    tol, max_iter = plan.tol, plan.max_iter
+    if tol is None:
+        tol = max(plan.solvers[0].default_tol, _SMOOTH_TOL if plan.loss.smooth else _KINKED_TOL)
+        if max_iter is None and not plan.loss.smooth:
+            max_iter = _KINKED_MAX_ITER
+    # A non-convex loss finds its own start, and would stay in the last penalty's valley.
+    return _with(estimator, warm_start=plan.loss.convex, tol=tol, max_iter=max_iter, verbose=False)
 
 
 def _other_knob(estimator: Any) -> tuple[str, Ladder] | None:

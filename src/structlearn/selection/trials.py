@@ -68,7 +68,7 @@ class Trials:
             self.best, self.best_score = params, found
         self._observe(params, found, models[0] if leads else None)
         n_units = tallies[:, 1].sum() / (2 if self._metric == "f1" else 1)
-        return Measure(found, math.sqrt(found * (1 - found) / max(n_units, 1)))
+        return Measure(found, math.sqrt(found * (1 - found) / max(n_units, 1)), converged)
 
     def _raise_for_whole_data(self, params: Params, split: Split) -> None:
         """An error in a fold counts examples within the fold. Meet it again in the user's order."""

@@ -43,6 +43,13 @@ def verdict(comparison: Comparison, tuned_on: str) -> str:
     close = [name for name, other in comparison.families.items() if (other.p_value or 0) >= 0.05]
     if close:
         text += f" The test set cannot tell it from {', '.join(close)} (p of 0.05 or more)."
+    better = [
+        name
+        for name, other in comparison.families.items()
+        if other.test_score > best.test_score and name not in close
+    ]
+    if better:
+        text += f" On the test set, {', '.join(better)} did better (p below 0.05)."
     return text
 
 
