@@ -47,6 +47,7 @@ def test_the_verdict_admits_what_the_test_set_shows(result):
         for name, (lead, p) in outcomes.items()
     }
     text = verdict(replace(result, families={result.best: best} | others), "the dev set")
+    assert "tied with same, better, worse" in text
     assert "cannot tell it from same (" in text
     assert "test set, better did better" in text
 

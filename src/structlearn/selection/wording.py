@@ -26,7 +26,7 @@ def table_rows(comparison: Comparison) -> dict[str, dict[str, str]]:
             "test error": percent(1 - result.test_score),
             "95% interval": "-".join(f"{100 * (1 - end):.1f}" for end in result.interval[::-1]),
             "p": _p_value(result.p_value),
-            "time": f"{result.seconds:.{2 if result.seconds < 1 else 1}f}s",
+            "time": _time(result.seconds),
             "size": _size(result.model_bytes),
         }
         for name, result in comparison.families.items()
@@ -40,6 +40,13 @@ def verdict(comparison: Comparison, tuned_on: str) -> str:
         f"Best on {tuned_on}: {comparison.best}, with {describe_params(best.tuning.params)}. "
         f"Its test {metric} is {percent(best.test_score)} (95% interval {low} to {high})."
     )
+    tied = [
+        name
+        for name, other in comparison.families.items()
+        if name != comparison.best and other.tuning.score == best.tuning.score
+    ]
+    if tied:
+        text += f" In tuning it tied with {', '.join(tied)}."
     close = [name for name, other in comparison.families.items() if (other.p_value or 0) >= 0.05]
     if close:
         text += f" The test set cannot tell it from {', '.join(close)} (p of 0.05 or more)."
@@ -55,6 +62,10 @@ def verdict(comparison: Comparison, tuned_on: str) -> str:
 
 def _p_value(p: float | None) -> str:
     return "best" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def _time(seconds: float) -> str:
+    return f"{seconds:.1f}s" if seconds >= 0.1 else f"{max(1000 * seconds, 1):.0f}ms"
 
 
 def _size(n_bytes: int) -> str:
