@@ -2,9 +2,19 @@
 
 import sys
 
-from benchmarks import accuracy, crfsuite
+from benchmarks import accuracy, crfsuite, scikit_learn, solvers
 
-CASES = {case.__name__: case for case in (crfsuite.crf, crfsuite.perceptron, accuracy.accuracy)}
+CASES = {
+    case.__name__: case
+    for case in (
+        crfsuite.crf,
+        crfsuite.perceptron,
+        scikit_learn.classifiers,
+        solvers.auto,
+        accuracy.accuracy,
+        accuracy.losses,
+    )
+}
 
 if not set(sys.argv[1:]) <= set(CASES):
     raise SystemExit(f"The cases are: {', '.join(CASES)}")

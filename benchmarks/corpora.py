@@ -4,7 +4,13 @@ import os
 import re
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 from structlearn.formats.corpus import open_corpus
+from structlearn.formats.text import read_lines
+
+EWT, LATIN = "ud_english_ewt/en_ewt", "ud_latin_perseus/la_perseus"
 
 
 def data_path(name):
@@ -32,7 +38,7 @@ def chunking_template():
 
 
 def treebank(name, part, label_column=3):
-    """Word forms and one column of labels, such as `treebank("ud_english_ewt/en_ewt", "dev")`."""
+    """Word forms and one column of labels, such as `treebank(EWT, "dev")`."""
     rows = sentences(f"{name}-ud-{part}.conllu.gz")
     return column(rows, 1), column(rows, label_column)
 
@@ -54,3 +60,57 @@ def feature_lists(X):
         return names + ["__BOS__"] * (at == 0) + ["__EOS__"] * (at == len(tokens) - 1)
 
     return [[features(tokens, at) for at in range(len(tokens))] for tokens in X]
+
+
+def danish(part):
+    rows = sentences(f"uner_danish/da_ddt-ud-{part}.iob2.gz")
+    return column(rows, 1), column(rows, 2)
+
+
+def citations():
+    """Words, and the field that each is in."""
+    lines = read_lines(data_path("cora_citations/tagged_references.txt.gz"))
+    fields = filter(None, (re.findall(r"<(\w+)>(.*?)</\1>", line) for line in lines))
+    rows = [[(word, name) for name, text in own for word in text.split()] for own in fields]
+    return column(rows, 0), column(rows, 1)
+
+
+def letters(*, training):
+    """Handwritten words: fold 1 to train on, and the other nine to test on."""
+    with np.load(data_path("ocr_letters/letters.npz")) as data:
+        cuts, chosen = (
+            data["lengths"].cumsum()[:-1],
+            np.flatnonzero((data["folds"] == 1) == training),
+        )
+        X, y = np.split(data["X"].astype(float), cuts), np.split(data["y"], cuts)
+    return [X[word] for word in chosen], [y[word] for word in chosen]
+
+
+def _labelled_texts(name, separator):
+    pairs = [line.split(separator, 1) for line in read_lines(data_path(name), "latin-1")]
+    return [text for _, text in pairs], [label for label, _ in pairs]
+
+
+def news(part):
+    return _labelled_texts(f"reuters_r8/r8-{part}-all-terms.txt.gz", "\t")
+
+
+def questions(part):
+    return _labelled_texts(f"trec_questions/{part}.txt.gz", " ")
+
+
+def mushrooms():
+    table = pd.read_csv(data_path("mushroom/mushrooms.csv.gz"))
+    return table.drop(columns="type"), table["type"]
+
+
+def scene():
+    """Features and rows of 0/1 labels, to train on and to test on."""
+    with np.load(data_path("scene/scene.npz")) as data:
+        return [(data[f"X_{part}"], data[f"y_{part}"].astype(int)) for part in ("train", "test")]
+
+
+def yeast():
+    """Like `scene`, with the first 1,500 rows to train on."""
+    table = pd.read_csv(data_path("yeast/yeast.csv.gz")).to_numpy()
+    return [(part[:, :103], part[:, 103:].astype(int)) for part in np.split(table, [1500])]

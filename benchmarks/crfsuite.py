@@ -55,7 +55,7 @@ def ours(**arguments):
     """A tagger whose kernels are already loaded."""
     X, y = lists("train")
     tagger = SequenceTagger(boundaries=False, **arguments)
-    tagger.fit(X[:200], y[:200]).predict(X[:5])
+    tagger.fit(X[:400], y[:400]).predict(X[:5])
     return tagger
 
 
@@ -70,7 +70,7 @@ def crf():
         "CRFsuite, c2=1",
         f"objective {peer.objective:.2f}, {len(peer.trace)} iterations, {peer.seconds:.1f} s",
     )
-    for solver in ("lbfgs",):
+    for solver in ("lbfgs", "auto"):
         for n_jobs in THREADS:
             seconds, tagger = timed(ours(l2=1.0, solver=solver, n_jobs=n_jobs).fit, X, y, repeats=3)
             note = (

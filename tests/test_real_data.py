@@ -1,8 +1,13 @@
+import numpy as np
 import pytest
 from seqeval.metrics import f1_score
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.naive_bayes import BernoulliNB, CategoricalNB, MultinomialNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OrdinalEncoder
 
 from benchmarks import corpora
-from structlearn import SequenceTagger
+from structlearn import NaiveBayes, SequenceTagger
 from structlearn.features import Templates
 from structlearn.metrics import tagging_scores
 
@@ -18,5 +23,24 @@ def test_chunking():
 
 
 def test_parts_of_speech_from_word_forms():
-    tagger = SequenceTagger().fit(*corpora.treebank("ud_english_ewt/en_ewt", "train"))
-    assert tagger.score(*corpora.treebank("ud_english_ewt/en_ewt", "test")) >= 0.946
+    tagger = SequenceTagger().fit(*corpora.treebank(corpora.EWT, "train"))
+    assert tagger.score(*corpora.treebank(corpora.EWT, "test")) >= 0.946
+
+
+def test_naive_bayes_on_mushrooms():
+    X, y = corpora.mushrooms()
+    codes = OrdinalEncoder().fit_transform(X)
+    expected = CategoricalNB().fit(codes, y).predict_proba(codes)
+    np.testing.assert_allclose(NaiveBayes().fit(X, y).predict_proba(X), expected, rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("distribution", "peer"), [("multinomial", MultinomialNB), ("bernoulli", BernoulliNB)]
+)
+def test_naive_bayes_on_news(distribution, peer):
+    (X, y), (X_test, _) = corpora.news("train"), corpora.news("test")
+    theirs = make_pipeline(CountVectorizer(token_pattern=r"\w+"), peer(alpha=0.01)).fit(X, y)
+    ours = NaiveBayes(distribution, alpha=0.01).fit(X, y)
+    np.testing.assert_allclose(
+        ours.predict_proba(X_test), theirs.predict_proba(X_test), rtol=0, atol=1e-9
+    )

@@ -9,9 +9,10 @@ if TYPE_CHECKING:
     from structlearn.estimators.loading import load
     from structlearn.estimators.naive_bayes import NaiveBayes
     from structlearn.estimators.tagger import SequenceTagger
+    from structlearn.selection import compare, tune
 
 __version__ = "0.1.0"
-__all__ = ["HMM", "LinearClassifier", "NaiveBayes", "SequenceTagger", "load"]
+__all__ = ["HMM", "LinearClassifier", "NaiveBayes", "SequenceTagger", "compare", "load", "tune"]
 
 # Imported on first use, so that the command line starts without scikit-learn.
 _HOMES = {
@@ -20,6 +21,8 @@ _HOMES = {
     "NaiveBayes": "structlearn.estimators.naive_bayes",
     "SequenceTagger": "structlearn.estimators.tagger",
     "load": "structlearn.estimators.loading",
+    "compare": "structlearn.selection",
+    "tune": "structlearn.selection",
 }
 
 

@@ -1,6 +1,7 @@
 """Tag schemes, which mark spans with one tag a token: IOB1, IOB2, IOE1, IOE2, BIOES and BILOU."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -27,6 +28,16 @@ def is_span_scheme(labels: Iterable[object]) -> bool:
     if not span_tags:
         return bool(distinct)
     return all(map(_is_span_tag, span_tags)) and not span_tags <= _INCONCLUSIVE_TAGS
+
+
+def stray_labels(labels: Iterable[object]) -> list[object]:
+    """The few labels, such as a `0` typed for `O`, without which the rest would mark spans."""
+    counts = Counter(labels)
+    stray = [label for label in counts if label != OUTSIDE and not _is_span_tag(label)]
+    typed = sum(
+        count for label, count in counts.items() if _is_span_tag(label) and "-" in str(label)
+    )
+    return stray if sum(map(counts.__getitem__, stray)) < typed else []
 
 
 def tags_to_spans(tags: Iterable[str]) -> list[Span]:

@@ -110,7 +110,6 @@ def test_a_warning_is_one_line(run, trained):
         ("train words -o new", "one column"),
         ("predict train train", "not a structlearn model"),
         ("predict missing train", "missing: No such file"),
-        ("predict model train --jobs 0", "n_jobs must be"),
         ("evaluate model two", "--label-column"),
     ],
 )

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from structlearn import SequenceTagger
+from structlearn import SequenceTagger, limits
 from structlearn.features import Templates
 
 WORDS, LABELS = [["a", "b"], ["c"]], [["A", "B"], ["A"]]
@@ -14,7 +14,7 @@ WORDS, LABELS = [["a", "b"], ["c"]], [["A", "B"], ["A"]]
         ([], [], "no examples"),
         ([[], []], [[], []], "only empty sequences"),
         ([["a"]] * 40, [["A"]] * 5, "X has 40 examples, but y has 5"),
-        (WORDS, [["A", "B"], ["A", "B"]], "example 1 has 1 tokens, but 2 labels"),
+        (WORDS, [["A", "B"], ["A", "B"]], "example 1 has length 1 in X, but 2 in y"),
         (["a b", "c"], LABELS, r"list of sequences of tokens.*X\[0\] is str 'a b'"),
         ("a b", LABELS, "list of sequences of tokens"),
         ([{"a": 1}, {"b": 1}], LABELS, r"X\[0\] is dict"),
@@ -95,7 +95,7 @@ def untouchable():
         ({"random_state": "x"}, "random_state must be"),
         ({"boundaries": "no"}, "boundaries must be True or False"),
         ({"features": "U:%x[0,0]"}, "features must be"),
-        ({"features": Templates("chunking.template")}, "define no feature"),
+        ({"features": Templates("chunking.template")}, "not a file"),
     ],
 )
 def test_bad_arguments_are_refused_before_any_work(arguments, message):
@@ -136,3 +136,24 @@ def test_templates_past_memory_are_refused_with_an_estimate():
         ValueError, match=r"50,000 templates over 3,000,000 tokens would take about"
     ):
         SequenceTagger(features=Templates(text)).fit([["a"] * 3_000_000], [["A"] * 3_000_000])
+
+
+def test_held_out_data_is_named_in_its_errors():
+    with pytest.raises(ValueError, match="X_val has 2 examples, but y_val has 1"):
+        SequenceTagger().fit(WORDS, LABELS, X_val=WORDS, y_val=LABELS[:1])
+
+
+def test_a_misspelt_or_missing_vector_is_noticed():
+    tagger = SequenceTagger().fit([[{"e": [1.0, 2.0]}]], [["A"]])
+    with pytest.raises(
+        ValueError, match=r"token 1: 'emb' is a vector, but the model's are \['e'\]"
+    ):
+        tagger.predict([[{"e": [1.0, 2.0]}, {"emb": [1.0, 2.0]}]])
+    with pytest.warns(UserWarning, match="No token has any of the model's vectors"):
+        tagger.predict([[{"e": 3.0}]])
+
+
+def test_transitions_count_towards_the_memory(monkeypatch):
+    monkeypatch.setattr(limits, "physical_memory", lambda: 50e6)
+    with pytest.raises(ValueError, match="GB of memory"):
+        SequenceTagger().fit([[["a"]] * 1500], [range(1500)])

@@ -217,3 +217,14 @@ def test_2000_labels():
     tagger = SequenceTagger(tol=0.5).fit(words, labels, sample_weight=np.arange(500) >= 497)
     assert tagger.predict(words[-3:]) == labels[-3:].tolist()
     assert tagger.predict_proba(words[:1])[0].sum(axis=1) == pytest.approx(1)
+
+
+def test_a_sequence_of_weight_zero_adds_no_weights():
+    weighted = SequenceTagger(tol=1e-10).fit([*X, X[0]], [*y, ["L3"] * len(X[0])], [1] * 150 + [0])
+    assert weighted.objective_ == pytest.approx(SequenceTagger(tol=1e-10).fit(X, y).objective_)
+
+
+def test_only_a_perceptron_that_does_not_average_stops_at_its_last_mistake():
+    data = [["a", "b"], ["b"]], [["A", "B"], ["B"]]
+    assert SequenceTagger("perceptron", solver="perceptron").fit(*data).n_iter_ < 5
+    assert SequenceTagger("perceptron", max_iter=30).fit(*data).n_iter_ == 30

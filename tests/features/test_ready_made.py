@@ -39,10 +39,11 @@ def encoded(encoder, tokens):
             {"a": 0.5, "b": 3, "c": 1, "d:e": 1},
         ),
         (types.MappingProxyType({"a": frozenset("b")}), {"a:b": 1}),
+        ({"a": np.array(["1", "2"])}, {"a:1": 1, "a:2": 1}),
         (collections.Counter("aab"), {"a": 2, "b": 1}),
         ({"k" * 300_000: "v" * 900_000}, {"k" * 300_000 + ":" + "v" * 900_000: 1}),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_names_and_values(token, expected):
     assert encoded(NamedEncoder(), [["first"], token, ["last"]]) == [

@@ -42,7 +42,7 @@ def test_cells_longer_than_the_buffer():
     [
         "\ufeffU0:%x[0,0]\r\nB\r\n",
         "  U0:%x[0,0] \n\n\tB ",
-        "Useful features\nU0:%x[0,0]\rb # pairs",
+        "# Useful features\nU0:%x[0,0]\rb # pairs",
     ],
 )
 def test_templates_as_people_save_them(text):
@@ -58,6 +58,9 @@ def test_templates_as_people_save_them(text):
         ("U:%y[0,0]", "only macro"),
         ("B:%x[0,0]", "bare B"),
         ("word:%x[0,0]", "must start with U"),
+        ("B transitions", "bare B"),
+        ("Bogus", "bare B"),
+        ("U1:x[1,0]", "only macro"),
     ],
 )
 def test_a_bad_line_is_named(line, message):

@@ -38,9 +38,9 @@ def test_a_loaded_model_is_the_saved_one(tmp_path, features):
 def test_models_of_every_format_version_still_open(expected):
     model, recorded = load(expected.with_suffix(".model")), json.loads(expected.read_text("utf-8"))
     assert list(model.predict(recorded["X"])) == recorded["labels"]
-    np.testing.assert_allclose(
-        np.vstack(model.predict_proba(recorded["X"])), recorded["probabilities"], atol=1e-9
-    )
+    if "probabilities" in recorded:
+        found = np.vstack(model.predict_proba(recorded["X"]))
+        np.testing.assert_allclose(found, recorded["probabilities"], atol=1e-9)
 
 
 def test_there_is_a_saved_model_of_this_version():
@@ -84,12 +84,12 @@ def test_a_newer_version(path):
 @pytest.mark.parametrize(
     "spoil",
     [
-        lambda model: model["tables"][0]["weights"]["labels"].fill(4),
-        lambda model: model["tables"][0]["weights"]["labels"].fill(-1),
-        lambda model: model["tables"][0]["weights"]["counts"].fill(3),
-        lambda model: model["tables"][0]["weights"]["values"].fill(np.nan),
+        lambda model: model["tables"][0]["labels"].fill(4),
+        lambda model: model["tables"][0]["labels"].fill(-1),
+        lambda model: model["tables"][0]["counts"].fill(3),
+        lambda model: model["tables"][0]["weights"].fill(np.nan),
         lambda model: model["tables"][0].update(group="transitions"),
-        lambda model: model["tables"][1].update(weights=np.zeros((9, 4))),
+        lambda model: model["tables"][1].update(weights=np.zeros((1, 9, 4))),
         lambda model: model["tables"][1].update(group="labels"),
         lambda model: model["structure"].update(n_labels=400),
         lambda model: model["structure"].update(name="multiclass"),
@@ -97,6 +97,8 @@ def test_a_newer_version(path):
         lambda model: model["encoder"].update(names=model["encoder"]["names"][:-3]),
         lambda model: model["encoder"].update(templates=[[[500, 0, "text"]]]),
         lambda model: model["labels"].pop(),
+        lambda model: model.update(votes=[1.0]),
+        lambda model: model.update(cost=np.ones((2, 2))),
         lambda model: model["notes"].clear(),
     ],
 )

@@ -1,5 +1,6 @@
 import os
 import pickle
+import signal
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ import pytest
 from structlearn._kernels import cache
 from structlearn._kernels.arrays import LANES, Floats
 from structlearn._kernels.compiling import kernel
+from structlearn._kernels.interrupts import deferred_interrupt
 from structlearn._kernels.lanes import exp, load, store
 from structlearn.structures import Multiclass, Structure
 
@@ -84,3 +86,25 @@ def test_a_change_in_an_imported_file_makes_the_cache_stale(tmp_path, monkeypatc
         cache._stamp.cache_clear()
         stamps.add(cache._stamp(tmp_path / "caller.py"))
     assert len(stamps) == 2
+
+
+def test_a_damaged_cache_is_replaced(tmp_path):
+    python(ARGMAX, NUMBA_CACHE_DIR=str(tmp_path))
+    next(tmp_path.rglob("*.nbi")).write_bytes(b"")
+    assert python(ARGMAX, NUMBA_CACHE_DIR=str(tmp_path)).stdout == "2.0\n"
+    assert python(ARGMAX, NUMBA_CACHE_DIR=str(tmp_path)).stderr == ""
+
+
+def test_ctrl_c_waits_for_the_compiler_and_is_not_lost():
+    steps = []
+
+    def compile_and_be_interrupted():
+        with deferred_interrupt():
+            signal.raise_signal(signal.SIGINT)
+            steps.append("finished")
+
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        compile_and_be_interrupted()
+    signal.signal(signal.SIGINT, handler)
+    assert steps == ["finished"]

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import logsumexp, softmax
 
+N_BEST = 12
 SCORES = {
     "seed": st.integers(0, 2**32 - 1),
     "scale": st.sampled_from([0.0, 1.0, 5.0, 40.0, 720.0, 5000.0, 800_000.0]),
@@ -27,7 +28,7 @@ class Case:
         self.theta[rng.random(len(blank)) < barred] = -np.inf
         self.scores = self.scores_under(self.theta)
         # Kernels must not rely on what an earlier call left behind.
-        self.work = np.full(self.structure.work_size(int(self.shape[0])), np.nan)
+        self.work = np.full(self.structure.work_size(int(self.shape[0]), N_BEST), np.nan)
 
     def scores_under(self, theta):
         return np.array([row[row > 0] @ theta[row > 0] for row in self.counts])
@@ -65,6 +66,15 @@ class StructureSuite:
         score = case.structure.argmax(case.shape, case.theta, output, case.work)
         assert score == pytest.approx(case.scores.max())
         assert case.scores[case.position(output)] == pytest.approx(score)
+
+    def check_n_best_outputs(self, case):
+        outputs, scores = np.full((N_BEST, len(case.outputs[0])), -1, np.int32), np.zeros(N_BEST)
+        found = case.structure.nbest(case.shape, case.theta, outputs.ravel(), scores, case.work)
+        expected = np.sort(case.scores[case.scores > -np.inf])[::-1][:N_BEST]
+        np.testing.assert_allclose(scores[:found], expected, atol=1e-8)
+        positions = list(map(case.position, outputs[:found]))
+        assert len(set(positions)) == found
+        np.testing.assert_allclose(case.scores[positions], expected, atol=1e-8)
 
     def check_log_partition_and_marginals(self, case):
         mu = np.full_like(case.theta, np.nan)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from structlearn.cli import tune_options as shared
-from structlearn.cli.app import Encoding, File, Jobs, LabelColumn, WordColumn
+from structlearn.cli import options as shared
+from structlearn.cli.options import Encoding, File, Jobs, LabelColumn, WordColumn
 
 
 def compare(
@@ -32,8 +32,11 @@ def compare(
     word_column: WordColumn = None,
     label_column: LabelColumn = None,
     l1: Annotated[float, Option("--l1", help="A fixed L1 penalty; L2 is tuned.")] = 0.0,
+    cost: shared.Cost = None,
+    class_weight: shared.ClassWeights = None,
+    decode: shared.Decode = None,
     all_pairs: shared.AllPairs = None,
-    min_count: shared.MinCount = 1,
+    min_count: shared.MinCount = None,
     max_iter: shared.MaxIter = None,
     tol: shared.Tol = None,
     seed: shared.Seed = 0,
@@ -46,6 +49,7 @@ def compare(
 
     The best is chosen on --dev, or on a part of FILE, never on --test.
     """
+    from structlearn.cli.arguments import configured_estimator
     from structlearn.cli.compare_run import check_files, print_json, print_table
     from structlearn.cli.messages import say
     from structlearn.cli.tasks import Reading, new_task
@@ -54,16 +58,7 @@ def compare(
     from structlearn.selection.splits import check_cv, describe_splits
 
     chosen = new_task(task, Reading(encoding, word_column, label_column), template)
-    estimator = chosen.estimator().set_params(
-        l1=l1,
-        min_count=min_count,
-        max_iter=max_iter,
-        tol=tol,
-        random_state=seed,
-        n_jobs=jobs,
-    )
-    if all_pairs is not None:
-        estimator.set_params(all_pairs=all_pairs)
+    estimator = configured_estimator(chosen, locals())
     names = None if families is None else [x.strip().replace("-", "_") for x in families.split(",")]
     plan_families(estimator, names)
     cv = shared.splitting(cv, dev, default=0.2)

@@ -21,7 +21,7 @@ def show_progress(*, quiet: bool = False) -> Iterator[Callable[[Entry], None]]:
     elif console.is_terminal:
         columns = (SpinnerColumn(), TimeElapsedColumn(), TextColumn("{task.description}"))
         with Progress(*columns, console=console, transient=True) as progress:
-            line = progress.add_task("making features", total=None)
+            line = progress.add_task("starting", total=None)
             yield lambda entry: progress.update(line, description=_describe(entry))
     else:
         yield _Log()

@@ -1,12 +1,14 @@
 """The work of `train`."""
 
+import os
 import time
 from pathlib import Path
 from typing import Any
 
 import typer
+from rich import filesize
 
-from structlearn.cli.messages import say
+from structlearn.cli.messages import counted, say
 from structlearn.cli.progress import show_progress
 from structlearn.cli.tasks import Task
 from structlearn.errors import InputError
@@ -16,52 +18,53 @@ _INTERRUPTED = 130
 
 
 def run_training(
-    task: Task,
-    estimator: Any,
-    file: str,
-    dev: str | None,
-    output: Path,
-    *,
-    quiet: bool,
-    sources: list[Any],
+    task: Task, estimator: Any, file: str, dev: str | None, output: Path, *, quiet: bool
 ) -> None:
-    estimator._check_arguments()
-    check_output(output, sources)
+    iterative = hasattr(estimator, "solver")
+    if dev is not None and not iterative:
+        raise InputError("--dev stops training early, so it does not apply with --loss joint")
     tell = (lambda message: None) if quiet else say
     X, y = task.read(file)
-    X_val, y_val = (None, None) if dev is None else task.read(dev)
+    held_out = {} if dev is None else dict(zip(("X_val", "y_val"), task.read(dev), strict=True))
     tell(f"Read {task.describe(y)}.")
     started = time.perf_counter()
     try:
         with show_progress(quiet=quiet) as report:
-            estimator.set_params(verbose=report).fit(X, y, X_val=X_val, y_val=y_val)
+            (estimator.set_params(verbose=report) if iterative else estimator).fit(X, y, **held_out)
     except KeyboardInterrupt:
         _keep_unfinished(task, estimator, output)
         raise typer.Exit(_INTERRUPTED) from None
     seconds = time.perf_counter() - started
     save(task, estimator, output)
-    tell(
-        f"Trained in {seconds:.1f} s: {estimator.n_iter_} iterations of {estimator.solver_}, "
-        f"objective {estimator.objective_:.7g}."
-    )
-    if dev is not None:
-        tell(
-            f"Accuracy on {dev}: "
-            f"{100 * max(entry['validation'] for entry in estimator.history_):.2f}%."
+    if len(estimator.classes_) == 1:
+        say(
+            f"warning: every label is {estimator.classes_[0]!r}, so the model is constant. Is "
+            "--label-column right?"
         )
-    tell(f"Saved {output} ({output.stat().st_size / 1e6:.2f} MB).")
+    how = f"{counted(estimator.n_iter_, 'iteration')} of {estimator.solver_}, " if iterative else ""
+    tell(f"Trained in {seconds:.1f} s: {how}objective {estimator.objective_:.7g}.")
+    if dev is not None:
+        best = max(entry["validation"] for entry in estimator.history_)
+        tell(f"Accuracy on {dev}: {100 * best:.2f}%.")
+    tell(f"Saved {output} ({filesize.decimal(output.stat().st_size)}).")
 
 
-def check_output(output: Path, sources: list[Any]) -> None:
+def check_output(name: str | Path, sources: list[Any]) -> Path:
+    output = Path(name)
+    if str(name) == "-" or str(name).endswith(("/", os.sep)):
+        raise InputError(f"cannot write {name}: give a file's name")
     check_writable(output)
     for source in filter(None, sources):
         if output.exists() and Path(source).exists() and output.samefile(source):
             raise InputError(f"writing {output} would destroy the input {source}")
+    return output
 
 
 def save(task: Task, estimator: Any, output: Path) -> None:
     estimator._model.notes.update(task.notes())
-    estimator.set_params(verbose=False).save(output)
+    if hasattr(estimator, "verbose"):
+        estimator.verbose = False
+    estimator.save(output)
 
 
 def _keep_unfinished(task: Task, estimator: Any, output: Path) -> None:
@@ -72,6 +75,6 @@ def _keep_unfinished(task: Task, estimator: Any, output: Path) -> None:
         output = output.with_name(f"{output.name}.interrupted")
     save(task, estimator, output)
     say(
-        f"Interrupted after {estimator.n_iter_} iterations; the best weights so far are "
+        f"Interrupted after {counted(estimator.n_iter_, 'iteration')}; the best weights so far are "
         f"in {output}."
     )

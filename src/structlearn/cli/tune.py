@@ -1,18 +1,17 @@
 """The options of `tune`. Its work is imported late, so that --help is quick."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from structlearn.cli import tune_options as shared
-from structlearn.cli.app import Encoding, File, Jobs, LabelColumn, WordColumn
+from structlearn.cli import options as shared
+from structlearn.cli.options import Encoding, File, Jobs, LabelColumn, WordColumn
 
 
 def tune(
     file: File,
     output: Annotated[
-        Path | None, Option("--output", "-o", metavar="MODEL", help="Save the tuned model.")
+        str | None, Option("--output", "-o", metavar="MODEL", help="Save the tuned model.")
     ] = None,
     task: shared.TaskName = "tag",
     template: shared.Template = None,
@@ -20,16 +19,20 @@ def tune(
     cv: shared.TuneCv = None,
     word_column: WordColumn = None,
     label_column: LabelColumn = None,
-    loss: Annotated[str, Option(help="As in train.")] = "log",
-    solver: Annotated[str, Option(help="As in train.")] = "auto",
+    loss: shared.Loss = "log",
+    solver: shared.Solver = "auto",
+    solver_options: shared.SolverOptions = None,
     l1: Annotated[
         str, Option("--l1", metavar="VALUES", help="L1 penalties to try, as in 0,0.1.")
     ] = "auto",
     l2: Annotated[
         str, Option("--l2", metavar="VALUES", help="L2 penalties to try, as in 1,0.1.")
     ] = "auto",
+    cost: shared.Cost = None,
+    class_weight: shared.ClassWeights = None,
+    decode: shared.Decode = None,
     all_pairs: shared.AllPairs = None,
-    min_count: shared.MinCount = 1,
+    min_count: shared.MinCount = None,
     max_iter: shared.MaxIter = None,
     tol: shared.Tol = None,
     seed: shared.Seed = 0,
@@ -43,6 +46,7 @@ def tune(
     For a perceptron it chooses the number of epochs. The score is span F1 if the labels mark
     spans, else accuracy.
     """
+    from structlearn.cli.arguments import configured_estimator
     from structlearn.cli.tasks import Reading, new_task
     from structlearn.cli.training import check_output
     from structlearn.cli.tune_run import print_json, print_table, run_tuning
@@ -50,23 +54,12 @@ def tune(
     from structlearn.selection.splits import check_cv, describe_splits
 
     chosen = new_task(task, Reading(encoding, word_column, label_column), template)
-    estimator = chosen.estimator().set_params(
-        loss=loss,
-        solver=solver,
-        min_count=min_count,
-        max_iter=max_iter,
-        tol=tol,
-        random_state=seed,
-        n_jobs=jobs,
-    )
-    if all_pairs is not None:
-        estimator.set_params(all_pairs=all_pairs)
+    estimator = configured_estimator(chosen, locals() | {"l1": None, "l2": None})
     search = plan_search(estimator, shared.penalties("--l1", l1), shared.penalties("--l2", l2))
     cv = shared.splitting(cv, dev, default=5)
     check_cv(cv)
-    if output is not None:
-        check_output(output, [file, dev, template])
-    tuning = run_tuning(chosen, search, file, dev, cv, output, quiet=quiet)
+    path = None if output is None else check_output(output, [file, dev, template, cost])
+    tuning = run_tuning(chosen, search, file, dev, cv, path, seed=seed, quiet=quiet)
     if as_json:
         print_json(tuning)
     else:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import typer
-from rich import box
+from rich import box, filesize
 from rich.console import Console
 from rich.table import Table
 from sklearn.base import is_classifier
@@ -35,6 +35,7 @@ def run_tuning(
     cv: float,
     output: Path | None,
     *,
+    seed: int,
     quiet: bool,
 ) -> Tuning:
     tell = (lambda message: None) if quiet else say
@@ -42,7 +43,7 @@ def run_tuning(
     X_val, y_val = (None, None) if dev is None else task.read(dev)
     tell(f"Read {task.describe(y)}.")
     data = checked_examples(X, y, flat=is_classifier(search.estimator))
-    splits = make_splits(data, X_val, y_val, cv, arguments.generator(search.estimator.random_state))
+    splits = make_splits(data, X_val, y_val, cv, arguments.generator(seed))
     observe = printer(data, wanted=not quiet)
     if output is None:
         return run_search(search, data, splits, observe)[0]
@@ -53,7 +54,7 @@ def run_tuning(
         keeper.save(task, output)
         raise typer.Exit(_INTERRUPTED) from None
     save(task, tuning.estimator, output)
-    tell(f"Saved {output} ({output.stat().st_size / 1e6:.2f} MB).")
+    tell(f"Saved {output} ({filesize.decimal(output.stat().st_size)}).")
     return tuning
 
 

@@ -63,7 +63,6 @@ class LinearClassifier(FlatEstimator, TrainedEstimator):
 
     _saved_as = "LinearClassifier"
     _saved_attributes = FlatEstimator._saved_attributes + TrainedEstimator._saved_attributes
-    _generative = "NaiveBayes"
 
     def __init__(
         self,
@@ -144,8 +143,10 @@ class LinearClassifier(FlatEstimator, TrainedEstimator):
         return RescaledEncoder(encoder, "unit") if encoder.kind == "text" else encoder
 
     def _default_l2(self, encoder: Encoder) -> float:
-        # A text is a row of length 1, so its weights must be large. Otherwise it is C = 1.
-        return 0.02 if isinstance(encoder, RescaledEncoder) else 0.5
+        # A text is a row of length 1, so confident probabilities need large weights. Else C = 1.
+        return (
+            0.02 if isinstance(encoder, RescaledEncoder) and hasattr(self, "predict_proba") else 0.5
+        )
 
     def _terms(
         self, plan: Plan, model: Model, training: TrainingSet, weights: Floats

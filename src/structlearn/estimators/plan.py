@@ -47,16 +47,11 @@ class Plan:
 
 
 def make_plan(estimator: Any, default_l2: float, *, incremental: bool = False) -> Plan:
-    """`default_l2` is what suits the log loss on the estimator's features."""
     loss = LOSSES[arguments.choice("loss", estimator.loss, LOSSES)]
     name = arguments.choice("solver", estimator.solver, ["auto", *SOLVERS])
     l1 = arguments.amount("l1", estimator.l1)
     automatic = isinstance(estimator.l2, str) and estimator.l2 == "auto"
-    l2 = (
-        default_l2 * loss.default_l2
-        if automatic
-        else arguments.amount("l2", estimator.l2, ', or "auto"')
-    )
+    l2 = default_l2 if automatic else arguments.amount("l2", estimator.l2, ', or "auto"')
 
     def penalty_for(solver: type[Solver]) -> Penalty:
         return Penalty(l1, 0.0 if automatic and solver.update_rule else l2)

@@ -28,7 +28,7 @@ def solve(
         start = result.solution.weights
     kind = plan.solver_for(objective)
     settings = Settings(
-        kind.default_tol if plan.tol is None else plan.tol,
+        kind.tol_for(objective) if plan.tol is None else plan.tol,
         plan.rng,
         plan.options,
         memory or Memory(),

@@ -24,6 +24,9 @@ from structlearn.model import Model
 from structlearn.objective.objective import Penalty, TrainingSet
 from structlearn.structures.chain import BOUNDARIES, TRANSITIONS, Chain
 
+_DEFAULT_L2 = {"softmax_margin": 0.3, "hinge": 2.0, "ramp": 2.0, "risk": 0.1}
+"""Chosen on held-out parts of training sets. The log loss has CRFsuite's 1."""
+
 
 class SequenceTagger(SequenceEstimator, TrainedEstimator):
     """A linear-chain model: a conditional random field, a structured SVM or perceptron, and more.
@@ -95,7 +98,6 @@ class SequenceTagger(SequenceEstimator, TrainedEstimator):
     """
 
     _saved_as = "SequenceTagger"
-    _generative = "HMM"
 
     def __init__(
         self,
@@ -182,7 +184,9 @@ class SequenceTagger(SequenceEstimator, TrainedEstimator):
 
     def _default_l2(self, encoder: Encoder) -> float:
         # The built-in features are many and rare, and do best with a light penalty.
-        return 0.1 if isinstance(encoder, TemplateEncoder) and encoder.words_only else 1.0
+        if self.loss == "log" and isinstance(encoder, TemplateEncoder) and encoder.words_only:
+            return 0.1
+        return _DEFAULT_L2.get(self.loss, 1.0)
 
     def _terms(
         self, plan: Plan, model: Model, training: TrainingSet, weights: Floats

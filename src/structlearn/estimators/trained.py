@@ -56,8 +56,6 @@ class TrainedEstimator(ModelEstimator):
         "_class_weights",
         "_n_seen",
     )
-    _generative: ClassVar[str]
-    """The name of its counterpart under the joint log loss."""
     class_weight: Any
     warm_start: bool
     _n_seen: int
@@ -66,11 +64,15 @@ class TrainedEstimator(ModelEstimator):
     def _design(self) -> Design:
         raise NotImplementedError
 
+    def _generative_twin(self) -> ModelEstimator:
+        """Its counterpart under the joint log loss, on the same features."""
+        raise NotImplementedError
+
     def _new_encoder(self, inputs: Inputs) -> Encoder:
         raise NotImplementedError
 
     def _default_l2(self, encoder: Encoder) -> float:
-        """What suits the log loss on such features."""
+        """What suits the loss on such features."""
         raise NotImplementedError
 
     def _terms(

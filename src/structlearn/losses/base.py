@@ -20,8 +20,6 @@ class Loss(Record):
     cost_aware: ClassVar[bool] = True
     convex_start: ClassVar[Any] = None
     """For a loss that is not convex, the one whose solution it starts from."""
-    default_l2: ClassVar[float] = 1.0
-    """Relative to what suits the log loss on the same features."""
 
     cost: Cost
 

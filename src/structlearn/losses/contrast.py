@@ -106,7 +106,6 @@ class PerceptronLoss(ContrastLoss):
 class Hinge(ContrastLoss):
     name = "hinge"
     smooth = False
-    default_l2 = 5.0
 
 
 class Ramp(ContrastLoss):
@@ -115,4 +114,3 @@ class Ramp(ContrastLoss):
     convex = False
     convex_start = Hinge
     is_ramp = True
-    default_l2 = 5.0

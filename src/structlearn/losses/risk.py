@@ -18,7 +18,6 @@ class Risk(Loss):
     smooth = True
     convex = False
     convex_start = LogLoss
-    default_l2 = 0.3
 
     @kernel
     def evaluate(self, structure: Structure, shape: Ints, gold: Ints, space: Workspace) -> float:

@@ -1,5 +1,7 @@
 """Scores for sequences with one label a token."""
 
+import reprlib
+import warnings
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -15,7 +17,7 @@ from structlearn.metrics._inputs import (
     sequence_weights,
 )
 from structlearn.metrics.counts import Counts, ratio
-from structlearn.schemes import is_span_scheme, tags_to_spans
+from structlearn.schemes import is_span_scheme, stray_labels, tags_to_spans
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,12 @@ def tagging_scores(y_true: LabelSequences, y_pred: LabelSequences) -> TaggingSco
     """
     gold, predicted = aligned_sequences(y_true, y_pred)
     has_spans = is_span_scheme(chain(*gold, *predicted))
+    if not has_spans and (stray := stray_labels(chain(*gold, *predicted))):
+        warnings.warn(
+            "Scoring tokens, not spans, because of labels that are no span tags: "
+            f"{reprlib.repr(stray)}",
+            stacklevel=2,
+        )
     by_type = _count_spans(gold, predicted) if has_spans else count_labels(gold, predicted)
     n_tokens = sum(map(len, gold))
     # An empty sequence cannot be wrong, so counting it would flatter the model.

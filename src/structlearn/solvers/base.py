@@ -74,6 +74,10 @@ class Solver(Record):
         """Whether "auto" should prefer it to later solvers that also take the problem."""
         return True
 
+    @classmethod
+    def tol_for(cls, objective: Objective) -> float:
+        return cls.default_tol
+
     def begin(self, start: Floats, *options: Any, **named_options: Any) -> None:
         raise NotImplementedError
 

@@ -4,27 +4,28 @@ import math
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, Ints, Longs
+from structlearn._kernels.arrays import Floats, Ints, Longs, aligned_copy
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.rows import fill
 from structlearn.linear.gradient import SparseGradient, add_gradient, squared_norm
 from structlearn.losses.base import Loss
 from structlearn.losses.contrast import same_output
 from structlearn.objective.dataset import locate
-from structlearn.objective.objective import Penalty
-from structlearn.solvers.base import Step
+from structlearn.objective.objective import Objective, Penalty, soft_threshold
+from structlearn.solvers.base import Solution, Step
 from structlearn.solvers.dual import DualSolver
 from structlearn.structures.workspace import Workspace
 
 _MAX_ROUNDS = 20
 _VISITS_PER_MEASURE = 2
+_RECENCY = 8
 _ROUNDING = 1e-12
 
 
 class FrankWolfe(DualSolver):
     """Each example's dual is a distribution over the few outputs that have been its rival.
 
-    A step moves probability from the least useful of them to the current rival, which converges
+    A step moves probability from one of them to the current rival, which converges
     linearly where plain Frank-Wolfe does not. An iteration measures every example's duality gap,
     on all threads, and then spends its steps where the gaps are (Osokin and others, 2016).
     """
@@ -41,6 +42,8 @@ class FrankWolfe(DualSolver):
     """[example, output], like `shares`. An output with no share is a free place."""
     gaps: Floats
     full: int
+    norm_per_site: float
+    """About what each site at which two outputs differ adds to their squared distance in w."""
     gradient: SparseGradient
 
     @classmethod
@@ -48,6 +51,11 @@ class FrankWolfe(DualSolver):
         if loss.smooth or not loss.convex or not loss.cost_aware:
             return "needs the hinge loss"
         return None if penalty.l2 > 0 else "needs l2 > 0"
+
+    @classmethod
+    def tol_for(cls, objective: Objective) -> float:
+        # With outputs of many sites the last digits take ten times as long, and change no score.
+        return cls.default_tol * (10 if objective.data.n_sites.max() > 1 else 1)
 
     def begin(self, start: Floats) -> None:
         self.begin_dual()
@@ -61,6 +69,9 @@ class FrankWolfe(DualSolver):
             np.ones(n_examples),
         )
         self._make_room()
+        self._mean, self._n_iterations = np.zeros(objective.n_weights), 0
+        self._best: Floats | None = None
+        self._best_value, self.norm_per_site = math.inf, 2 * objective.measure_rows() + 1
         if start.any():
             self._start_from(start)
 
@@ -74,32 +85,49 @@ class FrankWolfe(DualSolver):
         shares[:, 1] *= kept
         shares[:, 0] = 1 - shares[:, 1]
 
+    def solution(self) -> Solution:
+        return super().solution() if self._best is None else Solution(aligned_copy(self._best))
+
     def iterate(self) -> Step:
         objective, examples = self.objective, self.objective.examples
+        self._take_steps()
+        last = super().solution().weights
+        value = sum(objective.team.share_out(self.measure_gaps)) + objective.penalty(last)
+        gap = float((self.gaps[examples] * objective.sample_weight[examples]).sum())
+        bound = value - gap - self.uncertainty_of_free_weights()
+        self._consider(last, value)
+        # The last weights jitter about the hinge's corners. A mean of recent ones does not.
+        self._n_iterations += 1
+        self._mean += (self.sums - self._mean) * (_RECENCY / (self._n_iterations + _RECENCY - 1))
+        if self._n_iterations % 2 == 0:
+            mean = soft_threshold(self._mean, self.shrink, objective.n_penalised)
+            self._consider(mean, objective.value(mean))
+        gap = max(self._best_value - bound, 0.0)
+        return Step(self._best_value, gap <= max(self.tol, _ROUNDING) * self._best_value, gap=gap)
+
+    def _consider(self, weights: Floats, value: float) -> None:
+        if value < self._best_value:
+            self._best, self._best_value = weights, value
+
+    def _take_steps(self) -> None:
         n_visits = 0
         for _ in range(_MAX_ROUNDS):
             chosen = self._choose_examples()
             self.visit_all(self.rng.permutation(chosen))
-            n_visits += len(chosen)
             self.move_centre()
             if self.full:
                 self._make_room()
-            if n_visits >= _VISITS_PER_MEASURE * len(examples):
+            n_visits += len(chosen)
+            if n_visits >= _VISITS_PER_MEASURE * len(self.objective.examples):
                 break
-        value = sum(objective.team.share_out(self.measure_gaps)) + objective.penalty(
-            self.solution().weights
-        )
-        gap = float((self.gaps[examples] * objective.sample_weight[examples]).sum())
-        gap += self.uncertainty_of_free_weights()
-        return Step(value, gap <= max(self.tol, _ROUNDING) * value, gap=gap)
 
     def _choose_examples(self) -> Longs:
-        """Likelier the larger the gap. One that hedges between outputs is upset by any step."""
+        """More often the larger the gap. One that hedges between outputs is upset by any step."""
         examples = self.objective.examples
-        gaps = self.gaps[examples] * self.objective.sample_weight[examples]
+        needs = np.sqrt(self.gaps[examples] * self.objective.sample_weight[examples])
         hedging = self.shares[:: self.capacity][examples] % 1 > 0
-        draws = self.rng.random(len(examples))
-        return examples[(draws * gaps.mean() < 2 * gaps) | (hedging & (draws < 0.5))]
+        expected = np.clip(needs / max(2 * needs.mean(), 1e-300), 0.3 * hedging, 20)
+        return np.repeat(examples, (expected + self.rng.random(len(examples))).astype(int))
 
     def _make_room(self) -> None:
         """Double every example's places for outputs."""
@@ -124,29 +152,37 @@ class FrankWolfe(DualSolver):
 
     @kernel
     def examine(self, example: int, space: Workspace) -> tuple[float, int, float]:
-        """Note the example's gap. Return its loss, its worst kept output, and that one's loss."""
+        """Note the example's gap, and return its loss.
+
+        Also return the kept output whose share promises most if given to the rival, and how far
+        its loss lags the rival's.
+        """
         objective = self.objective
         value = objective.evaluate(example, self.sums, 1.0, self.shrink, space)
         structure, theta = objective.data.structure, space.theta[: space.n_parts]
         shape, gold, outputs, shares, costs = _own(self, example)
         gold_score = structure.add_parts(shape, gold, theta, 0.0, space.spare)
-        gap, worst, least = value, 0, math.inf
+        stiffness = objective.sample_weight[example] / (2 * objective.l2) * self.norm_per_site
+        gap, donor, lag, best_gain = value, 0, 0.0, 0.0
         for place in range(self.capacity):
             if shares[place] > 0:
-                score = structure.add_parts(
-                    shape, outputs[place * len(gold) :], theta, 0.0, space.spare
-                )
-                loss = score + costs[place] - gold_score
-                gap -= shares[place] * loss
-                if loss < least:
-                    worst, least = place, loss
+                output, n_differences = outputs[place * len(gold) :], 0
+                score = structure.add_parts(shape, output, theta, 0.0, space.spare)
+                behind = value - (score + costs[place] - gold_score)
+                gap += shares[place] * (behind - value)
+                for site in range(len(gold)):
+                    n_differences += output[site] != space.output[site]
+                step = min(behind / (stiffness * max(n_differences, 1)), shares[place])
+                gain = step * (behind - step * stiffness * n_differences / 2)
+                if gain > best_gain and n_differences:
+                    donor, lag, best_gain = place, behind, gain
         self.gaps[example] = max(gap, 0.0)
-        return value, worst, least
+        return value, donor, lag
 
     @kernel
     def visit(self, example: int, space: Workspace) -> float:
-        value, worst, least = self.examine(example, space)
-        if value - least <= _ROUNDING:
+        value, donor, lag = self.examine(example, space)
+        if lag <= _ROUNDING:
             return value
         place = self.place_rival(example, value, space)
         if place < 0:
@@ -156,11 +192,11 @@ class FrankWolfe(DualSolver):
         structure, delta = objective.data.structure, space.delta[: space.n_parts]
         fill(delta, 0.0)
         structure.add_parts(shape, space.output, theta, 1.0, delta)
-        structure.add_parts(shape, outputs[worst * len(gold) :], theta, -1.0, delta)
+        structure.add_parts(shape, outputs[donor * len(gold) :], theta, -1.0, delta)
         objective.data.linear_map.gather(example, delta, self.gradient)
         reach = objective.sample_weight[example] / (2 * objective.l2)
-        moved = min((value - least) / (reach * squared_norm(self.gradient)), shares[worst])
-        shares[worst] -= moved
+        moved = min(lag / (reach * squared_norm(self.gradient)), shares[donor])
+        shares[donor] -= moved
         shares[place] += moved
         add_gradient(self.gradient, -moved * reach, self.sums)
         return value

@@ -8,7 +8,7 @@ import numpy as np
 from structlearn._kernels.arrays import Floats, Longs, aligned_copy, aligned_zeros
 from structlearn._kernels.compiling import kernel
 from structlearn.losses.base import Loss
-from structlearn.objective.objective import Penalty, soft_threshold
+from structlearn.objective.objective import Objective, Penalty, soft_threshold
 from structlearn.solvers.base import Memory, Solution, Step
 from structlearn.solvers.online import OnlineSolver
 from structlearn.structures.workspace import Workspace
@@ -48,6 +48,10 @@ class Sgd(OnlineSolver):
             return "cannot take the perceptron loss, which is least with all weights zero"
         return None
 
+    @classmethod
+    def tol_for(cls, objective: Objective) -> float:
+        return cls.default_tol * (1 if objective.loss.smooth else 10)
+
     def begin(self, start: Floats, rate: float | None, average: bool) -> None:
         numbers, n_examples = self.settings.memory.numbers, len(self.objective.examples)
         # The mean of sparse vectors is not sparse.
@@ -86,9 +90,12 @@ class Sgd(OnlineSolver):
         return Memory({"weights": self._weights}, numbers)
 
     def _has_stalled(self) -> bool:
+        """By means over stretches of epochs, since single ones are noisy."""
         values, stretch = self._values, max(_STRETCH, len(self._values) // 4)
-        scale = max(min(values), 1e-2 * values[0])
-        return len(values) > stretch and min(values[:-stretch]) - min(values) <= self.tol * scale
+        if len(values) < 2 * stretch:
+            return False
+        earlier, later = np.mean(values[-2 * stretch : -stretch]), np.mean(values[-stretch:])
+        return bool(earlier - later <= self.tol * max(later, 1e-2 * values[0]))
 
     def _run(self, order: Longs, stiffness: float) -> tuple[float, Floats, Floats]:
         """The losses met from the current weights on, the last weights, and those to report."""

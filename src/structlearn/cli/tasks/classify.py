@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import structlearn
+from structlearn.cli.messages import counted
 from structlearn.cli.tasks.base import Reading, Task
 from structlearn.cli.tasks.classify_columns import FeatureColumns, learn_columns
 from structlearn.cli.tasks.classify_labels import read_labels, respell
@@ -52,7 +53,7 @@ class Classification(Task):
         return {"columns": dataclasses.asdict(self.inputs)} if self.inputs else {}
 
     def describe(self, y: Any) -> str:
-        size = f"{len(y):,} examples, {len(set(y)):,} labels"
+        size = f"{counted(len(y), 'example')}, {counted(len(set(y)), 'label')}"
         if isinstance(self.inputs, FeatureColumns):
             return (
                 f"{size} in column {self.inputs.label!r}, {len(self.inputs.numeric):,} numeric "

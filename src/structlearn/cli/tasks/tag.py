@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import structlearn
+from structlearn.cli.messages import counted
 from structlearn.cli.tasks.base import Reading, Task
 from structlearn.cli.tasks.token_columns import Columns, choose_columns
 from structlearn.errors import InputError
@@ -63,7 +64,9 @@ class Tagging(Task):
 
     def describe(self, y: Any) -> str:
         n_labels = len(set(itertools.chain.from_iterable(y)))
-        return f"{len(y):,} sentences, {sum(map(len, y)):,} tokens, {n_labels:,} labels"
+        return ", ".join(
+            map(counted, (len(y), sum(map(len, y)), n_labels), ("sentence", "token", "label"))
+        )
 
     def read(self, path: str) -> tuple[list[list[Any]], list[list[str]]]:
         X, y = [], []

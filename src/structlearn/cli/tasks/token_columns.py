@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from structlearn.cli.messages import counted
 from structlearn.cli.tasks.base import Reading
 from structlearn.errors import InputError
 from structlearn.formats.corpus import Corpus
@@ -70,28 +71,25 @@ def _as_in_training(
         word = trained_on.word - (trained_on.word > trained_on.label)
         return replace(trained_on, word=word, label_removed=True)
 
-    if words_only:
-        customary = trained_on.word == 0 or not same_format or corpus.n_columns == 1
-        finds_words = customary or reading.word_column is not None
-    else:
-        finds_words = same_format and max(template_columns or [0]) < trained_on.label
-    needs_label = labelled or corpus.file_format == "conllu"
-    finds_labels = not needs_label or reading.label_column is not None
-    if finds_words and finds_labels:
+    # Any other layout could be anything, plain text among it, so the user must say what it is.
+    missing = []
+    has_known_words = corpus.file_format == "conllu" or corpus.n_columns == 1
+    if words_only and not has_known_words and reading.word_column is None:
+        missing.append("--word-column")
+    if (
+        labelled or corpus.file_format == "conllu" or not words_only
+    ) and reading.label_column is None:
+        missing.append("--label-column")
+    if not missing and (words_only or same_format):
         return usual
-    options = ["--word-column"] * (words_only and not finds_words) + ["--label-column"] * (
-        not finds_labels
-    )
-    remedy = (
-        f"Say which is which with {' and '.join(options)}."
-        if finds_words or words_only
-        else "Give it the same columns."
-    )
+    remedy = f"say which is which with {' and '.join(missing)}" if missing else "give it those"
     raise InputError(
-        f"{corpus.name} has {_layout(usual)}, but the training file had "
-        f"{_layout(trained_on)}. {remedy}"
+        f"{corpus.name} has {_layout(usual)}, but the training file had {_layout(trained_on)}. "
+        f"It must have one token a line; if it does, {remedy}."
     )
 
 
 def _layout(columns: Columns) -> str:
-    return "CoNLL-U's fields" if columns.file_format == "conllu" else f"{columns.count} columns"
+    return (
+        "CoNLL-U's fields" if columns.file_format == "conllu" else counted(columns.count, "column")
+    )
