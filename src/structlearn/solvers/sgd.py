@@ -1,6 +1,7 @@
 """Stochastic gradient descent, with lazy penalties and averaging."""
 
 import math
+from statistics import fmean
 from typing import Any, ClassVar
 
 import numpy as np
@@ -94,8 +95,8 @@ class Sgd(OnlineSolver):
         values, stretch = self._values, max(_STRETCH, len(self._values) // 4)
         if len(values) < 2 * stretch:
             return False
-        earlier, later = np.mean(values[-2 * stretch : -stretch]), np.mean(values[-stretch:])
-        return bool(earlier - later <= self.tol * max(later, 1e-2 * values[0]))
+        earlier, later = fmean(values[-2 * stretch : -stretch]), fmean(values[-stretch:])
+        return earlier - later <= self.tol * max(later, 1e-2 * values[0])
 
     def _run(self, order: Longs, stiffness: float) -> tuple[float, Floats, Floats]:
         """The losses met from the current weights on, the last weights, and those to report."""
