@@ -15,7 +15,7 @@ lint: .venv/.installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-benchmark: .venv/.installed-test
+benchmark: .venv/.installed-benchmark
 	$(BIN)/python -m benchmarks $(CASES)
 
 $(BIN)/pip:

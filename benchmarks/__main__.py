@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import accuracy, crfsuite, scikit_learn, solvers
+from benchmarks import accuracy, crfsuite, graphs, scikit_learn, solvers
 
 CASES = {
     case.__name__: case
@@ -13,6 +13,10 @@ CASES = {
         solvers.auto,
         accuracy.accuracy,
         accuracy.losses,
+        graphs.kernels,
+        graphs.snakes,
+        graphs.multilabel,
+        graphs.scans,
     )
 }
 

@@ -9,7 +9,10 @@ ROOT = Path(__file__).parent.parent
 # The other pages' examples read the user's own files.
 PAGES = [
     "README.md",
-    *(f"docs/{name}.md" for name in ("tagging", "classifying", "training", "generative")),
+    *(
+        f"docs/{name}.md"
+        for name in ("tagging", "classifying", "training", "generative", "graphs", "kernels")
+    ),
 ]
 
 

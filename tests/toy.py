@@ -15,8 +15,11 @@ from structlearn.linear.tied import TiedTable
 from structlearn.losses import LOSSES
 from structlearn.losses.cost import Cost
 from structlearn.objective.objective import Objective, Penalty, TrainingSet
-from structlearn.structures import Multiclass
+from structlearn.structures import Chain, Multiclass
 from structlearn.structures.base import LABELS
+
+STRUCTURES = [Chain, Multiclass]
+"""Those that `random_objective` can make examples of."""
 
 
 def tagged_words(n_sequences=60, n_labels=4, seed=0, noise=0.15):

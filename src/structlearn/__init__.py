@@ -5,17 +5,34 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from structlearn.estimators.classifier import LinearClassifier
+    from structlearn.estimators.graph_labeler import GraphLabeler
     from structlearn.estimators.hmm import HMM
     from structlearn.estimators.loading import load
+    from structlearn.estimators.multilabel import MultilabelClassifier
     from structlearn.estimators.naive_bayes import NaiveBayes
     from structlearn.estimators.tagger import SequenceTagger
+    from structlearn.features.graphs import Graph
     from structlearn.selection import compare, tune
 
 __version__ = "0.1.0"
-__all__ = ["HMM", "LinearClassifier", "NaiveBayes", "SequenceTagger", "compare", "load", "tune"]
+__all__ = [
+    "HMM",
+    "Graph",
+    "GraphLabeler",
+    "LinearClassifier",
+    "MultilabelClassifier",
+    "NaiveBayes",
+    "SequenceTagger",
+    "compare",
+    "load",
+    "tune",
+]
 
 # Imported on first use, so that the command line starts without scikit-learn.
 _HOMES = {
+    "Graph": "structlearn.features.graphs",
+    "GraphLabeler": "structlearn.estimators.graph_labeler",
+    "MultilabelClassifier": "structlearn.estimators.multilabel",
     "HMM": "structlearn.estimators.hmm",
     "LinearClassifier": "structlearn.estimators.classifier",
     "NaiveBayes": "structlearn.estimators.naive_bayes",

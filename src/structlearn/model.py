@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from structlearn._kernels.arrays import Floats, Ints, Longs, aligned_copy
+from structlearn.errors import InputError
 from structlearn.features.base import Encoder
 from structlearn.features.inputs import Inputs
 from structlearn.features.labels import Label
@@ -62,7 +63,9 @@ class Model:
         return np.array([self._best_outputs(data, weights, n_jobs) for _, weights in self.voters])
 
     def _best_outputs(self, data: Dataset, weights: Floats, n_jobs: int | None) -> Ints:
-        outputs = np.empty(data.site_starts[-1], np.int32)
+        if self.cost is not None and not data.is_exact("marginals"):
+            raise InputError('decode="min_cost" needs exact marginals, so graphs without loops')
+        outputs = np.full(data.site_starts[-1], -1, np.int32)
         cost = np.zeros(0) if self.cost is None else Cost(self.cost).matrix
         with Team(data, np.flatnonzero(data.n_sites), n_jobs) as team:
             team.share_out(data.decode, weights, cost, outputs)

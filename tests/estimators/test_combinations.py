@@ -75,7 +75,7 @@ def test_auto_takes_whatever_any_solver_takes(loss):
     [
         (
             {"loss": "hinge", "solver": "lbfgs"},
-            "smooth loss.*valid solvers are: frank_wolfe, sgd, cutting_plane",
+            "smooth loss.*valid solvers are: frank_wolfe, cutting_plane, sgd",
         ),
         ({"solver": "sdca", "l2": 0}, "needs l2 > 0.*valid solvers are: lbfgs, sgd, gis"),
         ({"loss": "hinge", "solver": "mira", "l2": 1}, "takes no penalty"),

@@ -3,14 +3,14 @@ import pytest
 
 from structlearn.losses import LOSSES
 from structlearn.objective.objective import Penalty
-from structlearn.structures import STRUCTURES, Chain
-from tests.toy import random_objective, random_weights
+from structlearn.structures import Chain
+from tests.toy import STRUCTURES, random_objective, random_weights
 
 
 @pytest.mark.parametrize("n_labels", [2, 5, 19])
 @pytest.mark.parametrize("cost", ["matrix", "whole"])
 @pytest.mark.parametrize("loss", LOSSES)
-@pytest.mark.parametrize("structure", STRUCTURES.values())
+@pytest.mark.parametrize("structure", STRUCTURES)
 def test_gradient_equals_finite_differences(structure, loss, cost, n_labels):
     with random_objective(structure(n_labels), loss, Penalty(l2=0.3), cost=cost) as objective:
         weights = random_weights(objective.layout) / 3

@@ -5,8 +5,7 @@ import pytest
 from scipy.special import logsumexp, softmax
 
 from structlearn.losses import LOSSES
-from structlearn.structures import STRUCTURES
-from tests.toy import all_outputs, random_objective, random_weights
+from tests.toy import STRUCTURES, all_outputs, random_objective, random_weights
 
 DEFINITIONS = {
     "log": lambda scores, costs, gold: logsumexp(scores) - gold,
@@ -21,7 +20,7 @@ DEFINITIONS = {
 @pytest.mark.parametrize("scale", [0.2, 1.0, 5000.0])
 @pytest.mark.parametrize("cost", ["hamming", "matrix", "whole"])
 @pytest.mark.parametrize("loss", LOSSES)
-@pytest.mark.parametrize("structure", STRUCTURES.values())
+@pytest.mark.parametrize("structure", STRUCTURES)
 def test_value(structure, loss, cost, scale):
     with random_objective(structure(3), loss, cost=cost, max_length=3, n_examples=25) as objective:
         weights, space = scale * random_weights(objective.layout), objective.team.spaces[0]

@@ -6,10 +6,9 @@ from structlearn.objective.objective import Penalty
 from structlearn.solvers import SOLVERS
 from structlearn.solvers.base import Settings
 from structlearn.solvers.driver import minimise
-from structlearn.structures import STRUCTURES
-from tests.toy import all_outputs, random_objective, random_weights
+from tests.toy import STRUCTURES, all_outputs, random_objective, random_weights
 
-pytestmark = pytest.mark.parametrize("structure", STRUCTURES.values())
+pytestmark = pytest.mark.parametrize("structure", STRUCTURES)
 
 
 def solve(objective, name, max_iter=20_000, tol=1e-12, start=None, **options):
@@ -138,8 +137,8 @@ def test_sdca_hands_a_tiny_penalty_to_lbfgs(structure):
     with random_objective(structure(4), "log", Penalty(0, 1e-4), n_examples=200) as objective:
         result = solve(objective, "sdca", tol=1e-6)
         assert result.objective == pytest.approx(solve(objective, "lbfgs").objective, rel=1e-4)
-    assert "gap" in result.history[0]
-    assert "gap" not in result.history[-1]
+    assert "gap_estimate" in result.history[0]
+    assert "gap_estimate" not in result.history[-1]
 
 
 @pytest.mark.parametrize("loss", ["perceptron", "hinge"])

@@ -28,7 +28,9 @@ class Case:
         self.theta[rng.random(len(blank)) < barred] = -np.inf
         self.scores = self.scores_under(self.theta)
         # Kernels must not rely on what an earlier call left behind.
-        self.work = np.full(self.structure.work_size(int(self.shape[0]), N_BEST), np.nan)
+        self.work = np.full(
+            self.structure.work_size(int(self.shape[0]), N_BEST, len(self.shape)), np.nan
+        )
 
     def scores_under(self, theta):
         return np.array([row[row > 0] @ theta[row > 0] for row in self.counts])
@@ -68,6 +70,8 @@ class StructureSuite:
         assert case.scores[case.position(output)] == pytest.approx(score)
 
     def check_n_best_outputs(self, case):
+        if not case.structure.provides("nbest"):
+            pytest.skip("this structure has no n-best outputs")
         outputs, scores = np.full((N_BEST, len(case.outputs[0])), -1, np.int32), np.zeros(N_BEST)
         found = case.structure.nbest(case.shape, case.theta, outputs.ravel(), scores, case.work)
         expected = np.sort(case.scores[case.scores > -np.inf])[::-1][:N_BEST]

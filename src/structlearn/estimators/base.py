@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from structlearn.errors import InputError
 from structlearn.estimators import arguments
 from structlearn.estimators.costs import check_cost, cost_matrix, is_named
+from structlearn.features.kernel import Kernel
 from structlearn.features.templates import Templates
 from structlearn.formats.model_file import load_model, model_from_bytes, model_to_bytes, save_model
 from structlearn.model import Model
@@ -150,6 +151,8 @@ def _to_json(value: Any) -> Any:
         value = value.item()
     if isinstance(value, Templates):
         return {"templates": value.text}
+    if isinstance(value, Kernel):
+        return {"kernel": _to_json(value.get_params())}
     if isinstance(value, Mapping):
         return {"dict": _to_json([list(item) for item in value.items()])}
     if isinstance(value, list):
@@ -167,6 +170,8 @@ def _from_json(value: Any) -> Any:
     match value:
         case {"templates": text}:
             return Templates(text)
+        case {"kernel": params}:
+            return Kernel(**_from_json(params))
         case {"dict": items}:
             return dict(_from_json(items))
         case {"tuple": items}:

@@ -12,15 +12,15 @@ from sklearn.utils.metaestimators import available_if
 from structlearn._kernels.arrays import Floats
 from structlearn.errors import InputError
 from structlearn.estimators import arguments, costs
-from structlearn.estimators.flat import FlatEstimator
+from structlearn.estimators.flat import FlatEstimator, default_l2, flat_encoder
 from structlearn.estimators.naive_bayes import NaiveBayes
 from structlearn.estimators.plan import Plan
 from structlearn.estimators.tables import Design
 from structlearn.estimators.trained import TrainedEstimator, is_probabilistic
 from structlearn.features.base import Encoder
-from structlearn.features.choice import choose_encoder
+from structlearn.features.choice import check_kernel
 from structlearn.features.inputs import Inputs
-from structlearn.features.rescaled import RescaledEncoder
+from structlearn.features.kernel import Kernel
 from structlearn.model import Model
 from structlearn.objective.objective import Penalty, TrainingSet
 from structlearn.structures.multiclass import Multiclass
@@ -37,6 +37,7 @@ class LinearClassifier(FlatEstimator, TrainedEstimator):
 
     Parameters
     ----------
+    features : "auto" or Kernel, default="auto"
     fit_intercept : bool, default=True
         Learn a bias for each class. It is not penalised.
     class_weight : dict, "balanced" or None, default=None
@@ -75,6 +76,7 @@ class LinearClassifier(FlatEstimator, TrainedEstimator):
         cost: Any = "hamming",
         class_weight: Any = None,
         decode: str = "map",
+        features: str | Kernel = "auto",
         fit_intercept: bool = True,
         all_pairs: bool = True,
         min_count: int = 1,
@@ -93,6 +95,7 @@ class LinearClassifier(FlatEstimator, TrainedEstimator):
         self.cost = cost
         self.class_weight = class_weight
         self.decode = decode
+        self.features = features
         self.fit_intercept = fit_intercept
         self.all_pairs = all_pairs
         self.min_count = min_count
@@ -131,6 +134,7 @@ class LinearClassifier(FlatEstimator, TrainedEstimator):
         return log_softmax(self._label_scores(X), axis=1)
 
     def _design(self) -> Design:
+        check_kernel(self.features)
         return Design(
             Multiclass,
             intercept=arguments.flag("fit_intercept", self.fit_intercept),
@@ -139,14 +143,10 @@ class LinearClassifier(FlatEstimator, TrainedEstimator):
         )
 
     def _new_encoder(self, inputs: Inputs) -> Encoder:
-        encoder = choose_encoder("auto", inputs)
-        return RescaledEncoder(encoder, "unit") if encoder.kind == "text" else encoder
+        return flat_encoder(self.features, inputs)
 
     def _default_l2(self, encoder: Encoder) -> float:
-        # A text is a row of length 1, so confident probabilities need large weights. Else C = 1.
-        return (
-            0.02 if isinstance(encoder, RescaledEncoder) and hasattr(self, "predict_proba") else 0.5
-        )
+        return default_l2(self, encoder)
 
     def _terms(
         self, plan: Plan, model: Model, training: TrainingSet, weights: Floats

@@ -13,7 +13,11 @@ from sklearn.utils.validation import check_array, column_or_1d, validate_data
 from structlearn.errors import InputError
 from structlearn.estimators.base import ModelEstimator
 from structlearn.estimators.labelled import Labelled
-from structlearn.features.inputs import Items, describe
+from structlearn.features.base import Encoder
+from structlearn.features.choice import choose_encoder
+from structlearn.features.inputs import Inputs, Items, describe
+from structlearn.features.kernel import Kernel, KernelEncoder
+from structlearn.features.rescaled import RescaledEncoder
 
 
 class FlatEstimator(ClassifierMixin, ModelEstimator):
@@ -88,23 +92,23 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
 
     def _feature_matrix(self, X: Any) -> Any:
         """The model's own features of X, in the order of `coef_`."""
-        rows = self._fitted_model().encoder.encode(self._items(X))
-        if rows.sparse is None:
-            return rows.dense
-        halves = [
-            rows.sparse.to_matrix(),
-            *([] if rows.dense is None else [sparse.csr_array(rows.dense)]),
-        ]
-        return sparse.csr_array(sparse.hstack(halves))
+        return self._fitted_model().encoder.encode(self._items(X)).to_matrix()
 
     def _weights(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """Coefficients [class, feature] and intercepts; for two classes, the second's lead."""
+        """Coefficients [class, feature] and intercepts."""
         model = self._fitted_model()
+        if isinstance(model.encoder, KernelEncoder):
+            raise AttributeError("a model with a Kernel has no weight for each feature")
         matrices = model.layout.to_matrices(model.weights)
         halves = [matrices[half] for half in model.encoder.widths()]
         coef = np.vstack([half.toarray() if sparse.issparse(half) else half for half in halves]).T
-        intercept = matrices.get("intercept", np.zeros((1, len(coef))))[0]
-        return (np.diff(coef, axis=0), np.diff(intercept)) if len(coef) == 2 else (coef, intercept)
+        return self._leads(coef), self._leads(
+            matrices.get("intercept", np.zeros((1, len(coef))))[0]
+        )
+
+    def _leads(self, matrix: Any) -> Any:
+        """Two classes have one row: the second's lead."""
+        return np.diff(matrix, axis=0) if len(matrix) == 2 else matrix
 
     @property
     def coef_(self) -> NDArray[np.float64]:
@@ -119,6 +123,23 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
         """The name of each column of `coef_`."""
         encoder = self._fitted_model().encoder
         return [name for half in encoder.widths() for name in encoder.column_names(half)]
+
+
+def flat_encoder(features: str | Kernel, inputs: Inputs) -> Encoder:
+    encoder = choose_encoder("auto", inputs)
+    encoder = RescaledEncoder(encoder, "unit") if encoder.kind == "text" else encoder
+    return (
+        KernelEncoder(encoder, features.get_params()) if isinstance(features, Kernel) else encoder
+    )
+
+
+def default_l2(estimator: Any, encoder: Encoder) -> float:
+    # A text is a row of length 1, so confident probabilities need large weights. Else C = 1.
+    return (
+        0.02
+        if isinstance(encoder, RescaledEncoder) and hasattr(estimator, "predict_proba")
+        else 0.5
+    )
 
 
 def _is_named(example: Any) -> bool:

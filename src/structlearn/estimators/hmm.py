@@ -21,6 +21,7 @@ from structlearn.features.base import Encoder
 from structlearn.features.choice import check_features, choose_encoder
 from structlearn.features.expansion import TemplateEncoder
 from structlearn.features.inputs import Inputs, Sequences
+from structlearn.features.kernel import Kernel
 from structlearn.features.labels import Label, distinct_labels, number_labels, sort_labels
 from structlearn.features.rescaled import RescaledEncoder
 from structlearn.features.templates import Templates
@@ -107,6 +108,8 @@ class HMM(SequenceEstimator):
             arguments.count("n_states", self.n_states, ", or None")
         arguments.amount("alpha", self.alpha)
         arguments.choice("distribution", self.distribution, ("multinomial", "bernoulli"))
+        if isinstance(self.features, Kernel):
+            raise InputError("an HMM counts its features, so it cannot take a Kernel")
         check_features(self.features)
         arguments.count("max_iter", self.max_iter)
         arguments.amount("tol", self.tol)

@@ -15,6 +15,7 @@ from structlearn.features.inputs import Inputs
 class Labelled:
     inputs: Inputs
     outputs: Inputs
+    sites_per_row: int = 1
 
     def __post_init__(self) -> None:
         inputs, outputs = self.inputs, self.outputs
@@ -22,7 +23,7 @@ class Labelled:
             raise InputError(
                 f"{inputs.name} has {len(inputs)} examples, but {outputs.name} has {len(outputs)}"
             )
-        n_tokens, n_labels = np.diff(inputs.starts), np.diff(outputs.starts)
+        n_tokens, n_labels = np.diff(inputs.starts) * self.sites_per_row, np.diff(outputs.starts)
         for example in np.flatnonzero(n_tokens != n_labels)[:1]:
             raise InputError(
                 f"example {example} has length {n_tokens[example]} in {inputs.name}, but "
@@ -41,4 +42,4 @@ class Labelled:
         return weights
 
     def by_site(self, values: Floats) -> Floats:
-        return np.repeat(values, np.diff(self.inputs.starts))
+        return np.repeat(values, np.diff(self.outputs.starts))

@@ -1,5 +1,6 @@
 """From the shared arguments to a loss, a penalty and solvers that work together."""
 
+import dataclasses
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -41,6 +42,13 @@ class Plan:
     @property
     def uses_cost(self) -> bool:
         return self.loss.cost_aware or issubclass(self.solvers[0], MarginRule)
+
+    def without(self, name: str, reason: str) -> "Plan":
+        """For a structure that one solver cannot take."""
+        solvers = [solver for solver in self.solvers if solver.name != name]
+        if not solvers:
+            raise InputError(f"solver {name!r} {reason}. Use cutting_plane or sgd.")
+        return dataclasses.replace(self, solvers=solvers)
 
     def solver_for(self, objective: Objective) -> type[Solver]:
         return next((solver for solver in self.solvers if solver.suits(objective)), self.solvers[0])

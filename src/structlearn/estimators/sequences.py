@@ -1,6 +1,6 @@
 """What estimators of label sequences share."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,8 @@ from structlearn.model import split
 
 
 class SequenceEstimator(ModelEstimator):
+    _inputs: ClassVar[type[Sequences]] = Sequences
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array = False
@@ -21,20 +23,22 @@ class SequenceEstimator(ModelEstimator):
         return tags
 
     def _read(self, X: Any, y: Any, suffix: str = "", *, reset: bool = False) -> Labelled:
-        return Labelled(Sequences(X, f"X{suffix}"), Sequences(y, f"y{suffix}"))
+        return Labelled(self._inputs(X, f"X{suffix}"), Sequences(y, f"y{suffix}"))
 
     def predict(self, X: Any) -> list[list[Label]]:
         """The labels of each sequence."""
-        return self._fitted_model().predict(Sequences(X), self.n_jobs)
+        return self._fitted_model().predict(self._inputs(X), self.n_jobs)
 
     def _probabilities(self, X: Any) -> list[NDArray[np.float64]]:
-        model, inputs = self._fitted_model(), Sequences(X)
+        model, inputs = self._fitted_model(), self._inputs(X)
         return split(
             model.label_table(model.dataset(inputs), self.n_jobs, marginals=True), inputs.starts
         )
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of tokens that are labelled correctly."""
-        inputs, outputs = Sequences(X), Sequences(y, "y")
+        inputs, outputs = self._inputs(X), Sequences(y, "y")
         Labelled(inputs, outputs)
-        return token_accuracy(outputs.items, self.predict(inputs.items), sample_weight)
+        return token_accuracy(
+            outputs.items, self._fitted_model().predict(inputs, self.n_jobs), sample_weight
+        )

@@ -1,5 +1,6 @@
 """Which weights a new model has, and how an earlier model's carry over to it."""
 
+import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +20,7 @@ from structlearn.linear.sparse import SparseTable
 from structlearn.linear.tied import TiedTable
 from structlearn.model import Model
 from structlearn.structures.base import LABELS, Structure
+from structlearn.structures.graph.parts import PAIRS
 
 INTERCEPT = "intercept"
 
@@ -31,6 +33,7 @@ class Design:
     intercept: bool = False
     all_pairs: bool = True
     min_count: int = 1
+    non_negative_edges: bool = False
 
 
 def new_model(
@@ -46,7 +49,8 @@ def new_model(
     Only the pairs of rows whose gold label is not -1 count as seen.
     """
     structure = design.structure(len(labels))
-    n_labels, stride = structure.n_labels, structure.stride
+    groups = structure.groups()
+    n_labels, stride = groups[LABELS].width, len(groups[LABELS].blank)
     tables: dict[str, Table] = {}
     if rows.sparse is not None:
         pairs = choose_pairs(
@@ -54,13 +58,20 @@ def new_model(
         )
         if previous is not None:
             earlier = previous.layout.to_matrices(np.ones(previous.layout.size))["sparse"]
-            pairs = pairs + _widened(earlier, number_labels(previous.labels, labels), pairs.shape)
+            pairs = pairs + _widened(
+                earlier, _columns(previous, structure, labels, LABELS), pairs.shape
+            )
         tables["sparse"] = SparseTable(LABELS, pairs, stride, counts=rows.sparse.counts)
     if rows.dense is not None:
         tables["dense"] = DenseTable(LABELS, (rows.dense.shape[1], n_labels), stride)
-    for name, group in structure.groups().items():
-        if group.tied_rows is not None and name in design.tied:
-            tables[name] = TiedTable(name, (group.tied_rows, n_labels), stride)
+    for name, group in groups.items():
+        if group.tied_rows and name in design.tied:
+            tables[name] = TiedTable(name, (group.tied_rows, group.width), len(group.blank))
+    if rows.edge_rows is not None:
+        tables[PAIRS] = DenseTable(
+            PAIRS, (encoder.widths()[PAIRS], groups[PAIRS].width), len(groups[PAIRS].blank)
+        )
+        tables[PAIRS].non_negative = design.non_negative_edges
     if design.intercept:
         tables[INTERCEPT] = TiedTable(LABELS, (1, n_labels), stride, penalised=False)
     layout = Layout(tables)
@@ -70,17 +81,42 @@ def new_model(
 
 def carry_over(vector: Floats, previous: Model, model: Model) -> Floats:
     """Lay out a vector of `previous` for a model that has more features or labels."""
-    columns, groups, matrices = (
-        number_labels(previous.labels, model.labels),
-        model.structure.groups(),
-        {},
-    )
+    groups, matrices = model.structure.groups(), {}
     for name, matrix in previous.layout.to_matrices(vector).items():
         if table := model.layout.tables.get(name):
+            columns = _columns(previous, model.structure, model.labels, table.group)
             matrices[name] = _widened(
                 matrix, columns, table.shape, groups[table.group].rows_are_labels
             )
     return model.layout.from_matrices(matrices)
+
+
+def compacted(model: Model) -> Model:
+    """The same model or, if its encoder absorbs the dense weights, one that reads their scores."""
+    table = model.layout.tables.get("dense")
+    if table is None:
+        return model
+    vectors = [model.weights, *(weights for _, weights in model.voters)]
+    matrices = list(map(model.layout.to_matrices, vectors))
+    if not model.encoder.absorb(np.hstack([own["dense"] for own in matrices])):
+        return model
+    selectors = np.eye(len(vectors) * table.shape[1])
+    layout = Layout(
+        model.layout.tables
+        | {"dense": DenseTable(LABELS, (len(selectors), table.shape[1]), table.stride)}
+    )
+    weights, *voters = (
+        layout.from_matrices(own | {"dense": selector})
+        for own, selector in zip(matrices, np.hsplit(selectors, len(vectors)), strict=True)
+    )
+    votes = [votes for votes, _ in model.voters]
+    return dataclasses.replace(
+        model, layout=layout, weights=weights, voters=tuple(zip(votes, voters, strict=True))
+    )
+
+
+def _columns(previous: Model, structure: Structure, labels: list[Label], group: str) -> Ints:
+    return structure.columns_from(previous.structure, group, number_labels(previous.labels, labels))
 
 
 def _widened(

@@ -7,28 +7,24 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.metaestimators import available_if
 
-from structlearn._kernels.arrays import Floats
-from structlearn.errors import InputError
-from structlearn.estimators import arguments, costs
+from structlearn.estimators import arguments
 from structlearn.estimators.hmm import HMM
-from structlearn.estimators.plan import Plan
-from structlearn.estimators.sequences import SequenceEstimator
+from structlearn.estimators.site_costs import SiteCosts
 from structlearn.estimators.tables import Design
-from structlearn.estimators.trained import TrainedEstimator, is_probabilistic
+from structlearn.estimators.trained import is_probabilistic
 from structlearn.features.base import Encoder
 from structlearn.features.choice import check_features, choose_encoder
 from structlearn.features.expansion import TemplateEncoder
 from structlearn.features.inputs import Inputs
+from structlearn.features.kernel import Kernel
 from structlearn.features.templates import Templates, parse_templates
-from structlearn.model import Model
-from structlearn.objective.objective import Penalty, TrainingSet
 from structlearn.structures.chain import BOUNDARIES, TRANSITIONS, Chain
 
 _DEFAULT_L2 = {"softmax_margin": 0.3, "hinge": 2.0, "ramp": 2.0, "risk": 0.1}
 """Chosen on held-out parts of training sets. The log loss has CRFsuite's 1."""
 
 
-class SequenceTagger(SequenceEstimator, TrainedEstimator):
+class SequenceTagger(SiteCosts):
     """A linear-chain model: a conditional random field, a structured SVM or perceptron, and more.
 
     It minimises ``sum(sample_weight * loss) + l1 * |w|_1 + l2 * |w|^2``.
@@ -54,7 +50,7 @@ class SequenceTagger(SequenceEstimator, TrainedEstimator):
         Multiplies the cost of missing each label.
     decode : {"map", "min_cost"}, default="map"
         Predict the output with the best score, or the one of least expected cost.
-    features : "auto" or Templates, default="auto"
+    features : "auto", Templates or Kernel, default="auto"
         "auto" gives plain words the built-in features, and takes lists of names, dicts and
         rows of numbers as they are.
     all_pairs : bool, default=False
@@ -84,8 +80,8 @@ class SequenceTagger(SequenceEstimator, TrainedEstimator):
         The objective at the fitted weights; NaN after an interrupt.
     n_iter_ : int
     history_ : list of dict
-        For each iteration: "iteration", "objective" and "seconds"; "gap" from a solver that bounds
-        the optimum; "validation" with ``X_val``.
+        For each iteration: "iteration", "objective" and "seconds"; "validation" with ``X_val``;
+        and "gap", a bound on the distance to the optimum, or "gap_estimate", which is not one.
     solver_ : str
     l2_ : float
         The solver and the penalty that were used.
@@ -110,7 +106,7 @@ class SequenceTagger(SequenceEstimator, TrainedEstimator):
         cost: Any = "hamming",
         class_weight: Any = None,
         decode: str = "map",
-        features: str | Templates = "auto",
+        features: str | Templates | Kernel = "auto",
         all_pairs: bool = False,
         min_count: int = 1,
         boundaries: bool = True,
@@ -157,20 +153,10 @@ class SequenceTagger(SequenceEstimator, TrainedEstimator):
             min_count=arguments.count("min_count", self.min_count),
         )
 
-    def _plan(self, default_l2: float = 1.0, *, incremental: bool = False) -> Plan:
-        plan = super()._plan(default_l2, incremental=incremental)
-        if self.class_weight is not None and not (plan.uses_cost or self._decodes_by_cost()):
-            raise InputError(f"class_weight scales the cost, so it {self._unused_by(plan)}")
-        if self.class_weight is not None and costs.is_named(self.cost, "zero_one"):
-            raise InputError(
-                'class_weight scales the cost of single labels, so it cannot go with "zero_one"'
-            )
-        return plan
-
     def _new_encoder(self, inputs: Inputs) -> Encoder:
         return choose_encoder(self.features, inputs)
 
-    def _previous_model(self, inputs: Inputs) -> Model | None:
+    def _can_go_on(self) -> bool:
         encoder = self._model.encoder
         used = (
             encoder.templates
@@ -180,7 +166,7 @@ class SequenceTagger(SequenceEstimator, TrainedEstimator):
         wanted = (
             parse_templates(self.features.text)[0] if isinstance(self.features, Templates) else None
         )
-        return self._model if used == wanted else None
+        return used == wanted and super()._can_go_on()
 
     def _default_l2(self, encoder: Encoder) -> float:
         # The built-in features are many and rare, and do best with a light penalty.
@@ -188,17 +174,8 @@ class SequenceTagger(SequenceEstimator, TrainedEstimator):
             return 0.1
         return _DEFAULT_L2.get(self.loss, 1.0)
 
-    def _terms(
-        self, plan: Plan, model: Model, training: TrainingSet, weights: Floats
-    ) -> tuple[TrainingSet, Any, Penalty]:
-        return training, self._weighted_cost(model), plan.penalty
-
-    def _decision_cost(self, model: Model) -> NDArray[np.float64] | None:
-        return self._weighted_cost(model) if self._decodes_by_cost() else None
-
-    def _weighted_cost(self, model: Model) -> NDArray[np.float64] | None:
-        matrix = costs.cost_matrix(self.cost, model.labels)
-        return None if matrix is None else matrix * self._class_weights[:, None]
-
     def _generative_twin(self) -> HMM:
-        return HMM(features=self.features, n_jobs=self.n_jobs)
+        return HMM(
+            features="auto" if isinstance(self.features, Kernel) else self.features,
+            n_jobs=self.n_jobs,
+        )

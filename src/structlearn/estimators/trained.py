@@ -17,9 +17,10 @@ from structlearn.estimators.base import InterruptedTraining, ModelEstimator
 from structlearn.estimators.labelled import Labelled
 from structlearn.estimators.plan import Plan, make_plan
 from structlearn.estimators.solving import solve
-from structlearn.estimators.tables import Design, carry_over, new_model
+from structlearn.estimators.tables import Design, carry_over, compacted, new_model
 from structlearn.features.base import Encoder
 from structlearn.features.inputs import Inputs, Items
+from structlearn.features.kernel import Kernel
 from structlearn.features.labels import distinct_labels, number_labels, sort_labels
 from structlearn.features.values import warn_of_large_values
 from structlearn.losses import LOSSES
@@ -52,6 +53,7 @@ class TrainedEstimator(ModelEstimator):
         "n_iter_",
         "history_",
         "solver_",
+        "exact_",
         "l2_",
         "_class_weights",
         "_n_seen",
@@ -59,6 +61,8 @@ class TrainedEstimator(ModelEstimator):
     class_weight: Any
     warm_start: bool
     _n_seen: int
+    _fixed_labels: ClassVar[tuple[int, ...]] = ()
+    features: Any
     _read: Callable[..., Labelled]
 
     def _design(self) -> Design:
@@ -129,11 +133,20 @@ class TrainedEstimator(ModelEstimator):
         They may bring new labels and new named features. `classes` may list labels in advance.
         """
         self._plan(incremental=True)
+        if isinstance(self.features, Kernel):
+            raise InputError(
+                "a Kernel's features depend on all the training rows, so partial_fit "
+                "cannot take one"
+            )
         if costs.is_named(self.class_weight, "balanced"):
             raise InputError('partial_fit cannot know the class_weight "balanced"; give a dict')
         warm = self.__sklearn_is_fitted__()
         with self._unchanged_on_error():
-            announced = [] if classes is None else distinct_labels(Items(list(classes), "classes"))
+            announced = (
+                []
+                if classes is None or self._fixed_labels
+                else distinct_labels(Items(list(classes), "classes"))
+            )
             self._train(
                 self._read(X, y, reset=not warm), sample_weight, warm=warm, announced=announced
             )
@@ -149,7 +162,7 @@ class TrainedEstimator(ModelEstimator):
         announced: list[Any] | None = None,
     ) -> None:
         partial = announced is not None
-        previous = self._previous_model(data.inputs) if warm else None
+        previous = self._model if warm and self._can_go_on() else None
         encoder = (
             self._new_encoder(data.inputs) if previous is None else copy.deepcopy(previous.encoder)
         )
@@ -157,7 +170,13 @@ class TrainedEstimator(ModelEstimator):
         sample_weight = data.sample_weights(sample_weight)
         earlier_labels = [] if previous is None else previous.labels
         labels = sort_labels(
-            list({*earlier_labels, *distinct_labels(data.outputs), *(announced or [])})
+            list(
+                {
+                    *earlier_labels,
+                    *distinct_labels(data.outputs),
+                    *(announced or self._fixed_labels),
+                }
+            )
         )
         gold, site_weights = number_labels(data.outputs.tokens, labels), data.by_site(sample_weight)
         rows = encoder.encode(data.inputs, learn=True)
@@ -181,6 +200,7 @@ class TrainedEstimator(ModelEstimator):
         with Objective(
             model.structure, model.layout, training, loss, penalty, plan.n_jobs
         ) as objective:
+            _check_inference(objective, self.decode)
             solver, result = solve(plan, objective, start, memory, validate)
 
         model.weights, model.voters = result.solution
@@ -192,15 +212,24 @@ class TrainedEstimator(ModelEstimator):
         self.solver_, self.l2_ = solver.name, plan.penalty.l2
         self._n_seen = len(objective.examples) + (self._n_seen if partial and previous else 0)
         self._memory = solver.memory() if partial else None
-        self._adopt(model)
+        self.exact_ = objective.exact
+        self._adopt(compacted(model))
         if result.interrupted:
             raise InterruptedTraining
         if result.warning:
             warnings.warn(result.warning, ConvergenceWarning, stacklevel=3)
 
-    def _previous_model(self, inputs: Inputs) -> Model | None:
-        """The fitted model, unless `features` has changed since."""
-        return self._model
+    def _can_go_on(self) -> bool:
+        """Whether the fitted weights still mean something, now that arguments may have changed."""
+        model = self._model
+        has_kernel = "kernel" in (
+            model.encoder.kind,
+            getattr(model.encoder, "inner", model.encoder).kind,
+        )
+        same = self._design().structure(len(model.labels)).arguments().get(
+            "sharing"
+        ) == model.structure.arguments().get("sharing")
+        return same and not has_kernel and not isinstance(self.features, Kernel)
 
     def _carried_memory(self, previous: Model | None, model: Model, plan: Plan) -> Memory:
         if previous is None:
@@ -228,3 +257,15 @@ class TrainedEstimator(ModelEstimator):
             return float(np.mean(candidate.decode(data, self.n_jobs) == gold))
 
         return accuracy
+
+
+def _check_inference(objective: Objective, decode: str) -> None:
+    loss = objective.loss
+    if not objective.data.structure.provides(loss.needs(bool(loss.cost.whole))):
+        raise InputError(
+            f'loss={loss.name!r} with cost="zero_one" needs the two best outputs, which a graph '
+            'does not give. Use another cost, or the loss "softmax_margin".'
+        )
+    if (loss.needs_exact_inference or decode == "min_cost") and not objective.exact:
+        culprit = f"loss={loss.name!r}" if loss.needs_exact_inference else f"decode={decode!r}"
+        raise InputError(f"{culprit} needs exact marginals, so graphs without loops")

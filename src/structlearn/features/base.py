@@ -34,6 +34,10 @@ class Encoder:
         """An encoder that may have forgotten the unused sparse columns, and which it has kept."""
         return self, np.ones_like(used)
 
+    def absorb(self, weights: Any) -> bool:
+        """After training: whether it takes over the dense weights, to give scores from now on."""
+        return False
+
     def state(self) -> dict[str, Any]:
         """Arguments that make this encoder again, as JSON values, arrays and encoders."""
         raise NotImplementedError

@@ -11,7 +11,9 @@ from structlearn.errors import InputError
 from structlearn.features.arrays import ArrayEncoder
 from structlearn.features.base import Encoder
 from structlearn.features.expansion import TemplateEncoder
+from structlearn.features.graphs import GraphEncoder
 from structlearn.features.inputs import Inputs, Items, describe
+from structlearn.features.kernel import Kernel, KernelEncoder
 from structlearn.features.named import NamedEncoder
 from structlearn.features.rescaled import RescaledEncoder
 from structlearn.features.table import TableEncoder
@@ -23,6 +25,8 @@ ENCODERS: dict[str, type[Encoder]] = {
     encoder.kind: encoder
     for encoder in (
         ArrayEncoder,
+        GraphEncoder,
+        KernelEncoder,
         NamedEncoder,
         RescaledEncoder,
         TableEncoder,
@@ -36,13 +40,21 @@ def check_features(features: Any) -> bool:
     """Check the `features` argument of a chain, and say whether it allows transitions."""
     if isinstance(features, Templates):
         return parse_templates(features.text)[1]
-    if not isinstance(features, str) or features != "auto":
-        raise InputError(f'features must be "auto" or Templates(text), not {features!r}')
+    check_kernel(features, ", Templates(text)")
     return True
 
 
-def choose_encoder(features: str | Templates, inputs: Inputs) -> Encoder:
+def check_kernel(features: Any, others: str = "") -> None:
+    if isinstance(features, Kernel):
+        features.check()
+    elif not isinstance(features, str) or features != "auto":
+        raise InputError(f'features must be "auto"{others} or a Kernel, not {features!r}')
+
+
+def choose_encoder(features: str | Templates | Kernel, inputs: Inputs) -> Encoder:
     """By the `features` argument or, where that is "auto", by the first token."""
+    if isinstance(features, Kernel):
+        return KernelEncoder(choose_encoder("auto", inputs), features.get_params())
     if isinstance(features, Templates):
         return TemplateEncoder(parse_templates(features.text)[0], words_only=False)
     _, block = next(inputs.blocks())

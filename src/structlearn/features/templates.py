@@ -2,9 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from structlearn.errors import InputError
+from structlearn.features.parameters import Parameters
 
 MAX_OFFSET = 8
 _MACRO = re.compile(r"%x\[(-?\d{1,9}),(\d{1,9})\]", re.ASCII)
@@ -25,7 +26,7 @@ Template = list[str | Cell]
 
 
 @dataclass
-class Templates:
+class Templates(Parameters):
     """Features from CRF++ templates. A token is then a list of strings, its columns, or one word.
 
     Parameters
@@ -36,13 +37,6 @@ class Templates:
     """
 
     text: str
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {"text": self.text}
-
-    def set_params(self, **params: Any) -> Self:
-        vars(self).update(vars(Templates(**self.get_params() | params)))
-        return self
 
 
 def parse_templates(text: Any) -> tuple[list[Template], bool]:

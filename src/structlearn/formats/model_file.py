@@ -21,7 +21,7 @@ from structlearn.linear.sparse import SparseTable
 from structlearn.linear.tied import TiedTable
 from structlearn.model import Model
 from structlearn.structures import STRUCTURES
-from structlearn.structures.base import Structure
+from structlearn.structures.base import LABELS, Structure
 
 _WRONG_CONTENT = (
     ArithmeticError,
@@ -128,6 +128,9 @@ def _model(content: dict[str, Any]) -> Model:
         STRUCTURES[arguments.pop("name")](**arguments),
         _encoder(content["encoder"]),
     )
+    untied = {name for name, group in structure.groups().items() if group.tied_rows is None}
+    if untied - {LABELS} != encoder.widths().keys() - {"sparse", "dense"}:
+        raise ValueError("the features do not fit the structure")
     tables, matrices = {}, {}
     for entry in content["tables"]:
         tables[entry["name"]], matrices[entry["name"]] = _table(entry, structure, encoder)
@@ -151,13 +154,14 @@ def _model(content: dict[str, Any]) -> Model:
 def _table(entry: dict[str, Any], structure: Structure, encoder: Encoder) -> tuple[Table, Any]:
     """The table, and its matrix for the model and for each voter."""
     kind, group, stored = entry["kind"], structure.groups()[entry["group"]], entry["weights"]
-    if kind != TiedTable.kind and group.tied_rows is not None:
+    fits = entry["name"] == (kind if entry["group"] == LABELS else entry["group"])
+    if kind != TiedTable.kind and (group.tied_rows is not None or not fits):
         raise ValueError("a table does not fit its group of parts")
     if not (np.abs(stored) < 1e100).all():
         raise ValueError("a weight is not finite")
     shape = (
-        (group.tied_rows or 1) if kind == TiedTable.kind else encoder.widths()[kind],
-        structure.n_labels,
+        (group.tied_rows or 1) if kind == TiedTable.kind else encoder.widths()[entry["name"]],
+        group.width,
     )
     stride, penalised = len(group.blank), bool(entry["penalised"])
     if kind != SparseTable.kind:

@@ -73,6 +73,7 @@ class Table:
 
     kind: ClassVar[str]
     size: int
+    non_negative = False
 
     def __init__(self, group: str, shape: tuple[int, int], stride: int, penalised: bool) -> None:
         self.group = group

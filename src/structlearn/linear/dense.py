@@ -1,5 +1,6 @@
 """Weights for dense features, such as pixels and embeddings."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from structlearn.linear.rows import Rows, mean_overlap
 
 class DenseTerm(Term):
     n_columns: int
+    non_negative: int
+    """Read a negative weight as zero, which lets online solvers keep to the bound for nothing."""
     values: Floats
 
     @kernel
@@ -21,7 +24,7 @@ class DenseTerm(Term):
         self, example: int, weights: Floats, scale: float, shrink: float, theta: Floats
     ) -> None:
         stride, n_columns = self.stride, self.n_columns
-        low, high = splat(-shrink), splat(shrink)
+        low, high = splat(-math.inf if self.non_negative else -shrink), splat(shrink)
         values = self.values[self.example_starts[example] * n_columns :]
         n_rows = len(theta) // stride
         # Four rows at a time share each load of weights. Spare ones repeat the last row.
@@ -85,6 +88,7 @@ class DenseTable(PaddedTable):
             stride=self.stride,
             example_starts=rows.example_starts,
             n_columns=self.shape[0],
+            non_negative=self.non_negative,
             values=rows.dense.ravel(),
         )
 

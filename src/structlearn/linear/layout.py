@@ -78,14 +78,22 @@ class LinearMap(Record):
 
 
 class Layout:
-    """Named tables, end to end. Penalised ones come first, so the penalty's mask is a prefix."""
+    """Named tables, end to end: non-negative ones, other penalised ones, then the rest.
+
+    So the bounds and the penalty's mask are both prefixes of w.
+    """
 
     def __init__(self, tables: Mapping[str, Table]) -> None:
-        self.tables = dict(sorted(tables.items(), key=lambda item: not item[1].penalised))
+        self.tables = dict(
+            sorted(
+                tables.items(), key=lambda item: (not item[1].non_negative, not item[1].penalised)
+            )
+        )
         starts = starts_of([table.size for table in self.tables.values()]).tolist()
         self.slices = dict(zip(self.tables, map(slice, starts, starts[1:]), strict=True))
         self.size: int = starts[-1]
         self.n_penalised = sum(table.size for table in tables.values() if table.penalised)
+        self.n_bounded = sum(table.size for table in tables.values() if table.non_negative)
         if self.size > MAX_WEIGHTS:
             raise InputError(f"{self.size:,} weights are more than the limit of {MAX_WEIGHTS:,}")
 

@@ -71,6 +71,9 @@ class Rows:
     example_starts: Longs
     sparse: SparseRows | None = None
     dense: NDArray[np.float64] | None = None
+    edges: Ints | None = None
+    """In graphs, pairs of rows, counted within their example."""
+    edge_rows: "Rows | None" = None
 
     @property
     def lengths(self) -> Longs:
@@ -83,7 +86,19 @@ class Rows:
             count += np.diff(self.sparse.starts[self.example_starts])
         return count
 
+    def to_matrix(self) -> Any:
+        """Sparse columns, then dense ones: an array if there are only those."""
+        if self.sparse is None:
+            return self.dense
+        halves = [
+            self.sparse.to_matrix(),
+            *([] if self.dense is None else [sparse.csr_array(self.dense)]),
+        ]
+        return sparse.csr_array(sparse.hstack(halves))
+
     def has_negative_values(self) -> bool:
+        if self.edge_rows is not None and self.edge_rows.has_negative_values():
+            return True
         halves = (self.dense, None if self.sparse is None else self.sparse.values)
         return any(half is not None and half.min(initial=0) < 0 for half in halves)
 

@@ -18,6 +18,7 @@ class Loss(Record):
     convex: ClassVar[bool] = True
     continuous: ClassVar[bool] = True
     cost_aware: ClassVar[bool] = True
+    needs_exact_inference: ClassVar[bool] = False
     convex_start: ClassVar[Any] = None
     """For a loss that is not convex, the one whose solution it starts from."""
 

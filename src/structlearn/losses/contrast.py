@@ -34,6 +34,7 @@ class ContrastLoss(Loss):
         rival, reference = space.output[: len(gold)], gold
         if self.ramp:
             reference = space.other_output[: len(gold)]
+            reference[0] = -1
             structure.argmax(shape, theta, reference, space.work)
         whole, augmented = self.margin and self.cost.whole, theta
         if self.margin and not whole:
@@ -42,13 +43,16 @@ class ContrastLoss(Loss):
             structure.add_cost(shape, gold, self.cost.matrix, 1.0, augmented)
 
         space.flat = False
-        if self.soft:
+        if self.soft or structure.fractional:
             rivals = structure.marginals(shape, augmented, delta, space.work)
         else:
             bonus = 0.0
             if whole:
                 bonus = self.find_whole_cost_rival(structure, shape, gold, space)
             else:
+                # A search that starts from the reference ends no lower: no negative loss.
+                for site in range(len(gold)):
+                    rival[site] = reference[site] if self.margin else -1
                 structure.argmax(shape, augmented, rival, space.work)
             fill(delta, 0.0)
             rivals = bonus + structure.add_parts(shape, rival, augmented, 1.0, delta)

@@ -17,6 +17,7 @@ class Risk(Loss):
     name = "risk"
     smooth = True
     convex = False
+    needs_exact_inference = True
     convex_start = LogLoss
 
     @kernel

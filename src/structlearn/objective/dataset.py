@@ -9,14 +9,16 @@ from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.records import Record
 from structlearn.linear.layout import Layout, LinearMap
 from structlearn.linear.rows import Rows
-from structlearn.structures.base import Structure
+from structlearn.structures.base import LABELS, Links, Structure
+from structlearn.structures.graph.parts import PAIRS
 from structlearn.structures.workspace import Workspace
 
 
 def rows_by_group(structure: Structure, rows: Rows) -> dict[str, Rows]:
     examples = np.arange(len(rows.example_starts), dtype=np.int64)
+    own = {LABELS: rows} | ({} if rows.edge_rows is None else {PAIRS: rows.edge_rows})
     return {
-        name: rows if group.tied_rows is None else Rows(examples * group.tied_rows)
+        name: own[name] if group.tied_rows is None else Rows(examples * group.tied_rows)
         for name, group in structure.groups().items()
     }
 
@@ -30,20 +32,27 @@ class Dataset(Record):
 
     def __init__(self, structure: Structure, layout: Layout, rows: Rows) -> None:
         blanks = {name: group.blank for name, group in structure.groups().items()}
-        shapes, shape_starts = structure.shapes(rows.lengths)
+        n_sites, links = rows.lengths * structure.sites_per_row, None
+        if rows.edges is not None and rows.edge_rows is not None:
+            links = Links(rows.edges, rows.edge_rows.example_starts)
+        shapes, shape_starts = structure.shapes(n_sites, links)
         super().__init__(
             structure=structure,
             linear_map=layout.bind(blanks, rows_by_group(structure, rows)),
             shapes=shapes,
             shape_starts=shape_starts,
-            site_starts=rows.example_starts,
+            site_starts=rows.example_starts * structure.sites_per_row,
         )
-        self.n_sites = rows.lengths
+        self.n_sites = n_sites
+        self._max_links = 0 if links is None else int(np.diff(links.starts).max(initial=0))
         self.operations = structure.operations(self.n_sites) + structure.stride * rows.n_entries()
 
     def workspace(self) -> Workspace:
         max_sites, max_parts = self.n_sites.max(initial=1), self.linear_map.sizes.max(initial=0)
-        return Workspace(self.structure, int(max_sites), int(max_parts))
+        return Workspace(self.structure, int(max_sites), int(max_parts), self._max_links)
+
+    def is_exact(self, operation: str) -> bool:
+        return self.structure.is_exact(operation, self.shapes, self.shape_starts)
 
     @kernel
     def decode(

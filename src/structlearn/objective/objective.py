@@ -44,6 +44,8 @@ class Objective(Record):
     n_weights: int
     n_penalised: int
     """The penalty applies to this many leading weights."""
+    n_bounded: int
+    """This many of those must not be negative."""
 
     def __init__(
         self,
@@ -63,7 +65,9 @@ class Objective(Record):
             l2=penalty.l2,
             n_weights=layout.size,
             n_penalised=layout.n_penalised,
+            n_bounded=layout.n_bounded,
         )
+        self.exact = self.data.is_exact(loss.needs(bool(loss.cost.whole)))
         self.layout, self.rows = layout, training.rows
         self.examples = np.flatnonzero((self.data.n_sites > 0) & (training.sample_weight > 0))
         self.team = Team(self.data, self.examples, n_jobs)
@@ -104,6 +108,14 @@ class Objective(Record):
         for other in self._spare_gradients:
             gradient += other
         return sum(losses)
+
+    def project(self, vector: Floats, shrink: float = 0.0) -> Floats:
+        """A copy within the bounds, whose penalised entries are `shrink` closer to zero."""
+        weights = aligned_copy(vector)
+        if shrink:
+            weights[: self.n_penalised] -= np.clip(vector[: self.n_penalised], -shrink, shrink)
+        weights[: self.n_bounded] = np.maximum(weights[: self.n_bounded], 0)
+        return weights
 
     def penalty(self, weights: Floats) -> float:
         return self.add_penalty(weights, np.zeros(0))
@@ -150,11 +162,3 @@ class Objective(Record):
         for index in range(min(self.n_penalised, len(gradient))):
             gradient[index] += 2 * l2 * weights[index]
         return total
-
-
-def soft_threshold(vector: Floats, shrink: float, n_penalised: int) -> Floats:
-    """A copy whose first entries are `shrink` closer to zero."""
-    weights = aligned_copy(vector)
-    if shrink:
-        weights[:n_penalised] -= np.clip(vector[:n_penalised], -shrink, shrink)
-    return weights

@@ -12,7 +12,7 @@ from structlearn.solvers.sdca import Sdca
 from structlearn.solvers.sgd import Sgd
 from structlearn.solvers.voting import VotedPerceptron
 
-_OPTIMISERS = (Sdca, Lbfgs, FrankWolfe, Sgd, CuttingPlane, IterativeScaling)
+_OPTIMISERS = (Sdca, Lbfgs, FrankWolfe, CuttingPlane, Sgd, IterativeScaling)
 _UPDATE_RULES = (AveragedPerceptron, Perceptron, VotedPerceptron, Mira, Arow)
 
 SOLVERS: dict[str, type[Solver]] = {solver.name: solver for solver in _OPTIMISERS + _UPDATE_RULES}

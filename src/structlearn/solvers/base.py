@@ -54,6 +54,8 @@ class Solver(Record):
     """Regularised by averaging and stopping: it takes no penalty, and need not converge."""
     incremental: ClassVar[bool] = False
     """Whether it can go on with examples that it has not seen."""
+    bounds_optimum: ClassVar[bool] = False
+    """Whether its gap is a proof, given exact inference and a penalty on every weight."""
     options: ClassVar[dict[str, Any]] = {}
     """Its own settings, with their defaults. Those that are numbers must be positive."""
 

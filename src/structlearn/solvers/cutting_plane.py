@@ -25,6 +25,7 @@ class CuttingPlane(Solver):
     max_iter = 2000
     default_tol = 1e-3
     patience = 50
+    bounds_optimum = True
 
     @classmethod
     def refusal(cls, loss: type[Loss], penalty: Penalty) -> str | None:
@@ -55,16 +56,28 @@ class CuttingPlane(Solver):
         centre = self._best.copy()
         centre[: self.objective.n_penalised] = 0
         heights = self._heights + [_dot(slope, centre) for slope in self._slopes]
-        mixture = _best_mixture(self._gram, heights)
-        move = (
-            -sum(share * slope for share, slope in zip(mixture, self._slopes, strict=True) if share)
-            / self._stiffness
+        mixture, move, bound = self._minimise_bound(heights)
+        self._query = self.objective.project(
+            self._best + self._boldness * (centre + move - self._best)
         )
-        bound = mixture @ heights - mixture @ self._gram @ mixture / 2
-        self._query = aligned_copy(self._best + self._boldness * (centre + move - self._best))
         self._drop_idle_planes(mixture)
-        gap = max(self._best_value - float(bound), 0.0)
+        gap = max(self._best_value - bound, 0.0)
         return Step(self._best_value, gap <= max(self.tol, 1e-9) * self._best_value, gap=gap)
+
+    def _minimise_bound(self, heights: Floats) -> tuple[Floats, Floats, float]:
+        """The planes' shares, the move from the centre, and the value there.
+
+        In the dual, a weight's bound is one more plane, whose share is free of the others' sum.
+        """
+        bounded, stiffness = slice(self.objective.n_bounded), 2 * self.objective.l2
+        slopes = np.array([slope[bounded] for slope in self._slopes])
+        across = -slopes[:, slopes.any(axis=0)] / stiffness
+        gram = np.block([[self._gram, across], [across.T, np.eye(across.shape[1]) / stiffness]])
+        mixture = _best_mixture(gram, heights)
+        used = (share * slope for share, slope in zip(mixture, self._slopes, strict=True) if share)
+        move = -sum(used, np.zeros_like(self._best)) / self._stiffness
+        move[bounded] = np.maximum(move[bounded], 0)
+        return mixture, move, float(mixture @ heights) - _dot(move, move * self._stiffness) / 2
 
     def _add_plane(self, weights: Floats) -> float:
         objective, slope = self.objective, aligned_zeros(len(weights))
@@ -91,20 +104,26 @@ def _dot(first: Floats, second: Floats) -> float:
 
 
 def _best_mixture(gram: Floats, heights: Floats) -> Floats:
-    """The distribution a that maximises a . heights - a . gram . a / 2."""
+    """The a >= 0 that maximises a . heights - a . gram . a / 2, whose first entries sum to 1.
+
+    Only those, one for each height, are returned.
+    """
     import clarabel  # Only this solver needs it.
 
-    size = len(heights)
+    size, n_planes = len(gram), len(heights)
+    heights = np.pad(heights, (0, size - n_planes))
     settings = clarabel.DefaultSettings()
     settings.verbose, settings.max_threads = False, 1
     settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-10
     # Early planes are far steeper than late ones: solve for shares scaled to even them out.
     unit = max(heights.max(), 1e-12)
-    scales = 1 / np.sqrt(1 + gram.diagonal() / unit)
-    constraints = sparse.csc_array(np.vstack([scales, -np.eye(size)]))
+    scales = 1 / np.sqrt((np.arange(size) < n_planes) + gram.diagonal() / unit)
+    constraints = sparse.csc_array(
+        np.vstack([scales * (np.arange(size) < n_planes), -np.eye(size)])
+    )
     cones = [clarabel.ZeroConeT(1), clarabel.NonnegativeConeT(size)]
     quadratic = sparse.csc_array(np.triu(gram * np.outer(scales, scales)) / unit)
     problem = (quadratic, -heights * scales / unit, constraints, np.eye(1, size + 1)[0], cones)
     scaled = np.array(clarabel.DefaultSolver(*problem, settings).solve().x)
-    mixture = np.where(scaled > 1e-9, scaled * scales, 0.0)
+    mixture = np.where(scaled > 1e-9, scaled * scales, 0.0)[:n_planes]
     return mixture / mixture.sum()

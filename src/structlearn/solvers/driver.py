@@ -38,7 +38,7 @@ def minimise(
             step = solver.iterate()
             entry = {"iteration": iteration, "objective": step.objective}
             if step.gap is not None:
-                entry["gap"] = step.gap
+                entry["gap" if _is_certified(solver) else "gap_estimate"] = step.gap
             if validate is not None:
                 solution = solver.solution()
                 entry["validation"] = validate(solution)
@@ -69,6 +69,13 @@ class _Best:
         # A tie goes to the later weights, which are nearer the optimum.
         if score >= self.score:
             self.solution, self.score = solution, score
+
+
+def _is_certified(solver: Solver) -> bool:
+    objective = solver.objective
+    return (
+        solver.bounds_optimum and objective.exact and objective.n_penalised == objective.n_weights
+    )
 
 
 def _limit_reached(solver: Solver, max_iter: int) -> str:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from structlearn._kernels.arrays import Floats, aligned_zeros
-from structlearn.objective.objective import soft_threshold
 from structlearn.solvers.base import Solution
 from structlearn.solvers.online import OnlineSolver
 
@@ -27,7 +26,7 @@ class DualSolver(OnlineSolver):
         self._centre = np.zeros(objective.n_weights - objective.n_penalised)
 
     def solution(self) -> Solution:
-        return Solution(soft_threshold(self.sums, self.shrink, self.objective.n_penalised))
+        return Solution(self.objective.project(self.sums, self.shrink))
 
     def share_of_duals(self, start: Floats) -> float:
         """For a warm start, with `sums` made from duals that answer `start`: how much of those

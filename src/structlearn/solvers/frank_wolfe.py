@@ -11,7 +11,7 @@ from structlearn.linear.gradient import SparseGradient, add_gradient, squared_no
 from structlearn.losses.base import Loss
 from structlearn.losses.contrast import same_output
 from structlearn.objective.dataset import locate
-from structlearn.objective.objective import Objective, Penalty, soft_threshold
+from structlearn.objective.objective import Objective, Penalty
 from structlearn.solvers.base import Solution, Step
 from structlearn.solvers.dual import DualSolver
 from structlearn.structures.workspace import Workspace
@@ -33,6 +33,7 @@ class FrankWolfe(DualSolver):
     name = "frank_wolfe"
     max_iter = 1000
     default_tol = 1e-3
+    bounds_optimum = True
 
     capacity: int
     outputs: Ints
@@ -56,6 +57,11 @@ class FrankWolfe(DualSolver):
     def tol_for(cls, objective: Objective) -> float:
         # With outputs of many sites the last digits take ten times as long, and change no score.
         return cls.default_tol * (10 if objective.data.n_sites.max() > 1 else 1)
+
+    @classmethod
+    def suits(cls, objective: Objective) -> bool:
+        """With a few large examples there are no blocks to speak of."""
+        return len(objective.examples) >= 20 or objective.data.n_sites.max() < 200
 
     def begin(self, start: Floats) -> None:
         self.begin_dual()
@@ -100,7 +106,7 @@ class FrankWolfe(DualSolver):
         self._n_iterations += 1
         self._mean += (self.sums - self._mean) * (_RECENCY / (self._n_iterations + _RECENCY - 1))
         if self._n_iterations % 2 == 0:
-            mean = soft_threshold(self._mean, self.shrink, objective.n_penalised)
+            mean = objective.project(self._mean, self.shrink)
             self._consider(mean, objective.value(mean))
         gap = max(self._best_value - bound, 0.0)
         return Step(self._best_value, gap <= max(self.tol, _ROUNDING) * self._best_value, gap=gap)

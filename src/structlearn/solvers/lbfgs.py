@@ -36,7 +36,9 @@ class Lbfgs(Solver):
         self.weights = aligned_copy(start)
         self.gradient, self.steepest, self.direction = (aligned_zeros(len(start)) for _ in range(3))
         self._trial, self._trial_gradient = aligned_zeros(len(start)), aligned_zeros(len(start))
-        self._hessian = InverseHessian(_preconditioner(self.objective), self.objective.l1 > 0)
+        self._hessian = InverseHessian(
+            _preconditioner(self.objective), self.objective.l1 > 0 or self.objective.n_bounded > 0
+        )
         self._values = [self.objective.value_and_gradient(self.weights, self.gradient)]
         self._squared_norm = self.find_steepest()
 
@@ -54,6 +56,8 @@ class Lbfgs(Solver):
             if promised <= max(self.tol, _ROUNDING) * self._scale():
                 return Step(self._values[-1], converged=True)
             advice = "The line search of lbfgs failed. Scale large features, or raise l2."
+            if not self.objective.exact:
+                advice = "lbfgs stopped where loopy marginals are too rough. Raise l2, or use sgd."
             return Step(self._values[-1], failure=advice)
         self._hessian.remember(self.weights, self._trial, self.gradient, self._trial_gradient)
         self.weights, self._trial = self._trial, self.weights
@@ -105,10 +109,10 @@ class Lbfgs(Solver):
         """Returns its squared norm."""
         weights, gradient, steepest = self.weights, self.gradient, self.steepest
         l1, n_penalised = self.objective.l1, self.objective.n_penalised
-        squared_norm = 0.0
+        n_bounded, squared_norm = self.objective.n_bounded, 0.0
         for i in range(len(weights)):
             limit = l1 if i < n_penalised else 0.0
-            at_zero = -min(max(gradient[i], -limit), limit)
+            at_zero = -min(max(gradient[i], -limit), math.inf if i < n_bounded else limit)
             steepest[i] = gradient[i] + (
                 math.copysign(limit, weights[i]) if weights[i] else at_zero
             )
@@ -119,7 +123,9 @@ class Lbfgs(Solver):
     def move(self, length: float, trial: Floats) -> float:
         """Step along the direction, within the orthant. Returns the change to first order."""
         weights, steepest, direction = self.weights, self.steepest, self.direction
-        n_confined = self.objective.n_penalised if self.objective.l1 > 0 else 0
+        n_confined = (
+            self.objective.n_penalised if self.objective.l1 > 0 else self.objective.n_bounded
+        )
         change = 0.0
         for i in range(len(weights)):
             moved = weights[i] + length * direction[i]

@@ -53,7 +53,7 @@ class IterativeScaling(Solver):
         l1 = self.objective.l1 * penalised
         # The minimum is at zero unless it lies on one side, where the L1 term is linear.
         moved = np.maximum(self._move(l1, penalised), 0)
-        self._weights = moved + np.minimum(self._move(-l1, penalised), 0)
+        self._weights = self.objective.project(moved + np.minimum(self._move(-l1, penalised), 0))
         values = self._values
         values.append(self._evaluate())
         # Convergence is slow: what is left is about what the second half of the run has gained.
@@ -85,6 +85,7 @@ class IterativeScaling(Solver):
             size = data.linear_map.scores(example, ones, 1.0, 0.0, space.theta)
             theta, delta = space.theta[:size], space.delta[:size]
             shape, first, end = locate(data, example)
+            space.output[0] = -1
             largest = max(largest, data.structure.argmax(shape, theta, space.output, space.work))
             fill(delta, 0.0)
             data.structure.add_parts(shape, objective.gold[first:end], theta, 1.0, delta)

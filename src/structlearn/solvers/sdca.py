@@ -62,7 +62,8 @@ class Sdca(DualSolver):
     @classmethod
     def suits(cls, objective: Objective) -> bool:
         if (
-            len(objective.examples) < 300
+            not objective.exact
+            or len(objective.examples) < 300
             or 4 * objective.data.linear_map.sizes.sum() > physical_memory() / 16
         ):
             return False

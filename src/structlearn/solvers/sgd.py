@@ -9,7 +9,7 @@ import numpy as np
 from structlearn._kernels.arrays import Floats, Longs, aligned_copy, aligned_zeros
 from structlearn._kernels.compiling import kernel
 from structlearn.losses.base import Loss
-from structlearn.objective.objective import Objective, Penalty, soft_threshold
+from structlearn.objective.objective import Objective, Penalty
 from structlearn.solvers.base import Memory, Solution, Step
 from structlearn.solvers.online import OnlineSolver
 from structlearn.structures.workspace import Workspace
@@ -106,11 +106,15 @@ class Sgd(OnlineSolver):
         self.lateness.fill(0.0)
         losses = self.visit_all(order)
         share = self.n_visits * self.share_per_visit
-        last = soft_threshold(self.sums, objective.l1 * share, objective.n_penalised)
+        last = objective.project(self.sums, objective.l1 * share)
         last /= stiffness + 2 * objective.l2 * share
         if not self.average:
             return losses, last, last
-        return losses, last, (self.sum_of_scales * self.sums - self.lateness) / self.n_visits
+        return (
+            losses,
+            last,
+            objective.project((self.sum_of_scales * self.sums - self.lateness) / self.n_visits),
+        )
 
     def _choose_rate(self) -> float:
         """Train briefly at rates a factor apart, and judge each on other examples."""

@@ -47,7 +47,9 @@ class UpdateRule(OnlineSolver):
         return Step(self.visit_all(), converged=self.n_updates == before and not self.average)
 
     def solution(self) -> Solution:
-        return Solution(aligned_copy(self.weights - self.lateness / max(self.n_visits, 1)))
+        return Solution(
+            self.objective.project(self.weights - self.lateness / max(self.n_visits, 1))
+        )
 
     def memory(self) -> Memory:
         return Memory(

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, aligned_copy
+from structlearn._kernels.arrays import Floats
 from structlearn.solvers.base import Solution, Step
 from structlearn.solvers.perceptron import AveragedPerceptron
 
@@ -32,7 +32,7 @@ class VotedPerceptron(AveragedPerceptron):
             total += self.visit_all(stretch)
             # One vote more, so that even a stretch with nothing right has a voice.
             votes = 1.0 + len(stretch) - (self.n_updates - before)
-            self._voters.append((votes, aligned_copy(self.weights)))
+            self._voters.append((votes, self.objective.project(self.weights)))
             if len(self._voters) > self._most_voters:
                 self._merge_weakest_neighbours()
         return Step(total, converged=self.n_updates == updates_before)

@@ -2,6 +2,11 @@
 
 from structlearn.structures.base import Structure
 from structlearn.structures.chain import Chain
+from structlearn.structures.graph import Pairwise
+from structlearn.structures.graph.multilabel import Multilabel
+from structlearn.structures.graph.relaxation import Relaxed
 from structlearn.structures.multiclass import Multiclass
 
-STRUCTURES: dict[str, type[Structure]] = {kind.name: kind for kind in (Chain, Multiclass)}
+STRUCTURES: dict[str, type[Structure]] = {
+    kind.name: kind for kind in (Chain, Multiclass, Pairwise, Relaxed, Multilabel)
+}

@@ -26,6 +26,18 @@ class Group(NamedTuple):
     """The number of rows if all examples have the same and share their weights directly."""
     rows_are_labels: bool = False
 
+    @property
+    def width(self) -> int:
+        """The length of a row without the padding at its end."""
+        return int(np.flatnonzero(self.blank == 0)[-1]) + 1
+
+
+class Links(NamedTuple):
+    """The edges of all examples, as pairs of sites, and the edge at which each example starts."""
+
+    edges: Ints
+    starts: Longs
+
 
 class Structure(Record):
     """A set of outputs, each of them a bag of parts, whose score is the sum of its parts' scores.
@@ -38,9 +50,12 @@ class Structure(Record):
     name: ClassVar[str]
     n_labels: int
     stride: int
+    fractional: int
+    """Set if `marginals` maximises, over mixtures of parts that need not be outputs."""
+    sites_per_row: int
 
     def __init__(self, n_labels: int) -> None:
-        super().__init__(n_labels=n_labels, stride=padded(n_labels))
+        super().__init__(n_labels=n_labels, stride=padded(n_labels), sites_per_row=1)
 
     def arguments(self) -> dict[str, Any]:
         """What the constructor needs to make this structure again."""
@@ -55,14 +70,22 @@ class Structure(Record):
         """Whether it has `argmax`, `marginals` or `nbest`."""
         return getattr(cls, operation) is not getattr(Structure, operation)
 
+    def is_exact(self, operation: str, shapes: Ints, shape_starts: Longs) -> bool:
+        """Whether that operation is exact on all these examples, whatever their scores."""
+        return True
+
+    def columns_from(self, earlier: "Structure", group: str, labels: Ints) -> Ints:
+        """Where each column of an earlier structure's group is now, given where its labels are."""
+        return labels
+
     def label_row(self) -> Floats:
         return np.where(np.arange(self.stride) < self.n_labels, 0.0, -np.inf)
 
-    def shapes(self, n_sites: Longs) -> tuple[Ints, Longs]:
+    def shapes(self, n_sites: Longs, links: Links | None) -> tuple[Ints, Longs]:
         """The shapes of all examples, end to end, and where each starts."""
         return n_sites.astype(np.int32), np.arange(len(n_sites) + 1, dtype=np.int64)
 
-    def work_size(self, n_sites: int, n_best: int = 2) -> int:
+    def work_size(self, n_sites: int, n_best: int = 2, n_links: int = 0) -> int:
         """The length of `work` that suffices for examples of up to this size."""
         return 0
 
@@ -79,7 +102,10 @@ class Structure(Record):
 
     @kernel
     def argmax(self, shape: Ints, theta: Floats, output: Ints, work: Floats) -> float:
-        """Write the best output and return its score. Ties go to lower labels."""
+        """Write the best output and return its score. Ties go to lower labels.
+
+        An approximate search starts from what `output` holds, unless that begins with -1.
+        """
         raise NotImplementedError
 
     @kernel

@@ -24,5 +24,10 @@ def new_task(name: str, reading: Reading, template: Path | None) -> Task:
 
 def saved_task(path: Path, reading: Reading) -> tuple[Task, Model]:
     model = load_model(path)
-    task = next(task for task in _TASKS.values() if task.structure == model.structure.name)
+    task = next((task for task in _TASKS.values() if task.structure == model.structure.name), None)
+    if task is None:
+        raise InputError(
+            f"{path} holds a {model.structure.name} model. Use it from Python, with "
+            "structlearn.load."
+        )
     return task.for_model(reading, model), model

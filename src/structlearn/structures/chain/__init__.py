@@ -26,7 +26,7 @@ class Chain(Structure):
             LABELS: Group(row),
         }
 
-    def work_size(self, n_sites: int, n_best: int = 2) -> int:
+    def work_size(self, n_sites: int, n_best: int = 2, n_links: int = 0) -> int:
         return 2 * (self.n_labels + n_sites + 1) * self.stride + NOTES_PER_OUTPUT * n_best
 
     def operations(self, n_sites: Longs) -> Longs:

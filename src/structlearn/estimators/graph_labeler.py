@@ -1,0 +1,164 @@
+"""A label for every node of a graph."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.metaestimators import available_if
+
+from structlearn.errors import InputError
+from structlearn.estimators import arguments
+from structlearn.estimators.plan import Plan
+from structlearn.estimators.site_costs import SiteCosts
+from structlearn.estimators.tables import Design
+from structlearn.estimators.trained import is_probabilistic
+from structlearn.features.base import Encoder
+from structlearn.features.choice import check_kernel, choose_encoder
+from structlearn.features.graphs import GraphEncoder, Graphs
+from structlearn.features.inputs import Inputs
+from structlearn.features.kernel import Kernel
+from structlearn.model import split
+from structlearn.structures.base import Structure
+from structlearn.structures.graph import METHODS, Pairwise
+from structlearn.structures.graph.parts import PAIRS, PairParts
+from structlearn.structures.graph.relaxation import Relaxed
+
+
+class GraphLabeler(SiteCosts):
+    """A pairwise Markov network. With the default hinge loss, a max-margin Markov network.
+
+    X is a list of `Graph`, and y a list with the labels of each one's nodes.
+
+    Parameters
+    ----------
+    associative : bool, default=False
+        Reward neighbours only for agreeing: one weight for each label and edge feature, held
+        non-negative. Edge features must not be negative.
+    directed : bool, default=False
+        Otherwise there is a weight for each pair of labels and edge feature. If directed, the pair
+        (a, b) along an edge has another weight than (b, a).
+    inference : {"auto", "max_product", "expansion", "lp"}, default="auto"
+        How the best output is found. "auto" is exact on forests; on loops it uses minimum cuts
+        where neighbours attract, and otherwise max-product. Marginals come from sum-product.
+    features : "auto" or Kernel, default="auto"
+        For the nodes. "auto" takes them as they are; add a column of ones for a bias.
+
+    The others, and the attributes of training, are those of `SequenceTagger`.
+
+    Attributes
+    ----------
+    exact_ : bool
+        Whether inference was exact on every training graph, whatever the weights.
+    edge_coef_ : ndarray [edge feature, label at the first end, label at the second]
+
+    Examples
+    --------
+    >>> from structlearn import Graph
+    >>> path = Graph([[1.0, 0], [0, 0], [0, 0], [0, 1.0]], [[0, 1], [2, 3]])
+    >>> labeler = GraphLabeler(associative=True, l2=0.1).fit([path], [list("aabb")])
+    >>> labeler.predict([path])[0].tolist()
+    ['a', 'a', 'b', 'b']
+    """
+
+    _saved_as = "GraphLabeler"
+    _inputs = Graphs
+
+    def __init__(
+        self,
+        loss: str = "hinge",
+        *,
+        associative: bool = False,
+        directed: bool = False,
+        inference: str = "auto",
+        solver: str = "auto",
+        solver_options: dict[str, Any] | None = None,
+        l1: float = 0.0,
+        l2: float | str = "auto",
+        cost: Any = "hamming",
+        class_weight: Any = None,
+        decode: str = "map",
+        features: str | Kernel = "auto",
+        all_pairs: bool = True,
+        min_count: int = 1,
+        max_iter: int | None = None,
+        tol: float | None = None,
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+        verbose: bool | Callable[[dict[str, float]], object] = False,
+    ) -> None:
+        self.loss = loss
+        self.associative = associative
+        self.directed = directed
+        self.inference = inference
+        self.solver = solver
+        self.solver_options = solver_options
+        self.l1 = l1
+        self.l2 = l2
+        self.cost = cost
+        self.class_weight = class_weight
+        self.decode = decode
+        self.features = features
+        self.all_pairs = all_pairs
+        self.min_count = min_count
+        self.max_iter = max_iter
+        self.tol = tol
+        self.warm_start = warm_start
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def predict(self, X: Any) -> list[NDArray[Any]]:  # type: ignore[override]
+        """An array of labels for each graph."""
+        model, inputs = self._fitted_model(), Graphs(X)
+        return split(self.classes_[model.decode(model.dataset(inputs), self.n_jobs)], inputs.starts)
+
+    @available_if(is_probabilistic)
+    def predict_proba(self, X: Any) -> list[NDArray[np.float64]]:
+        """For each graph, the probabilities [node, label]. They are approximate on loops."""
+        return self._probabilities(X)
+
+    @property
+    def edge_coef_(self) -> NDArray[np.float64]:
+        model = self._fitted_model()
+        assert isinstance(model.structure, PairParts)
+        parts = model.structure.pair_parts.reshape(len(model.labels), -1)
+        return np.where(parts >= 0, model.layout.to_matrices(model.weights)[PAIRS][:, parts], 0.0)
+
+    def _design(self) -> Design:
+        check_kernel(self.features)
+        associative, directed = (
+            arguments.flag(name, getattr(self, name)) for name in ("associative", "directed")
+        )
+        if associative and directed:
+            raise InputError(
+                "an associative model rewards agreement, which has no direction: drop directed=True"
+            )
+        sharing = "associative" if associative else "directed" if directed else "symmetric"
+        structure: Callable[[int], Structure] = functools.partial(Relaxed, sharing=sharing)
+        if arguments.choice("inference", self.inference, (*METHODS, "lp")) != "lp":
+            structure = functools.partial(Pairwise, sharing=sharing, inference=self.inference)
+        return Design(
+            structure,
+            all_pairs=arguments.flag("all_pairs", self.all_pairs),
+            min_count=arguments.count("min_count", self.min_count),
+            non_negative_edges=associative,
+        )
+
+    def _plan(self, default_l2: float = 1.0, *, incremental: bool = False) -> Plan:
+        plan = super()._plan(default_l2, incremental=incremental)
+        if self.inference != "lp":
+            return plan
+        if plan.loss.name != "hinge":
+            raise InputError(f'inference="lp" trains the hinge loss only, not {plan.loss.name!r}')
+        return plan.without("frank_wolfe", "keeps whole outputs, and the LP's may be fractional")
+
+    def _new_encoder(self, inputs: Inputs) -> Encoder:
+        assert isinstance(inputs, Graphs)
+        width = next((features.shape[1] for features in inputs.edge_features if len(features)), 1)
+        return GraphEncoder(choose_encoder(self.features, inputs), width, self.associative)
+
+    def _default_l2(self, encoder: Encoder) -> float:
+        return 1.0

@@ -1,0 +1,184 @@
+"""Graphs as users give them, and their features."""
+
+import dataclasses
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from structlearn._kernels.arrays import starts_of
+from structlearn.errors import InputError
+from structlearn.features.base import Encoder
+from structlearn.features.inputs import Inputs, Sequences, describe
+from structlearn.features.values import VALID_VALUES, first_invalid
+from structlearn.linear.rows import Rows
+from structlearn.structures.graph.parts import PAIRS
+
+
+@dataclasses.dataclass(eq=False)
+class Graph:
+    """One example for `GraphLabeler`.
+
+    Parameters
+    ----------
+    nodes : array or sparse matrix [node, feature], or a list of dicts or of lists of names
+    edges : array [edge, 2] of node numbers, counting from 0
+        List each edge once. Its order matters only to directed edge weights.
+    edge_features : array [edge, feature] or None
+        None is one feature that is always 1.
+    """
+
+    nodes: Any
+    edges: Any
+    edge_features: Any = None
+
+    def subgraph(self, chosen: Any) -> "Graph":
+        """The nodes that a boolean mask chooses, with the edges between them."""
+        chosen, edges = np.asarray(chosen), np.asarray(self.edges, int).reshape(-1, 2)
+        if chosen.dtype != bool:
+            raise InputError("subgraph takes a boolean mask, with one entry for each node")
+        inside = chosen[edges].all(axis=1)
+        features = None if self.edge_features is None else _rows(self.edge_features, inside)
+        return Graph(_rows(self.nodes, chosen), (chosen.cumsum() - 1)[edges[inside]], features)
+
+
+def _rows(table: Any, chosen: NDArray[np.bool_]) -> Any:
+    if isinstance(table, list | tuple):
+        return [row for row, wanted in zip(table, chosen, strict=True) if wanted]
+    return (table.tocsr() if sparse.issparse(table) else table)[chosen]
+
+
+class Graphs(Sequences):
+    """The nodes of each graph as a sequence, and its checked edges."""
+
+    def __init__(self, examples: Any, name: str = "X") -> None:
+        graphs: list[Any] = list(examples) if isinstance(examples, Iterable) else [None]
+        for graph in graphs:
+            if not isinstance(graph, Graph):
+                found = describe(graph if isinstance(examples, Iterable) else examples)
+                raise InputError(
+                    f"{name} must be a list of Graph(nodes, edges), even for one graph, not {found}"
+                )
+        super().__init__([graph.nodes for graph in graphs], name)
+        self.edges = [
+            _edges(graph.edges, n, i)
+            for i, (graph, n) in enumerate(zip(graphs, np.diff(self.starts), strict=True))
+        ]
+        self.edge_features = [
+            _edge_features(graph.edge_features, len(edges), i)
+            for i, (graph, edges) in enumerate(zip(graphs, self.edges, strict=True))
+        ]
+
+    def locate(self, row: int) -> str:
+        return super().locate(row).replace("token", "node")
+
+
+def _edges(given: Any, n_nodes: int, example: int) -> NDArray[np.int32]:
+    try:
+        edges = np.asarray(given)
+    except ValueError:
+        edges = np.asarray(None)
+    if edges.size == 0:
+        return np.zeros((0, 2), np.int32)
+    if (
+        edges.shape[1:] != (2,)
+        or edges.dtype.kind not in "iuf"
+        or not (edges == edges.round()).all()
+    ):
+        raise InputError(
+            f"example {example}: edges must be pairs of node numbers, in shape (edges, 2), not "
+            f"{describe(given)}"
+        )
+    for edge in np.flatnonzero(((edges < 0) | (edges >= n_nodes)).any(axis=1))[:1]:
+        raise InputError(
+            f"example {example}, edge {edge}: {edges[edge].tolist()} is out of range; the nodes "
+            f"are 0 to {n_nodes - 1}"
+        )
+    for edge in np.flatnonzero(edges[:, 0] == edges[:, 1])[:1]:
+        raise InputError(
+            f"example {example}, edge {edge}: {edges[edge].tolist()} joins a node to itself"
+        )
+    return edges.astype(np.int32)
+
+
+def _edge_features(given: Any, n_edges: int, example: int) -> NDArray[np.float64]:
+    if given is None:
+        return np.ones((n_edges, 1))
+    try:
+        features = np.asarray(given.toarray() if sparse.issparse(given) else given, np.float64)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"example {example}: edge_features must be a matrix of numbers, not {describe(given)}"
+        ) from None
+    features = features[:, None] if features.ndim == 1 else features
+    if features.ndim != 2 or len(features) != n_edges or (n_edges and not features.size):
+        raise InputError(
+            f"example {example} has {n_edges} edges, but edge_features has shape {features.shape}"
+        )
+    if (entry := first_invalid(features.ravel())) is not None:
+        edge, column = divmod(entry, features.shape[1])
+        raise InputError(
+            f"example {example}, edge {edge}, column {column}: the value is "
+            f"{features[edge, column]}, and {VALID_VALUES}"
+        )
+    return features
+
+
+class GraphEncoder(Encoder):
+    """The features of nodes come from another encoder. Those of edges are dense."""
+
+    kind = "graph"
+
+    def __init__(self, inner: Encoder, edge_width: int, non_negative: bool) -> None:
+        self.inner, self.edge_width, self.non_negative = inner, int(edge_width), non_negative
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "inner": self.inner,
+            "edge_width": self.edge_width,
+            "non_negative": self.non_negative,
+        }
+
+    def widths(self) -> dict[str, int]:
+        return self.inner.widths() | {PAIRS: self.edge_width}
+
+    def column_names(self, half: str) -> list[str]:
+        return super().column_names(half) if half == PAIRS else self.inner.column_names(half)
+
+    def without_unused(self, used: NDArray[np.bool_]) -> tuple[Self, NDArray[np.bool_]]:
+        inner, kept = self.inner.without_unused(used)
+        return type(self)(inner, self.edge_width, self.non_negative), kept
+
+    def absorb(self, weights: Any) -> bool:
+        return self.inner.absorb(weights)
+
+    def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
+        assert isinstance(inputs, Graphs)
+        blocks = [np.zeros((0, self.edge_width))]
+        for example, features in enumerate(inputs.edge_features):
+            if len(features):
+                blocks.append(self._checked(features, example))
+        edge_rows = Rows(
+            starts_of(list(map(len, inputs.edges))), dense=np.ascontiguousarray(np.vstack(blocks))
+        )
+        edges = np.vstack([np.zeros((0, 2), np.int32), *inputs.edges]).ravel()
+        return dataclasses.replace(
+            self.inner.encode(inputs, learn=learn), edges=edges, edge_rows=edge_rows
+        )
+
+    def _checked(self, features: NDArray[np.float64], example: int) -> NDArray[np.float64]:
+        if features.shape[1] != self.edge_width:
+            raise InputError(
+                f"example {example} has {features.shape[1]} edge features, but the model has "
+                f"{self.edge_width}"
+            )
+        if self.non_negative and features.min() < 0:
+            edge, column = np.argwhere(features < 0)[0]
+            raise InputError(
+                f"example {example}, edge {edge}, column {column}: the value is "
+                f"{features[edge, column]}, "
+                "but an associative model's edge features must not be negative"
+            )
+        return features

@@ -1,0 +1,54 @@
+"""Builders of the edges of common graphs, for `Graph`."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from structlearn.errors import InputError
+from structlearn.estimators import arguments
+
+__all__ = ["grid_edges", "neighbour_edges"]
+
+
+def grid_edges(
+    shape: tuple[int, ...], *, diagonals: bool = False
+) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """The edges of a grid whose cells are numbered row by row, and each edge's direction.
+
+    The directions are one-hot edge features: one for each axis, such as down and right, and with
+    `diagonals` one for each diagonal. An edge leads from the lower number to the higher.
+    """
+    shape = tuple(arguments.count("each size of a grid", size) for size in shape)
+    cells = np.arange(np.prod(shape)).reshape(shape)
+    every = np.array(list(np.ndindex((3,) * len(shape)))) - 1
+    forward = every[len(every) // 2 + 1 :][::-1]
+    steps = sorted(forward.tolist(), key=np.count_nonzero)[: None if diagonals else len(shape)]
+    blocks = []
+    for step in steps:
+        here = tuple(
+            slice(max(-move, 0), size - max(move, 0))
+            for move, size in zip(step, shape, strict=True)
+        )
+        there = tuple(
+            slice(max(move, 0), size - max(-move, 0))
+            for move, size in zip(step, shape, strict=True)
+        )
+        blocks.append(np.column_stack((cells[here].ravel(), cells[there].ravel())))
+    return np.vstack(blocks), np.repeat(np.eye(len(steps)), list(map(len, blocks)), axis=0)
+
+
+def neighbour_edges(points: Any, n_neighbours: int = 6) -> NDArray[np.int64]:
+    """An edge, listed once, between each point and each of its nearest neighbours."""
+    points = np.asarray(points, np.float64)
+    if points.ndim != 2 or not np.isfinite(points).all():
+        raise InputError("points must be a matrix of finite numbers, with a row for each point")
+    count = min(arguments.count("n_neighbours", n_neighbours) + 1, len(points))
+    if count < 2:
+        return np.zeros((0, 2), np.int64)
+    nearest, own = KDTree(points).query(points, count)[1], np.arange(len(points))[:, None]
+    keys = np.unique(
+        (np.minimum(own, nearest) * len(points) + np.maximum(own, nearest))[nearest != own]
+    )
+    return np.column_stack(np.divmod(keys, len(points)))

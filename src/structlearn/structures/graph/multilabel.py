@@ -1,0 +1,46 @@
+"""A set of labels: one two-valued node for each, on a graph that all examples share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from structlearn._kernels.arrays import Ints, Longs
+from structlearn.structures.base import LABELS, Group, Links, Structure
+from structlearn.structures.graph import Pairwise
+from structlearn.structures.graph.parts import PAIRS
+
+
+class Multilabel(Pairwise):
+    """An example has one row of features, which scores all its nodes."""
+
+    name = "multilabel"
+
+    def __init__(self, n_labels: int, n_nodes: int, edges: Sequence[Sequence[int]]) -> None:
+        super().__init__(n_labels)
+        self.sites_per_row, self.edges = int(n_nodes), np.array(edges, np.int32).reshape(-1, 2)
+        in_range = (self.edges >= 0).all() and (self.edges < n_nodes).all()
+        if (
+            n_labels != 2
+            or n_nodes < 1
+            or not in_range
+            or (self.edges[:, 0] == self.edges[:, 1]).any()
+        ):
+            raise ValueError("the pairs do not fit the labels")
+
+    def arguments(self) -> dict[str, Any]:
+        return {"n_labels": 2, "n_nodes": self.sites_per_row, "edges": self.edges.tolist()}
+
+    def groups(self) -> dict[str, Group]:
+        pairs = Group(super().groups()[PAIRS].blank, tied_rows=len(self.edges))
+        return {PAIRS: pairs, LABELS: Group(np.tile(self.label_row(), self.sites_per_row))}
+
+    def columns_from(self, earlier: Structure, group: str, labels: Ints) -> Ints:
+        return np.arange(self.groups()[group].width, dtype=np.int32)
+
+    def shapes(self, n_sites: Longs, links: Links | None) -> tuple[Ints, Longs]:
+        starts = np.arange(len(n_sites) + 1, dtype=np.int64) * len(self.edges)
+        return super().shapes(n_sites, Links(np.tile(self.edges.ravel(), len(n_sites)), starts))
+
+    def work_size(self, n_sites: int, n_best: int = 2, n_links: int = 0) -> int:
+        return super().work_size(n_sites, n_best, len(self.edges))
