@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from structlearn import SequenceTagger, load
+from structlearn import Graph, GraphLabeler, SequenceTagger, load
 from structlearn.features import Templates
 from structlearn.formats import container
 from tests.toy import tagged_words
@@ -37,7 +37,9 @@ def test_a_loaded_model_is_the_saved_one(tmp_path, features):
 @pytest.mark.parametrize("expected", sorted(SAVED.glob("*.json")), ids=lambda path: path.stem)
 def test_models_of_every_format_version_still_open(expected):
     model, recorded = load(expected.with_suffix(".model")), json.loads(expected.read_text("utf-8"))
-    assert list(model.predict(recorded["X"])) == recorded["labels"]
+    if isinstance(model, GraphLabeler):
+        recorded["X"] = [Graph(**graph) for graph in recorded["X"]]
+    assert [np.asarray(own).tolist() for own in model.predict(recorded["X"])] == recorded["labels"]
     if "probabilities" in recorded:
         found = np.vstack(model.predict_proba(recorded["X"]))
         np.testing.assert_allclose(found, recorded["probabilities"], atol=1e-9)

@@ -10,6 +10,8 @@ from sklearn.base import clone, is_classifier
 from structlearn.errors import InputError
 from structlearn.estimators import arguments
 from structlearn.estimators.base import ModelEstimator
+from structlearn.estimators.graph_labeler import GraphLabeler
+from structlearn.estimators.multilabel import MultilabelClassifier
 from structlearn.selection.examples import Examples, checked_examples
 from structlearn.selection.results import Params, Tuning
 from structlearn.selection.scoring import METRIC_NAMES, choose_metric
@@ -72,6 +74,8 @@ def check_estimator(estimator: Any) -> None:
         raise InputError(
             f"estimator must be one of structlearn's, such as SequenceTagger(), not {estimator!r}"
         )
+    if isinstance(estimator, GraphLabeler | MultilabelClassifier):
+        raise InputError("tune and compare take taggers and classifiers; use GridSearchCV for this")
 
 
 def run_search(
