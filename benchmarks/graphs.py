@@ -39,7 +39,7 @@ def kernels():
         for name, (kind, rows, labels, n_held_out) in cases.items():
             model = kind("hinge", features=features, tol=1e-2)
             l2 = _best_l2(
-                model, rows(X), labels(y), (1, 0.3) if degree > 1 else (0.3, 0.1), n_held_out
+                model, rows(X), labels(y), (3, 1, 0.3) if degree > 1 else (0.3, 0.1), n_held_out
             )
             seconds, _ = timed(model.set_params(l2=l2).fit, rows(X), labels(y))
             score = 100 * model.score(rows(X_test), labels(y_test))

@@ -1,6 +1,7 @@
 """Us beside scikit-learn on Reuters R8, with sublinear tf-idf features."""
 
 import functools
+import warnings
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -24,6 +25,8 @@ def _log_loss(model, X, y):
 
 def classifiers():
     """Our time is that of the loosest `tol`, in half decades, that ends as low as the peer."""
+    # liblinear stops at its default limit of iterations here; its objective is taken as it is.
+    warnings.filterwarnings("ignore", "Liblinear failed to converge")
     texts, topics = corpora.news("train")
     X = TfidfVectorizer(sublinear_tf=True).fit_transform(texts)
     y = np.unique(topics, return_inverse=True)[1]

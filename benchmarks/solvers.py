@@ -1,7 +1,6 @@
 """Whether solver="auto" reaches the optimum, and how it compares with our own L-BFGS."""
 
 import functools
-import warnings
 
 from benchmarks import corpora
 from benchmarks.timing import report_ratio, timed
@@ -27,14 +26,13 @@ def _problems():
 
 def auto():
     """The peer is L-BFGS. The optimum is where it ends with a tolerance a hundred times tighter."""
-    warnings.simplefilter("error")
     for name, estimator, (X, y) in _problems():
         for l2 in (100, 1, 0.01):
             # Going on from the first answer costs less than a second run, and loads the kernels.
             exact = estimator(l2=l2, warm_start=True)
             once, _ = timed(exact.fit, X, y)
             exact.set_params(solver="lbfgs", tol=1e-6, max_iter=20_000).fit(X, y)
-            repeats = 1 if once > 1 else 3 if once > 0.2 else 9
+            repeats = 1 if once > 2.5 else 3 if once > 0.2 else 9
             ours, fitted = timed(estimator(l2=l2).fit, X, y, repeats=repeats)
             theirs, _ = timed(estimator(l2=l2, solver="lbfgs").fit, X, y, repeats=repeats)
             note = f"{fitted.solver_}, objective {fitted.objective_ / exact.objective_ - 1:+.4%}"

@@ -20,6 +20,8 @@ def grid_edges(
     The directions are one-hot edge features: one for each axis, such as down and right, and with
     `diagonals` one for each diagonal. An edge leads from the lower number to the higher.
     """
+    if not np.iterable(shape) or not len(shape):
+        raise InputError(f"shape must list the grid's sizes, as in (8, 8), not {shape!r}")
     shape = tuple(arguments.count("each size of a grid", size) for size in shape)
     cells = np.arange(np.prod(shape)).reshape(shape)
     every = np.array(list(np.ndindex((3,) * len(shape)))) - 1
@@ -41,9 +43,7 @@ def grid_edges(
 
 def neighbour_edges(points: Any, n_neighbours: int = 6) -> NDArray[np.int64]:
     """An edge, listed once, between each point and each of its nearest neighbours."""
-    points = np.asarray(points, np.float64)
-    if points.ndim != 2 or not np.isfinite(points).all():
-        raise InputError("points must be a matrix of finite numbers, with a row for each point")
+    points = arguments.matrix("points", points)
     count = min(arguments.count("n_neighbours", n_neighbours) + 1, len(points))
     if count < 2:
         return np.zeros((0, 2), np.int64)

@@ -66,13 +66,11 @@ def spatial_blocks(points: Any, size: float) -> NDArray[np.int64]:
 
 def _local(points: Any) -> Matrix:
     """Moved to the origin, since survey coordinates are too large to square."""
-    points = np.asarray(points, np.float64)
-    if points.ndim != 2 or points.shape[1] != 3 or not len(points):
+    points = arguments.matrix("points", points)
+    if points.shape[1] != 3 or not len(points):
         raise InputError(
             f"points must have a row of x, y, z for each point, not shape {points.shape}"
         )
-    for point in np.flatnonzero(~np.isfinite(points).all(axis=1))[:1]:
-        raise InputError(f"point {point} is {points[point].tolist()}; coordinates must be finite")
     return points - points.min(axis=0)
 
 
@@ -118,7 +116,9 @@ def _column(points: Matrix) -> list[Any]:
     cell, _ = _cells(points, _COLUMN_WIDTH)
     counts, order, z = np.bincount(cell), np.lexsort((points[:, 2], cell)), points[:, 2]
     firsts = counts.cumsum() - counts
-    below = np.argsort(order) - firsts[cell]
+    # Points at one height share the middle of their ranks, whatever their order in the file.
+    level, n_level = np.unique(cell + 1j * z, return_inverse=True, return_counts=True)[1:]
+    below = (n_level.cumsum() - n_level / 2)[level] - firsts[cell]
     gaps = (z - z[order[firsts]][cell], z[order[firsts + counts - 1]][cell] - z)
     steps = [np.tanh(gap / step) for gap in gaps for step in (0.1, 2.0)]
-    return [(counts / (counts + np.median(counts)))[cell], (below + 0.5) / counts[cell], *steps]
+    return [(counts / (counts + np.median(counts)))[cell], below / counts[cell], *steps]

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from sklearn.datasets import make_classification
+from sklearn.datasets import load_iris, load_wine, make_classification
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC, LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -46,7 +47,7 @@ def test_logistic_regression(n_classes, class_weight, form):
     np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-5)
 
 
-@pytest.mark.parametrize("solver", ["auto", "cutting_plane"])
+@pytest.mark.parametrize("solver", ["frank_wolfe", "cutting_plane"])
 def test_the_soft_margin_svm_with_an_unpenalised_bias(solver):
     X, y = data(2)
     ours = LinearClassifier("hinge", solver=solver, l2=2.5, tol=1e-8).fit(X + 1, y)
@@ -56,6 +57,7 @@ def test_the_soft_margin_svm_with_an_unpenalised_bias(solver):
     assert ours.objective_ == pytest.approx(hinge + 2.5 * (theirs.coef_**2).sum(), rel=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore:Liblinear failed to converge")
 def test_the_crammer_singer_svm():
     X, y = data(3)
     ours = LinearClassifier("hinge", l2=2.5, fit_intercept=False, tol=1e-9).fit(X, y)
@@ -133,3 +135,63 @@ def test_a_failed_fit_leaves_the_last_model_whole():
     with pytest.raises(ValueError, match="nan"):
         fitted.fit([[0.0, np.nan]], [0])
     assert fitted.predict([[0.0], [1.0]]).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("loss", "solver"),
+    [
+        ("log", "auto"),
+        ("log", "sdca"),
+        ("hinge", "auto"),
+        ("hinge", "frank_wolfe"),
+        ("ramp", "auto"),
+    ],
+)
+def test_shifting_the_columns_changes_only_the_intercept(loss, solver):
+    X, y = load_iris(return_X_y=True)
+    near, far = (LinearClassifier(loss, solver=solver).fit(X + shift, y) for shift in (0, 1000))
+    assert far.objective_ == pytest.approx(near.objective_, rel=1e-2)
+    assert far.score(X + 1000, y) > 0.95
+
+
+def test_unscaled_columns_are_solved_or_pointed_out():
+    X, y = load_wine(return_X_y=True)
+    assert LinearClassifier("hinge").fit(X, y).score(X, y) > 0.99
+    with pytest.warns(ConvergenceWarning, match="Scale the features|scale large features"):
+        LinearClassifier("hinge", solver="sgd").fit(X, y)
+    with pytest.warns(ConvergenceWarning, match="where it began"):
+        LinearClassifier(solver="sgd", solver_options={"rate": 1e-9}).fit(X[:, :2], y)
+
+
+def test_two_classes_have_one_weight_for_each_feature():
+    X, y = [{"a"}, {"b"}] * 5, [0, 1] * 5
+    np.testing.assert_array_equal(
+        LinearClassifier(all_pairs=False).fit(X, y).coef_, LinearClassifier().fit(X, y).coef_
+    )
+
+
+@pytest.mark.parametrize(
+    "column", [[1.5, "?"] * 6, [f"the text of example {n}" for n in range(12)]]
+)
+def test_a_doubtful_column_of_categories_is_named(column):
+    with pytest.warns(UserWarning, match="Column 'c' is read as categories"):
+        LinearClassifier().fit({"c": column}, [0, 1] * 6)
+
+
+def test_one_column_of_strings_leaves_the_others_numbers():
+    fitted = LinearClassifier().fit([[1, 1.5], ["b", 8]], [0, 1])
+    assert fitted.feature_names_ == ["0:1", "0:b", "1"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "second", "message"),
+    [
+        ({}, {"a": [0, 1], "b": [0, 1]}, "columns stay fixed"),
+        ({"min_count": 2}, {"a": [0, 1]}, "min_count"),
+    ],
+)
+def test_what_cannot_go_on_is_refused(arguments, second, message):
+    with pytest.raises(ValueError, match=message):
+        LinearClassifier(**arguments).fit({"a": [0, 1]}, [0, 1]).partial_fit(second, [0, 1])
+    with pytest.raises(ValueError, match="cannot start from nothing"):
+        LinearClassifier("ramp").partial_fit(second, [0, 1])

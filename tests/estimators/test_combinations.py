@@ -54,7 +54,8 @@ def valid_estimators(kind, loss, solver):
 def test_it_learns(kind, loss, solver, tmp_path):
     X, y = PROBLEMS[kind]
     for estimator in valid_estimators(kind, loss, solver):
-        if solver in ("gis", "sgd"):  # Slow by nature, and without a penalty there is no optimum.
+        if estimator._plan().solvers[0].name in ("gis", "sgd"):
+            # Slow by nature, and without a penalty there is no optimum.
             warnings.simplefilter("ignore", ConvergenceWarning)
             estimator.set_params(max_iter=500)
         assert estimator.fit(X[:100], y[:100]).score(X[100:], y[100:]) > 0.85, estimator

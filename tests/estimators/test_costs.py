@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from structlearn import HMM, LinearClassifier, NaiveBayes, SequenceTagger, load
@@ -78,3 +79,21 @@ def test_voters_vote_on_whole_outputs():
             key = tuple(tagger.classes_[ballot])
             tally[key] = tally.get(key, 0) + votes
         assert tally[tuple(labels)] == max(tally.values())
+
+
+def test_a_data_frame_of_costs_is_read_by_its_labels(tmp_path):
+    labels, costs = ["L0", "L1", "L2", "L3"], np.abs(MATRIX)
+    tagger = SequenceTagger(features=WORD, decode="min_cost", cost=costs).fit(X, y)
+    expected = tagger.predict(X)
+    tagger.set_params(cost=pd.DataFrame(costs, labels, labels).iloc[::-1, [2, 0, 1, 3]]).save(
+        tmp_path / "model"
+    )
+    assert tagger.predict(X) == load(tmp_path / "model").predict(X) == expected
+
+
+def test_class_weights_can_be_set_after_fitting():
+    arguments = {"decode": "min_cost", "class_weight": {"L0": 9}}
+    before = SequenceTagger(features=WORD, **arguments).fit(X, y)
+    assert SequenceTagger(features=WORD).fit(X, y).set_params(**arguments).predict(
+        X
+    ) == before.predict(X)

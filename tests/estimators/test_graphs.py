@@ -169,6 +169,8 @@ NODES = np.eye(3)
         (Graph(NODES, [[0, 1]], [1.0, 2.0]), {}, "1 edges, but edge_features has shape"),
         (Graph(NODES, [[0, 1]], [[1.0, 2.0]]), {}, "2 edge features, but the model has 1"),
         (Graph(NODES * np.nan, []), {}, "example 1, node 0, column 0"),
+        (Graph(NODES, [[0, 1], [1, 0]]), {}, "example 1, edge 1: .* List each edge once"),
+        (Graph(np.ones((3, 1, 3)), []), {}, "Reshape them"),
         ((NODES, [[0, 1]]), {}, "list of Graph"),
         (Graph(NODES, [[0, 1], [1, 2], [2, 0]]), {"loss": "risk"}, "needs exact marginals"),
         (
@@ -185,6 +187,21 @@ NODES = np.eye(3)
 def test_bad_input(graph, arguments, message):
     with pytest.raises(ValueError, match=message):
         GraphLabeler(**arguments).fit([Graph(NODES, [[0, 1]]), graph], [[0, 1, 2]] * 2)
+
+
+def test_a_subgraph_renumbers_good_edges_and_refuses_bad_ones():
+    mask = np.array([False, True, True])
+    assert Graph(NODES, [[0, 1], [2, 1]]).subgraph(mask).edges.tolist() == [[1, 0]]
+    with pytest.raises(ValueError, match="out of range"):
+        Graph(NODES, [[1, -1]]).subgraph(mask)
+    with pytest.raises(ValueError, match="one entry for each node"):
+        Graph(NODES, []).subgraph(mask[1:])
+
+
+def test_a_large_edge_feature_is_named():
+    with pytest.warns(UserWarning, match="'edge feature 0' has values as large"):
+        labeler = GraphLabeler("perceptron").fit([Graph(NODES, [[0, 1]], [1e9])], [[0, 0, 1]])
+    assert labeler.coef_.shape == (2, 3)
 
 
 def test_grids():
@@ -211,6 +228,10 @@ def test_a_scan_tells_ground_from_a_pole_wherever_it_lies():
         assert 0 <= features.min() <= features.max() <= 1
     assert GraphLabeler(associative=True).fit([graph], [labels]).score([moved], [labels]) == 1
     assert np.unique(spatial_blocks(points, 5)).tolist() == [0, 1, 2, 3]
+    flat = points * [1, 1, 0]
+    np.testing.assert_allclose(
+        scan_graph(flat[::-1]).nodes[::-1, -6:], scan_graph(flat).nodes[:, -6:]
+    )
     assert np.isfinite(scan_graph(points[:1]).nodes).all()
     with pytest.raises(ValueError, match="x, y, z"):
         scan_graph(points[:, :2])

@@ -70,3 +70,10 @@ def test_texts_constant_labels_and_further_batches():
 def test_bad_labels(y, message):
     with pytest.raises(ValueError, match=message):
         MultilabelClassifier().fit([[0.0], [1.0]], y)
+
+
+def test_the_pairs_follow_the_weights_and_the_argument():
+    shuffled = np.vstack([Y[:50], Y[50:, [0, 2, 1, 3]]])
+    fitted = MultilabelClassifier(warm_start=True).fit(X, shuffled, np.arange(600) < 50)
+    np.testing.assert_array_equal(fitted.pairs_, MultilabelClassifier().fit(X[:50], Y[:50]).pairs_)
+    assert len(fitted.set_params(pairs="none").fit(X, Y).pairs_) == 0

@@ -16,6 +16,7 @@ from structlearn import (
 from structlearn.features import Kernel, kernel
 
 X, y = make_circles(240, noise=0.12, factor=0.4, random_state=0)
+FAR = np.array([0, 1.7e9])
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
@@ -73,3 +74,17 @@ def test_landmarks_take_over_on_many_rows(monkeypatch):
 def test_bad_kernels(features):
     with pytest.raises(ValueError, match="a Kernel's"):
         LinearClassifier(features=features).fit(X, y)
+
+
+def test_a_gaussian_kernel_ignores_a_shift_and_names_the_large_column():
+    with pytest.warns(UserWarning, match="Feature 'x1' has values as large"):
+        assert LinearClassifier(features=Kernel("rbf")).fit(X + FAR, y).score(X + FAR, y) > 0.95
+
+
+def test_one_outlying_row_costs_no_dimensions():
+    fitted = LinearClassifier("perceptron", features=Kernel("poly", gamma=1)).fit(
+        np.vstack([[100, 100], X]), [0, *y]
+    )
+    assert len(fitted._model.encoder.landmarks) == 10
+    assert not hasattr(fitted, "partial_fit")
+    assert not hasattr(fitted, "feature_names_")

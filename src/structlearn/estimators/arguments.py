@@ -67,3 +67,15 @@ def sample_weights(given: Any, n_examples: int) -> Floats:
             f"sample_weight[{example}] is {weights[example]}; it must be finite and 0 or more"
         )
     return weights
+
+
+def matrix(name: str, given: Any) -> Floats:
+    try:
+        values = np.asarray(given, np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be a dense matrix of numbers: {error}") from None
+    if values.ndim != 2:
+        raise InputError(f"{name} must be a matrix with a row for each, not shape {values.shape}")
+    for row in np.flatnonzero(~np.isfinite(values).all(axis=1))[:1]:
+        raise InputError(f"{name}[{row}] is {values[row].tolist()}; it must be finite")
+    return values

@@ -9,12 +9,13 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from structlearn.errors import InputError
 from structlearn.estimators import arguments
-from structlearn.estimators.costs import check_cost, cost_matrix, is_named
+from structlearn.estimators.costs import by_labels, check_cost, cost_matrix, is_named
 from structlearn.features.kernel import Kernel
 from structlearn.features.templates import Templates
 from structlearn.formats.model_file import load_model, model_from_bytes, model_to_bytes, save_model
@@ -63,6 +64,19 @@ class ModelEstimator(BaseEstimator):
         """The model under the current `decode` and `cost`, which may be changed after fitting."""
         check_is_fitted(self)
         return dataclasses.replace(self._model, cost=self._decision_cost(self._model))
+
+    def _model_with_own_features(self) -> Model:
+        model = self._fitted_model()
+        if model.encoder.has_kernel:
+            raise AttributeError("a model with a Kernel has no weight for each feature")
+        return model
+
+    def _coefficients(self) -> NDArray[np.float64]:
+        """[label, feature], with sparse features first."""
+        model = self._model_with_own_features()
+        matrices = model.layout.to_matrices(model.weights)
+        halves = [matrices[half] for half in ("sparse", "dense") if half in matrices]
+        return np.vstack([half.toarray() if sparse.issparse(half) else half for half in halves]).T
 
     def _decision_cost(self, model: Model) -> NDArray[np.float64] | None:
         return cost_matrix(self.cost, model.labels) if self._decodes_by_cost() else None
@@ -147,8 +161,7 @@ def restore(path: str | Path, classes: list[type[Any]]) -> Any:
 
 def _to_json(value: Any) -> Any:
     """What cannot be saved, a callback or a random generator, becomes None."""
-    if isinstance(value, np.generic):
-        value = value.item()
+    value = value.item() if isinstance(value, np.generic) else by_labels(value)
     if isinstance(value, Templates):
         return {"templates": value.text}
     if isinstance(value, Kernel):

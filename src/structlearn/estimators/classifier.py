@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from scipy.special import log_softmax
 from sklearn.utils.metaestimators import available_if
 
-from structlearn._kernels.arrays import Floats
 from structlearn.errors import InputError
 from structlearn.estimators import arguments, costs
 from structlearn.estimators.flat import FlatEstimator, default_l2, flat_encoder
@@ -44,6 +43,7 @@ class LinearClassifier(FlatEstimator, TrainedEstimator):
         Multiplies the weight of each example of a class.
     all_pairs : bool, default=True
         Give a sparse feature a weight for every class, not only those it was seen with.
+        Two classes always share one weight.
 
     The others, and the attributes of training, are those of `SequenceTagger`.
 
@@ -137,6 +137,7 @@ class LinearClassifier(FlatEstimator, TrainedEstimator):
         check_kernel(self.features)
         return Design(
             Multiclass,
+            mirrored=True,
             intercept=arguments.flag("fit_intercept", self.fit_intercept),
             all_pairs=arguments.flag("all_pairs", self.all_pairs),
             min_count=arguments.count("min_count", self.min_count),
@@ -149,10 +150,11 @@ class LinearClassifier(FlatEstimator, TrainedEstimator):
         return default_l2(self, encoder)
 
     def _terms(
-        self, plan: Plan, model: Model, training: TrainingSet, weights: Floats
+        self, plan: Plan, model: Model, training: TrainingSet
     ) -> tuple[TrainingSet, Any, Penalty]:
         training = dataclasses.replace(
-            training, sample_weight=training.sample_weight * weights[training.gold]
+            training,
+            sample_weight=training.sample_weight * self._class_weights(model)[training.gold],
         )
         if not training.sample_weight.any():
             raise InputError("there is nothing to learn from: every class_weight is zero")

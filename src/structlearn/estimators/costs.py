@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from structlearn._kernels.arrays import Floats, Ints
+from structlearn._kernels.arrays import Floats
 from structlearn.errors import InputError
 from structlearn.estimators import arguments
 from structlearn.features.labels import Label
@@ -15,7 +15,17 @@ from structlearn.features.labels import Label
 _COSTS = '"hamming", "zero_one", a square matrix [gold, predicted], or a dict of such pairs'
 
 
+def by_labels(cost: Any) -> Any:
+    """A data frame names its labels, so it is read as a dict of pairs, in whatever order."""
+    if not hasattr(cost, "columns") or list(cost.columns) == list(cost.index) == list(
+        range(len(cost))
+    ):
+        return cost
+    return {(gold, found): cost.loc[gold, found] for gold in cost.index for found in cost.columns}
+
+
 def check_cost(cost: Any) -> None:
+    cost = by_labels(cost)
     if isinstance(cost, str):
         valid = cost in ("hamming", "zero_one")
     elif isinstance(cost, Mapping):
@@ -43,7 +53,7 @@ def is_named(cost: Any, name: str) -> bool:
 def cost_matrix(cost: Any, labels: Sequence[Label]) -> NDArray[np.float64] | None:
     """What each label costs beyond the gold one. None for the cost of the whole output."""
     check_cost(cost)
-    matrix = 1 - np.eye(len(labels))
+    cost, matrix = by_labels(cost), 1 - np.eye(len(labels))
     if isinstance(cost, str):
         return matrix if cost == "hamming" else None
     if isinstance(cost, Mapping):
@@ -70,11 +80,8 @@ def check_class_weight(class_weight: Any) -> None:
         raise InputError(f'class_weight must be None, "balanced" or a dict, not {class_weight!r}')
 
 
-def class_weights(
-    class_weight: Any, labels: Sequence[Label], gold: Ints, site_weights: Floats
-) -> Floats:
+def class_weights(class_weight: Any, labels: Sequence[Label], counts: Floats) -> Floats:
     if isinstance(class_weight, str):
-        counts = np.bincount(gold, site_weights, len(labels))
         return counts.sum() / np.count_nonzero(counts) / np.where(counts > 0, counts, np.inf)
     given = class_weight or {}
     _numbers(labels, list(given), "class_weight")

@@ -1,5 +1,6 @@
 """What classifiers share: scikit-learn's conventions for X and y, and the weights as matrices."""
 
+import itertools
 from collections.abc import Iterator, Mapping, Set
 from typing import Any, ClassVar
 
@@ -65,13 +66,18 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
         # Encoders look for NaN themselves, so as to say where it is.
         checks = {"accept_sparse": "csr", "ensure_all_finite": False, "input_name": name}
         wants_table = self._reads_tables() if reset else self._model.encoder.reads_tables
-        matrix = check_array(
-            np.array(X, object) if isinstance(X, list) and _has_text(X[:1]) else X,
-            dtype=None,
-            **checks,
-        )
+        if isinstance(X, list) and _has_text(X):
+            X = np.array(X, object)
+            if X.ndim == 1:
+                raise InputError(
+                    f"the rows of {name} differ in length. Give each example's words as a "
+                    "text or a set."
+                )
+        matrix = check_array(X, dtype=None, **checks)
         validate_data(self, matrix, reset=reset, skip_check_array=True)
-        if sparse.issparse(matrix) or not (wants_table or _has_text(matrix[:1].tolist())):
+        if sparse.issparse(matrix) or not (
+            wants_table or (matrix.dtype.kind in "OUS" and _has_text(matrix.tolist()))
+        ):
             return Items(check_array(matrix, dtype=np.float64, **checks), name)
         names = getattr(self, "feature_names_in_", None)
         names = map(str, range(matrix.shape[1])) if names is None else names
@@ -96,12 +102,8 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
 
     def _weights(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Coefficients [class, feature] and intercepts."""
-        model = self._fitted_model()
-        if isinstance(model.encoder, KernelEncoder):
-            raise AttributeError("a model with a Kernel has no weight for each feature")
+        coef, model = self._coefficients(), self._model
         matrices = model.layout.to_matrices(model.weights)
-        halves = [matrices[half] for half in model.encoder.widths()]
-        coef = np.vstack([half.toarray() if sparse.issparse(half) else half for half in halves]).T
         return self._leads(coef), self._leads(
             matrices.get("intercept", np.zeros((1, len(coef))))[0]
         )
@@ -121,7 +123,7 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
     @property
     def feature_names_(self) -> list[str]:
         """The name of each column of `coef_`."""
-        encoder = self._fitted_model().encoder
+        encoder = self._model_with_own_features().encoder
         return [name for half in encoder.widths() for name in encoder.column_names(half)]
 
 
@@ -153,9 +155,8 @@ def _is_table(X: Mapping[Any, Any]) -> bool:
 
 
 def _has_text(rows: list[Any]) -> bool:
-    return any(
-        isinstance(cell, str) for row in rows if isinstance(row, list | tuple) for cell in row
-    )
+    cells = itertools.chain.from_iterable(row for row in rows if isinstance(row, list | tuple))
+    return any(issubclass(kind, str) for kind in set(map(type, cells)))
 
 
 def _labels(y: Any) -> list[Any]:

@@ -10,6 +10,7 @@ from sklearn.utils.metaestimators import available_if
 
 from structlearn.errors import InputError
 from structlearn.estimators import arguments
+from structlearn.estimators.labelled import Labelled
 from structlearn.estimators.plan import Plan
 from structlearn.estimators.site_costs import SiteCosts
 from structlearn.estimators.tables import Design
@@ -51,6 +52,7 @@ class GraphLabeler(SiteCosts):
     ----------
     exact_ : bool
         Whether inference was exact on every training graph, whatever the weights.
+    coef_ : ndarray [label, node feature]
     edge_coef_ : ndarray [edge feature, label at the first end, label at the second]
 
     Examples
@@ -121,6 +123,10 @@ class GraphLabeler(SiteCosts):
         return self._probabilities(X)
 
     @property
+    def coef_(self) -> NDArray[np.float64]:
+        return self._coefficients()
+
+    @property
     def edge_coef_(self) -> NDArray[np.float64]:
         model = self._fitted_model()
         assert isinstance(model.structure, PairParts)
@@ -154,6 +160,16 @@ class GraphLabeler(SiteCosts):
         if plan.loss.name != "hinge":
             raise InputError(f'inference="lp" trains the hinge loss only, not {plan.loss.name!r}')
         return plan.without("frank_wolfe", "keeps whole outputs, and the LP's may be fractional")
+
+    def _read(self, X: Any, y: Any, suffix: str = "", *, reset: bool = False) -> Labelled:
+        data = super()._read(X, y, suffix, reset=reset)
+        if not self.directed and isinstance(data.inputs, Graphs):
+            data.inputs.refuse_repeated_edges()
+        return data
+
+    def _can_go_on(self) -> bool:
+        wanted, own = self._design().structure(1), self._model.structure
+        return wanted.arguments()["sharing"] == own.arguments()["sharing"] and super()._can_go_on()
 
     def _new_encoder(self, inputs: Inputs) -> Encoder:
         assert isinstance(inputs, Graphs)

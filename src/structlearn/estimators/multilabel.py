@@ -135,10 +135,7 @@ class MultilabelClassifier(FlatEstimator, TrainedEstimator):
     def _read(self, X: Any, y: Any, suffix: str = "", *, reset: bool = False) -> Labelled:
         inputs, matrix = self._items(X, f"X{suffix}", reset=reset), _indicators(y, f"y{suffix}")
         if reset:
-            self.classes_, self.pairs_ = (
-                np.arange(matrix.shape[1]),
-                _choose_pairs(self.pairs, matrix),
-            )
+            self.classes_ = np.arange(matrix.shape[1])
         elif matrix.shape[1] != len(self.classes_):
             raise InputError(
                 f"y{suffix} has {matrix.shape[1]} columns, but the model has "
@@ -157,6 +154,16 @@ class MultilabelClassifier(FlatEstimator, TrainedEstimator):
             intercept=arguments.flag("fit_intercept", self.fit_intercept),
         )
 
+    def _design_for(self, data: Labelled, sample_weight: Floats) -> Design:
+        y = np.reshape(data.outputs.tokens, (len(sample_weight), -1))
+        self.pairs_ = _choose_pairs(self.pairs, y, sample_weight / sample_weight.sum())
+        return self._design()
+
+    def _can_go_on(self) -> bool:
+        n_labels = len(self.classes_)
+        n_pairs = {"none": 0, "tree": n_labels - 1, "all": n_labels * (n_labels - 1) // 2}
+        return len(self.pairs_) == n_pairs[self.pairs] and super()._can_go_on()
+
     def _structure(self, n_labels: int) -> Multilabel:
         return Multilabel(n_labels, len(self.classes_), self.pairs_.tolist())
 
@@ -167,7 +174,7 @@ class MultilabelClassifier(FlatEstimator, TrainedEstimator):
         return default_l2(self, encoder)
 
     def _terms(
-        self, plan: Plan, model: Model, training: TrainingSet, weights: Floats
+        self, plan: Plan, model: Model, training: TrainingSet
     ) -> tuple[TrainingSet, Any, Penalty]:
         # As in a two-class LinearClassifier, each label has the weights -w / 2 and w / 2.
         return (
@@ -194,13 +201,13 @@ def _indicators(y: Any, name: str) -> NDArray[np.int8]:
     return matrix.astype(np.int8)
 
 
-def _choose_pairs(pairs: str, y: NDArray[np.int8]) -> NDArray[Any]:
+def _choose_pairs(pairs: str, y: NDArray[Any], shares: Floats) -> NDArray[Any]:
     every = np.column_stack(np.triu_indices(y.shape[1], 1))
-    if pairs != "tree" or not len(y):
+    if pairs != "tree":
         return every if pairs == "all" else every[:0]
     values = [1.0 - y, y.astype(float)]
     information = sum(
-        rel_entr(first.T @ second / len(y), np.outer(first.mean(axis=0), second.mean(axis=0)))
+        rel_entr(first.T * shares @ second, np.outer(shares @ first, shares @ second))
         for first in values
         for second in values
     )

@@ -55,6 +55,8 @@ class Plan:
 
 
 def make_plan(estimator: Any, default_l2: float, *, incremental: bool = False) -> Plan:
+    if isinstance(estimator.loss, str) and estimator.loss == "joint":
+        raise InputError("the joint loss has estimators of its own: HMM and NaiveBayes")
     loss = LOSSES[arguments.choice("loss", estimator.loss, LOSSES)]
     name = arguments.choice("solver", estimator.solver, ["auto", *SOLVERS])
     l1 = arguments.amount("l1", estimator.l1)
@@ -90,7 +92,9 @@ def make_plan(estimator: Any, default_l2: float, *, incremental: bool = False) -
 def _choose(name: str, refusals: dict[str, str | None], problem: str) -> list[type[Solver]]:
     valid = [key for key, refusal in refusals.items() if refusal is None]
     if name in valid or (name == "auto" and valid):
-        return [SOLVERS[key] for key in valid if name in (key, "auto")]
+        solvers = [SOLVERS[key] for key in valid if name in (key, "auto")]
+        # Update rules minimise something else, so the data must not choose between the two kinds.
+        return [solver for solver in solvers if solver.update_rule == solvers[0].update_rule]
     if valid:
         raise InputError(
             f"solver {name!r} {refusals[name]}. For {problem}, valid solvers are: "
@@ -114,6 +118,8 @@ def _options(given: Any, solvers: list[type[Solver]]) -> dict[str, Any]:
         )
     options: dict[str, Any] = {}
     for key, value in given.items():
+        if value is None and solver.options[key] is None:
+            continue
         options[key] = _CHECKS.get(type(solver.options[key]), arguments.positive)(
             f"the option {key}", value
         )

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from structlearn._kernels.arrays import Floats
 from structlearn.errors import InputError
 from structlearn.estimators import costs
 from structlearn.estimators.plan import Plan
@@ -27,7 +26,7 @@ class SiteCosts(SequenceEstimator, TrainedEstimator):
         return plan
 
     def _terms(
-        self, plan: Plan, model: Model, training: TrainingSet, weights: Floats
+        self, plan: Plan, model: Model, training: TrainingSet
     ) -> tuple[TrainingSet, Any, Penalty]:
         return training, self._weighted_cost(model), plan.penalty
 
@@ -36,4 +35,4 @@ class SiteCosts(SequenceEstimator, TrainedEstimator):
 
     def _weighted_cost(self, model: Model) -> NDArray[np.float64] | None:
         matrix = costs.cost_matrix(self.cost, model.labels)
-        return None if matrix is None else matrix * self._class_weights[:, None]
+        return None if matrix is None else matrix * self._class_weights(model)[:, None]

@@ -21,11 +21,12 @@ def solve(
     validate: Callable[[Solution], float] | None = None,
 ) -> tuple[Solver, Result]:
     """With a `memory`, make one pass, as part of a longer stream of examples."""
-    if start is None and not plan.loss.convex and memory is None:
+    doubt = None
+    if start is None and not plan.loss.convex:
         solver, result = _solve_convex(plan, objective)
         if result.interrupted:
             return solver, result
-        start = result.solution.weights
+        start, doubt = result.solution.weights, result.warning
     kind = plan.solver_for(objective)
     settings = Settings(
         kind.tol_for(objective) if plan.tol is None else plan.tol,
@@ -37,7 +38,8 @@ def solve(
         objective, aligned_zeros(objective.n_weights) if start is None else start, settings
     )
     if memory is None:
-        return solver, minimise(solver, plan.max_iter or kind.max_iter, validate, plan.report)
+        result = minimise(solver, plan.max_iter or kind.max_iter, validate, plan.report)
+        return solver, dataclasses.replace(result, warning=result.warning or doubt)
     return solver, dataclasses.replace(minimise(solver, 1, report=plan.report), warning=None)
 
 

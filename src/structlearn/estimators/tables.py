@@ -34,6 +34,8 @@ class Design:
     all_pairs: bool = True
     min_count: int = 1
     non_negative_edges: bool = False
+    mirrored: bool = False
+    """Two labels have opposite weights, so a feature needs both."""
 
 
 def new_model(
@@ -54,7 +56,11 @@ def new_model(
     tables: dict[str, Table] = {}
     if rows.sparse is not None:
         pairs = choose_pairs(
-            rows.sparse, gold, n_labels, all_pairs=design.all_pairs, min_count=design.min_count
+            rows.sparse,
+            gold,
+            n_labels,
+            all_pairs=design.all_pairs or (design.mirrored and len(labels) == 2),
+            min_count=design.min_count,
         )
         if previous is not None:
             earlier = previous.layout.to_matrices(np.ones(previous.layout.size))["sparse"]

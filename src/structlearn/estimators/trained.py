@@ -14,6 +14,7 @@ from structlearn._kernels.arrays import Floats
 from structlearn.errors import InputError
 from structlearn.estimators import arguments, costs
 from structlearn.estimators.base import InterruptedTraining, ModelEstimator
+from structlearn.estimators.centring import Centring
 from structlearn.estimators.labelled import Labelled
 from structlearn.estimators.plan import Plan, make_plan
 from structlearn.estimators.solving import solve
@@ -44,6 +45,8 @@ def _is_incremental(estimator: Any) -> bool:
     able = [name for name, solver in SOLVERS.items() if solver.incremental]
     if not (isinstance(estimator.solver, str) and estimator.solver in ["auto", *able]):
         raise AttributeError(f"partial_fit needs one of the solvers auto, {', '.join(able)}")
+    if isinstance(estimator.features, Kernel):
+        raise AttributeError("partial_fit cannot take a Kernel, which depends on all the examples")
     return True
 
 
@@ -55,12 +58,13 @@ class TrainedEstimator(ModelEstimator):
         "solver_",
         "exact_",
         "l2_",
-        "_class_weights",
+        "_label_totals",
         "_n_seen",
     )
     class_weight: Any
     warm_start: bool
     _n_seen: int
+    _label_totals: Any
     _fixed_labels: ClassVar[tuple[int, ...]] = ()
     features: Any
     _read: Callable[..., Labelled]
@@ -72,6 +76,10 @@ class TrainedEstimator(ModelEstimator):
         """Its counterpart under the joint log loss, on the same features."""
         raise NotImplementedError
 
+    def _design_for(self, data: Labelled, sample_weight: Floats) -> Design:
+        """For a cold start, where the structure may depend on the data."""
+        return self._design()
+
     def _new_encoder(self, inputs: Inputs) -> Encoder:
         raise NotImplementedError
 
@@ -80,10 +88,13 @@ class TrainedEstimator(ModelEstimator):
         raise NotImplementedError
 
     def _terms(
-        self, plan: Plan, model: Model, training: TrainingSet, weights: Floats
+        self, plan: Plan, model: Model, training: TrainingSet
     ) -> tuple[TrainingSet, Any, Penalty]:
-        """The objective's examples, cost matrix and penalty, given the classes' weights."""
+        """The objective's examples, cost matrix and penalty."""
         raise NotImplementedError
+
+    def _class_weights(self, model: Model) -> Floats:
+        return costs.class_weights(self.class_weight, model.labels, self._label_totals)
 
     def _plan(self, default_l2: float = 1.0, *, incremental: bool = False) -> Plan:
         """Checks every argument."""
@@ -119,7 +130,7 @@ class TrainedEstimator(ModelEstimator):
         self._plan()
         if (X_val is None) != (y_val is None):
             raise InputError("X_val and y_val must be given together")
-        warm = self.warm_start and self.__sklearn_is_fitted__()
+        warm = self.warm_start and self.__sklearn_is_fitted__() and self._can_go_on()
         with self._unchanged_on_error():
             self._train(
                 self._read(X, y, reset=not warm), sample_weight, warm=warm, held_out=(X_val, y_val)
@@ -127,20 +138,16 @@ class TrainedEstimator(ModelEstimator):
         return self
 
     @available_if(_is_incremental)
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+    def partial_fit(
+        self, X: Any, y: Any, *, classes: Any = None, sample_weight: Any = None
+    ) -> Self:
         """Go on learning, with one pass over further examples.
 
         They may bring new labels and new named features. `classes` may list labels in advance.
         """
-        self._plan(incremental=True)
-        if isinstance(self.features, Kernel):
-            raise InputError(
-                "a Kernel's features depend on all the training rows, so partial_fit "
-                "cannot take one"
-            )
-        if costs.is_named(self.class_weight, "balanced"):
-            raise InputError('partial_fit cannot know the class_weight "balanced"; give a dict')
-        warm = self.__sklearn_is_fitted__()
+        plan = self._plan(incremental=True)
+        warm = self.__sklearn_is_fitted__() and self._can_go_on()
+        self._check_incremental(plan, warm)
         with self._unchanged_on_error():
             announced = (
                 []
@@ -152,6 +159,20 @@ class TrainedEstimator(ModelEstimator):
             )
         return self
 
+    def _check_incremental(self, plan: Plan, warm: bool) -> None:
+        needs_all_data = {
+            'class_weight="balanced"': costs.is_named(self.class_weight, "balanced"),
+            "a min_count": self._design().min_count > 1,
+        }
+        for name in filter(needs_all_data.get, needs_all_data):
+            raise InputError(f"partial_fit cannot take {name}, which depends on all the examples")
+        if not (warm or plan.loss.convex):
+            start = plan.loss.convex_start.name
+            raise InputError(
+                f"loss={plan.loss.name!r} cannot start from nothing: begin with fit, or with the "
+                f"loss {start!r}"
+            )
+
     def _train(
         self,
         data: Labelled,
@@ -162,12 +183,13 @@ class TrainedEstimator(ModelEstimator):
         announced: list[Any] | None = None,
     ) -> None:
         partial = announced is not None
-        previous = self._model if warm and self._can_go_on() else None
+        previous = self._model if warm else None
         encoder = (
             self._new_encoder(data.inputs) if previous is None else copy.deepcopy(previous.encoder)
         )
         plan = self._plan(self._default_l2(encoder), incremental=partial)
         sample_weight = data.sample_weights(sample_weight)
+        design = self._design() if warm else self._design_for(data, sample_weight)
         earlier_labels = [] if previous is None else previous.labels
         labels = sort_labels(
             list(
@@ -182,28 +204,37 @@ class TrainedEstimator(ModelEstimator):
         rows = encoder.encode(data.inputs, learn=True)
         warn_of_large_values(encoder, rows)
         seen = np.where(site_weights > 0, gold, -1)
-        model = new_model(self._design(), encoder, labels, rows, seen, previous)
-        self._class_weights = costs.class_weights(self.class_weight, labels, gold, site_weights)
+        model = new_model(design, encoder, labels, rows, seen, previous)
+        self._label_totals = np.bincount(gold, site_weights, len(labels))
         self._model = model
-        training, matrix, penalty = self._terms(
-            plan, model, TrainingSet(rows, gold, sample_weight), self._class_weights
-        )
+        training, matrix, penalty = self._terms(plan, model, TrainingSet(rows, gold, sample_weight))
         if plan.uses_cost and matrix is not None and (matrix < 0).any():
             raise InputError(
                 "to train with it, cost must not make a wrong label cheaper than the right one"
             )
 
-        start = None if previous is None else carry_over(previous.weights, previous, model)
+        centring = Centring(
+            model.layout, training, wanted=plan.solvers[0].takes_centred and not partial
+        )
+        start = (
+            None
+            if previous is None
+            else centring.for_centred(carry_over(previous.weights, previous, model))
+        )
         memory = self._carried_memory(previous, model, plan) if partial else None
-        validate = None if held_out[0] is None else self._validator(self._read(*held_out, "_val"))
+        validate = (
+            None
+            if held_out[0] is None
+            else self._validator(self._read(*held_out, "_val"), centring)
+        )
         loss = plan.loss(Cost(matrix))
         with Objective(
-            model.structure, model.layout, training, loss, penalty, plan.n_jobs
+            model.structure, model.layout, centring.training, loss, penalty, plan.n_jobs
         ) as objective:
             _check_inference(objective, self.decode)
             solver, result = solve(plan, objective, start, memory, validate)
 
-        model.weights, model.voters = result.solution
+        model.weights, model.voters = centring.for_original(result.solution)
         self.objective_, self.history_, self.n_iter_ = (
             result.objective,
             result.history,
@@ -221,15 +252,7 @@ class TrainedEstimator(ModelEstimator):
 
     def _can_go_on(self) -> bool:
         """Whether the fitted weights still mean something, now that arguments may have changed."""
-        model = self._model
-        has_kernel = "kernel" in (
-            model.encoder.kind,
-            getattr(model.encoder, "inner", model.encoder).kind,
-        )
-        same = self._design().structure(len(model.labels)).arguments().get(
-            "sharing"
-        ) == model.structure.arguments().get("sharing")
-        return same and not has_kernel and not isinstance(self.features, Kernel)
+        return not self._model.encoder.has_kernel and not isinstance(self.features, Kernel)
 
     def _carried_memory(self, previous: Model | None, model: Model, plan: Plan) -> Memory:
         if previous is None:
@@ -243,17 +266,24 @@ class TrainedEstimator(ModelEstimator):
         }
         return Memory(vectors, memory.numbers | {"n_seen": self._n_seen})
 
-    def _validator(self, held_out: Labelled) -> Callable[[Solution], float]:
+    def _validator(self, held_out: Labelled, centring: Centring) -> Callable[[Solution], float]:
         """Held-out accuracy as a function of the weights. An unseen label is always wrong."""
         model = self._fitted_model()
-        unseen = [label for label in distinct_labels(held_out.outputs) if label not in model.labels]
+        labels = distinct_labels(held_out.outputs)
+        unseen = [label for label in labels if label not in model.labels]
+        if unseen == labels:
+            warnings.warn(
+                f"y_val has none of y's labels, so it cannot guide training: {unseen[:5]}",
+                stacklevel=4,
+            )
         gold, data = (
             number_labels(held_out.outputs.tokens, model.labels + unseen),
             model.dataset(held_out.inputs),
         )
 
         def accuracy(solution: Solution) -> float:
-            candidate = dataclasses.replace(model, weights=solution.weights, voters=solution.voters)
+            weights, voters = centring.for_original(solution)
+            candidate = dataclasses.replace(model, weights=weights, voters=voters)
             return float(np.mean(candidate.decode(data, self.n_jobs) == gold))
 
         return accuracy

@@ -19,6 +19,11 @@ class Encoder:
     def reads_tables(self) -> bool:
         return False
 
+    @property
+    def has_kernel(self) -> bool:
+        """If so, its columns are not the user's, and depend on all the training rows."""
+        return False
+
     def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
         """With `learn`, take on new features. Without it, nothing changes, so threads may share."""
         raise NotImplementedError

@@ -36,8 +36,9 @@ class Graph:
 
     def subgraph(self, chosen: Any) -> "Graph":
         """The nodes that a boolean mask chooses, with the edges between them."""
-        chosen, edges = np.asarray(chosen), np.asarray(self.edges, int).reshape(-1, 2)
-        if chosen.dtype != bool:
+        checked = Graphs([self])
+        chosen, edges = np.asarray(chosen), checked.edges[0]
+        if chosen.dtype != bool or chosen.shape != (checked.starts[-1],):
             raise InputError("subgraph takes a boolean mask, with one entry for each node")
         inside = chosen[edges].all(axis=1)
         features = None if self.edge_features is None else _rows(self.edge_features, inside)
@@ -61,6 +62,17 @@ class Graphs(Sequences):
                 raise InputError(
                     f"{name} must be a list of Graph(nodes, edges), even for one graph, not {found}"
                 )
+        for example, graph in enumerate(graphs):
+            if (
+                isinstance(graph.nodes, np.ndarray)
+                and graph.nodes.dtype.kind in "biuf"
+                and graph.nodes.ndim != 2
+                and graph.nodes.size
+            ):
+                raise InputError(
+                    f"example {example}: nodes must have a row for each node, not shape "
+                    f"{graph.nodes.shape}. Reshape them to (nodes, features)."
+                )
         super().__init__([graph.nodes for graph in graphs], name)
         self.edges = [
             _edges(graph.edges, n, i)
@@ -70,6 +82,17 @@ class Graphs(Sequences):
             _edge_features(graph.edge_features, len(edges), i)
             for i, (graph, edges) in enumerate(zip(graphs, self.edges, strict=True))
         ]
+
+    def refuse_repeated_edges(self) -> None:
+        """For weights with no direction, where listing both directions is a common slip."""
+        for example, edges in enumerate(self.edges):
+            keys = edges.min(axis=1).astype(np.int64) << 32 | edges.max(axis=1)
+            order = keys.argsort(kind="stable")
+            for edge in order[1:][np.diff(keys[order]) == 0][:1]:
+                raise InputError(
+                    f"example {example}, edge {edge}: {edges[edge].tolist()} joins two nodes that "
+                    "an earlier edge joins. List each edge once, or use directed=True."
+                )
 
     def locate(self, row: int) -> str:
         return super().locate(row).replace("token", "node")
@@ -141,11 +164,17 @@ class GraphEncoder(Encoder):
             "non_negative": self.non_negative,
         }
 
+    @property
+    def has_kernel(self) -> bool:
+        return self.inner.has_kernel
+
     def widths(self) -> dict[str, int]:
         return self.inner.widths() | {PAIRS: self.edge_width}
 
     def column_names(self, half: str) -> list[str]:
-        return super().column_names(half) if half == PAIRS else self.inner.column_names(half)
+        if half == PAIRS:
+            return [f"edge feature {column}" for column in range(self.edge_width)]
+        return self.inner.column_names(half)
 
     def without_unused(self, used: NDArray[np.bool_]) -> tuple[Self, NDArray[np.bool_]]:
         inner, kept = self.inner.without_unused(used)

@@ -83,7 +83,7 @@ def _sequence(item: Any, complaint: str) -> Any:
     if isinstance(item, _NOT_SEQUENCES) or not np.iterable(item):
         raise InputError(
             f"{complaint} is {describe(item)}. "
-            "Split text into tokens, and put a single sequence in a list."
+            "Put a single example in a list, and split any text into tokens."
         )
     if hasattr(item, "__array__"):
         array = np.asarray(item)

@@ -13,6 +13,7 @@ from structlearn.errors import InputError
 from structlearn.features.base import Encoder
 from structlearn.features.inputs import Inputs
 from structlearn.features.parameters import Parameters
+from structlearn.features.values import warn_of_large_values
 from structlearn.limits import require_memory
 from structlearn.linear.rows import Rows
 
@@ -122,6 +123,10 @@ class KernelEncoder(Encoder):
     def reads_tables(self) -> bool:
         return self.inner.reads_tables
 
+    @property
+    def has_kernel(self) -> bool:
+        return True
+
     def widths(self) -> dict[str, int]:
         return {
             "dense": self.landmarks.shape[0]
@@ -139,8 +144,10 @@ class KernelEncoder(Encoder):
         return True
 
     def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
-        matrix = self.inner.encode(inputs, learn=learn).to_matrix()
+        given = self.inner.encode(inputs, learn=learn)
+        matrix = given.to_matrix()
         if learn:
+            warn_of_large_values(self.inner, given)
             self._choose_landmarks(matrix)
         features = np.empty((matrix.shape[0], self.widths()["dense"]))
         for first in range(0, len(features), _ROWS_AT_ONCE):
@@ -169,26 +176,34 @@ class KernelEncoder(Encoder):
             "Lower n_landmarks.",
         )
         if kernel.gamma is None:
-            spread = _squared_lengths(matrix).mean()
-            spread -= (matrix.mean(axis=0) ** 2).sum() if kernel.kind == "rbf" else 0
+            spread = (
+                _squared_lengths(matrix).mean()
+                if kernel.kind == "poly"
+                else _total_variance(matrix)
+            )
             kernel.gamma = 1 / float(spread) if spread > 1e-100 else 1.0
         landmarks = matrix[
             np.sort(np.random.default_rng(kernel.random_state).permutation(n_rows)[:count])
         ]
         # Pivoting leaves out the landmarks that others span, such as repeated rows.
         own = self._similarities(landmarks, landmarks)
-        root, pivots, rank, _ = dpstrf(
-            own.T, tol=1e-10 * own.diagonal().max(), lower=True, overwrite_a=True
-        )
+        # Under a unit diagonal, so that one outlying row does not make the others negligible.
+        lengths = np.sqrt(own.diagonal())
+        own /= np.maximum(lengths, 1e-150)
+        own /= np.maximum(lengths, 1e-150)[:, None]
+        root, pivots, rank, _ = dpstrf(own.T, tol=1e-12, lower=True, overwrite_a=True)
         if rank == 0:
             raise InputError("the kernel is zero on all the training rows")
-        self.landmarks, self._root = (
-            landmarks[pivots[:rank] - 1],
-            np.asfortranarray(np.tril(root[:rank, :rank])),
-        )
+        kept = pivots[:rank] - 1
+        self.landmarks = landmarks[kept]
+        self._root = np.asfortranarray(np.tril(root[:rank, :rank]) * lengths[kept, None])
 
     def _similarities(self, rows: Any, landmarks: Any) -> NDArray[np.float64]:
-        kernel, products = self.kernel, rows @ landmarks.T
+        kernel = self.kernel
+        if kernel.kind == "rbf" and not sparse.issparse(rows):
+            # Far from the origin, distances would be lost in the rounding of squared lengths.
+            rows, landmarks = rows - landmarks[0], landmarks - landmarks[0]
+        products = rows @ landmarks.T
         products = products.toarray() if sparse.issparse(products) else products
         with np.errstate(over="ignore"):
             if kernel.kind == "poly":
@@ -207,3 +222,9 @@ class KernelEncoder(Encoder):
 
 def _squared_lengths(matrix: Any) -> NDArray[np.float64]:
     return (matrix * matrix).sum(axis=1)
+
+
+def _total_variance(matrix: Any) -> float:
+    if not sparse.issparse(matrix):
+        return matrix.var(axis=0).sum()
+    return _squared_lengths(matrix).mean() - (matrix.mean(axis=0) ** 2).sum()

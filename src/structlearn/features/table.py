@@ -1,6 +1,9 @@
 """Tables with named columns: numbers are dense features, and anything else is a category."""
 
+import itertools
 import numbers
+import reprlib
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -32,7 +35,11 @@ class TableEncoder(Encoder):
     @classmethod
     def for_columns(cls, columns: Mapping[str, Any]) -> "TableEncoder":
         numeric = [name for name, values in columns.items() if _holds_numbers(values)]
-        return cls(numeric, [name for name in columns if name not in numeric])
+        categorical = [name for name in columns if name not in numeric]
+        for name in categorical:
+            if doubt := _doubt(list(itertools.islice(columns[name], 1000))):
+                warnings.warn(f"Column {name!r} is read as categories, but {doubt}.", stacklevel=2)
+        return cls(numeric, categorical)
 
     @property
     def categories(self) -> dict[str, list[str]]:
@@ -59,6 +66,10 @@ class TableEncoder(Encoder):
 
     def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
         columns = self._columns(inputs)
+        if learn and (new := columns.keys() - {*self.numeric, *self.categorical}):
+            raise InputError(
+                f"a table's columns stay fixed, and the model does not have {min(new)!r}"
+            )
         dense = entries = None
         if self.numeric:
             dense = np.column_stack([_numbers(columns[name], name) for name in self.numeric])
@@ -75,7 +86,7 @@ class TableEncoder(Encoder):
         wanted = self.numeric + self.categorical
         if not isinstance(columns, Mapping):
             raise InputError(
-                f"the model was trained on a table, with the columns {describe(wanted)}"
+                f"the model was trained on a table, with the columns {reprlib.repr(wanted)}"
             )
         if missing := [name for name in wanted if name not in columns]:
             raise InputError(f"{inputs.name} lacks the model's column {missing[0]!r}")
@@ -107,6 +118,21 @@ class TableEncoder(Encoder):
                 self.pairs.setdefault(pair, len(self.pairs)) if learn else self.pairs.get(pair, -1)
             )
         return np.fromiter(map(distinct.__getitem__, values), np.int32, len(values))
+
+
+def _doubt(values: list[Any]) -> str | None:
+    texts = [value for value in values if isinstance(value, str)]
+    if texts and any(
+        isinstance(value, float) and not value.is_integer() and value == value for value in values
+    ):
+        return f"it mixes numbers with strings such as {texts[0]!r}"
+    if (
+        len(texts) >= 10
+        and len(set(texts)) == len(texts)
+        and sum(text.count(" ") for text in texts) > 2 * len(texts)
+    ):
+        return "it looks like free text. To learn from its words, give X as a list of texts"
+    return None
 
 
 def _no_category(values: Any, row: int, name: str) -> InputError:

@@ -8,6 +8,7 @@ from structlearn._kernels.arrays import Floats
 from structlearn.features.base import Encoder
 from structlearn.limits import MAX_VALUE
 from structlearn.linear.rows import Rows
+from structlearn.structures.graph.parts import PAIRS
 
 VALID_VALUES = f"numbers must be finite and within ±{MAX_VALUE:g}, not NaN, infinity or None"
 _LARGE = 1e5
@@ -22,12 +23,17 @@ def first_invalid(values: Floats) -> int | None:
 def warn_of_large_values(encoder: Encoder, rows: Rows) -> None:
     """A raw timestamp or price drowns the other features, and escapes the penalty."""
     found = []
+    dense = {
+        "dense": None if encoder.has_kernel else rows.dense,
+        PAIRS: None if rows.edge_rows is None else rows.edge_rows.dense,
+    }
     if rows.sparse is not None and len(rows.sparse.values):
         entry = np.abs(rows.sparse.values).argmax()
         found.append((rows.sparse.values[entry], "sparse", int(rows.sparse.columns[entry])))
-    if rows.dense is not None and rows.dense.size:
-        for entry in (rows.dense.argmin(), rows.dense.argmax()):
-            found.append((rows.dense.flat[entry], "dense", int(entry % rows.dense.shape[1])))
+    for half, matrix in dense.items():
+        if matrix is not None and matrix.size:
+            for entry in (matrix.argmin(), matrix.argmax()):
+                found.append((matrix.flat[entry], half, int(entry % matrix.shape[1])))
     value, half, column = max(found, key=lambda item: abs(item[0]), default=(0, "", 0))
     if abs(value) > _LARGE:
         warnings.warn(

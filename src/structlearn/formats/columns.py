@@ -212,7 +212,8 @@ def _refuse_csv(name: str, lines: Sequence[str], rows: Sequence[list[str]]) -> N
         if _nearly_all([_is_separated_by(mark, row) for row in rows]):
             raise InputError(
                 f"{name} seems to be separated by {plural}, as in {lines[0][:80]!r}. "
-                "Save it with tabs or spaces between the columns."
+                "Save it with tabs or spaces between the columns or, for a table of examples, "
+                "use --task classify."
             )
     if _nearly_all([any(map(_is_quoted, row)) for row in rows]):
         raise InputError(

@@ -56,6 +56,8 @@ class Solver(Record):
     """Whether it can go on with examples that it has not seen."""
     bounds_optimum: ClassVar[bool] = False
     """Whether its gap is a proof, given exact inference and a penalty on every weight."""
+    takes_centred: ClassVar[bool] = True
+    """Whether features may be centred for it, which gives an optimiser the same optimum."""
     options: ClassVar[dict[str, Any]] = {}
     """Its own settings, with their defaults. Those that are numbers must be positive."""
 

@@ -60,7 +60,10 @@ class FrankWolfe(DualSolver):
 
     @classmethod
     def suits(cls, objective: Objective) -> bool:
-        """With a few large examples there are no blocks to speak of."""
+        """A few large examples make no blocks, and a few dense weights need few cutting planes,
+        however badly they are scaled."""
+        if objective.rows.dense is not None and objective.n_weights <= 300:
+            return False
         return len(objective.examples) >= 20 or objective.data.n_sites.max() < 200
 
     def begin(self, start: Floats) -> None:

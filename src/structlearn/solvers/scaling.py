@@ -9,7 +9,7 @@ from structlearn.errors import InputError
 from structlearn.losses.base import Loss
 from structlearn.losses.contrast import LogLoss
 from structlearn.objective.dataset import locate
-from structlearn.objective.objective import Penalty
+from structlearn.objective.objective import Objective, Penalty
 from structlearn.solvers.base import Solution, Solver, Step
 from structlearn.structures.workspace import Workspace
 
@@ -28,10 +28,15 @@ class IterativeScaling(Solver):
     name = "gis"
     max_iter = 100_000
     patience = 200
+    takes_centred = False
 
     @classmethod
     def refusal(cls, loss: type[Loss], penalty: Penalty) -> str | None:
         return None if loss is LogLoss else "needs the log loss"
+
+    @classmethod
+    def suits(cls, objective: Objective) -> bool:
+        return False
 
     def begin(self, start: Floats) -> None:
         objective = self.objective

@@ -16,6 +16,8 @@ from structlearn.structures.workspace import Workspace
 
 _TRIAL_SIZE = 500
 _STRETCH = 10
+_LARGEST_SAFE_FEATURE = 30
+_LEAST_PROGRESS = 0.01
 
 
 class Sgd(OnlineSolver):
@@ -53,6 +55,10 @@ class Sgd(OnlineSolver):
     def tol_for(cls, objective: Objective) -> float:
         return cls.default_tol * (1 if objective.loss.smooth else 10)
 
+    @classmethod
+    def suits(cls, objective: Objective) -> bool:
+        return False
+
     def begin(self, start: Floats, rate: float | None, average: bool) -> None:
         numbers, n_examples = self.settings.memory.numbers, len(self.objective.examples)
         # The mean of sparse vectors is not sparse.
@@ -62,6 +68,7 @@ class Sgd(OnlineSolver):
         self._seen = numbers.get("n_seen", 0)
         self._epoch_length = numbers.get("epoch_length", n_examples)
         self._values: list[float] = []
+        self._from_zero = not start.any()
         self.share_per_visit = 1 / (self._seen + n_examples)
         self._rate = rate or numbers.get("rate") or self._choose_rate()
         self._share = numbers.get("share", 0.0)
@@ -81,7 +88,24 @@ class Sgd(OnlineSolver):
         if not math.isfinite(self._values[-1]):
             self._answer = np.zeros_like(self._answer)
             return Step(math.inf, failure="sgd diverged. Lower its rate, or scale large features.")
-        return Step(self._values[-1], self._has_stalled())
+        if not self._has_stalled():
+            return Step(self._values[-1])
+        return Step(self._values[-1], converged=True, failure=self._doubt())
+
+    def _doubt(self) -> str | None:
+        """Why a stall may be no sign of an optimum."""
+        if (size := self.objective.statistics()[1].max()) > _LARGEST_SAFE_FEATURE:
+            return (
+                f"sgd stalled, but with features of size {size:.3g} its steps are too short for "
+                "that to mean convergence. Scale the features."
+            )
+        if (
+            self._from_zero
+            and self._values[-1] > (1 - _LEAST_PROGRESS) * self._values[0] > 0
+            and self.settings.options.get("rate")
+        ):
+            return "sgd stalled where it began. Raise its rate, or leave that unset."
+        return None
 
     def solution(self) -> Solution:
         return Solution(aligned_copy(self._answer))

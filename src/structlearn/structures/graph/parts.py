@@ -8,7 +8,6 @@ from structlearn.structures.base import Structure
 from structlearn.structures.graph.topology import N_EDGES, split_shape
 
 PAIRS = "pairs"
-SHARINGS = ("directed", "symmetric", "associative")
 
 
 class PairParts(Structure):
