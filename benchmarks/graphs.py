@@ -143,16 +143,20 @@ def scans():
     note = f"energy {energy(network.classes_.searchsorted(found)):.4f}, peer {lowest:.4f}"
     report_ratio("predict, against PyMaxflow's expansion", ours, theirs, note)
 
-    costs = []
-    for copies in (1, 10):
-        shifts = np.arange(copies)[:, None, None] * [np.ptp(points[:, 0]), 0, 0]
-        larger = (points + shifts).reshape(-1, 3)
-        made = scan_graph(larger)
-        made.nodes = np.column_stack([made.nodes, np.tile(graph.nodes[:, -3:], (copies, 1))])
-        seconds, _ = timed(network.predict, [made], repeats=3)
+    _growth(network, points, graph)
+
+
+def _growth(network, points, graph):
+    """Ten copies of the scan side by side against one, in turns, so both meet the same load."""
+    shifts = np.arange(10)[:, None, None] * [np.ptp(points[:, 0]), 0, 0]
+    larger = scan_graph((points + shifts).reshape(-1, 3))
+    larger.nodes = np.column_stack([larger.nodes, np.tile(graph.nodes[:, -3:], (10, 1))])
+    seconds = [[timed(network.predict, [own])[0] for own in (larger, graph)] for _ in range(9)]
+    peaks = []
+    for own in (larger, graph):
         tracemalloc.start()
-        network.predict([made])
-        costs.append((seconds, tracemalloc.get_traced_memory()[1]))
+        network.predict([own])
+        peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    growth = np.divide(*costs[::-1])
+    growth = np.divide(*np.median(seconds, axis=0)), np.divide(*peaks)
     report("predict, ten times the points", f"time {growth[0]:.1f}x, memory {growth[1]:.1f}x")

@@ -10,7 +10,7 @@ from structlearn.errors import InputError
 from structlearn.features.base import Encoder
 from structlearn.features.inputs import Inputs, describe
 from structlearn.features.values import VALID_VALUES, first_invalid
-from structlearn.linear.rows import Rows, SparseRows
+from structlearn.linear.rows import Rows, SparseRows, stacked
 
 
 class ArrayEncoder(Encoder):
@@ -29,16 +29,16 @@ class ArrayEncoder(Encoder):
         return {self.half: self.width}
 
     def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
-        blocks: list[Any] = [
-            np.zeros((0, self.width)),
-            *(self._block(*named) for named in inputs.blocks()),
-        ]
+        blocks = [self._block(*named) for named in inputs.blocks()]
         if self.half == "dense":
-            dense = np.concatenate([b.toarray() if sparse.issparse(b) else b for b in blocks])
+            dense = stacked([b.toarray() if sparse.issparse(b) else b for b in blocks], self.width)
             if (entry := first_invalid(dense.ravel())) is not None:
                 raise _invalid(inputs, *divmod(entry, self.width), dense.flat[entry])
-            return Rows(inputs.starts, dense=np.ascontiguousarray(dense))
-        matrix = sparse.vstack([sparse.csr_array(block) for block in blocks], format="csr")
+            return Rows(inputs.starts, dense=dense)
+        matrix = sparse.vstack(
+            [sparse.csr_array(block) for block in [np.zeros((0, self.width)), *blocks]],
+            format="csr",
+        )
         matrix.check_format()
         matrix.sum_duplicates()
         matrix.eliminate_zeros()

@@ -13,7 +13,7 @@ from structlearn.errors import InputError
 from structlearn.features.base import Encoder
 from structlearn.features.inputs import Inputs, Sequences, describe
 from structlearn.features.values import VALID_VALUES, first_invalid
-from structlearn.linear.rows import Rows
+from structlearn.linear.rows import Rows, stacked
 from structlearn.structures.graph.parts import PAIRS
 
 
@@ -185,12 +185,13 @@ class GraphEncoder(Encoder):
 
     def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
         assert isinstance(inputs, Graphs)
-        blocks = [np.zeros((0, self.edge_width))]
-        for example, features in enumerate(inputs.edge_features):
-            if len(features):
-                blocks.append(self._checked(features, example))
+        blocks = [
+            self._checked(own, example)
+            for example, own in enumerate(inputs.edge_features)
+            if len(own)
+        ]
         edge_rows = Rows(
-            starts_of(list(map(len, inputs.edges))), dense=np.ascontiguousarray(np.vstack(blocks))
+            starts_of(list(map(len, inputs.edges))), dense=stacked(blocks, self.edge_width)
         )
         edges = np.vstack([np.zeros((0, 2), np.int32), *inputs.edges]).ravel()
         return dataclasses.replace(

@@ -22,11 +22,19 @@ class SparseRows:
     values: Floats
     """Empty if all are 1, as they are for most text."""
     n_columns: int
+    merged: bool = False
+    """Whether no row can list a column twice."""
 
     @classmethod
     def from_matrix(cls, matrix: Any) -> "SparseRows":
         starts, columns = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
-        return cls(starts, columns, matrix.data.astype(np.float64), matrix.shape[1])
+        return cls(
+            starts,
+            columns,
+            matrix.data.astype(np.float64),
+            matrix.shape[1],
+            matrix.has_canonical_format,
+        )
 
     def to_matrix(self, n_rows: int | None = None) -> Any:
         """All rows or the first few, as a SciPy matrix without the unknown attributes."""
@@ -96,6 +104,12 @@ class Rows:
         ]
         return sparse.csr_array(sparse.hstack(halves))
 
+    def are_single(self) -> bool:
+        """Whether each example is one row of distinct features, whose norm is then all it takes
+        to bound the norm of a gradient."""
+        distinct = self.sparse is None or self.sparse.merged
+        return bool(distinct and self.edge_rows is None and self.lengths.max() == 1)
+
     def has_negative_values(self) -> bool:
         if self.edge_rows is not None and self.edge_rows.has_negative_values():
             return True
@@ -112,3 +126,10 @@ def mean_overlap(matrix: Any, example_starts: Longs) -> float:
         return 0.0
     sums = sparse.csr_array((np.ones(starts[-1]), np.arange(starts[-1]), starts)) @ rows
     return max(float(((sums * sums).sum() - (rows * rows).sum()) / n_pairs), 0.0)
+
+
+def stacked(blocks: list[Any], width: int) -> NDArray[np.float64]:
+    """Dense blocks of rows as one matrix. A single block, which may be huge, is not copied."""
+    return np.ascontiguousarray(
+        blocks[0] if len(blocks) == 1 else np.vstack([np.zeros((0, width)), *blocks]), np.float64
+    )

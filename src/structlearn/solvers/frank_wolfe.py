@@ -43,6 +43,7 @@ class FrankWolfe(DualSolver):
     """[example, output], like `shares`. An output with no share is a free place."""
     gaps: Floats
     full: int
+    single_rows: int
     norm_per_site: float
     """About what each site at which two outputs differ adds to their squared distance in w."""
     gradient: SparseGradient
@@ -70,7 +71,10 @@ class FrankWolfe(DualSolver):
         self.begin_dual()
         objective = self.objective
         n_examples = len(objective.sample_weight)
-        self.gradient = SparseGradient(objective.n_weights)
+        self.gradient, self.single_rows = (
+            SparseGradient(objective.n_weights),
+            objective.rows.are_single(),
+        )
         self.capacity, self.outputs = 1, objective.gold.copy()
         self.shares, self.costs, self.gaps = (
             np.ones(n_examples),
@@ -202,12 +206,22 @@ class FrankWolfe(DualSolver):
         fill(delta, 0.0)
         structure.add_parts(shape, space.output, theta, 1.0, delta)
         structure.add_parts(shape, outputs[donor * len(gold) :], theta, -1.0, delta)
-        objective.data.linear_map.gather(example, delta, self.gradient)
-        reach = objective.sample_weight[example] / (2 * objective.l2)
-        moved = min(lag / (reach * squared_norm(self.gradient)), shares[donor])
+        linear_map, reach = (
+            objective.data.linear_map,
+            objective.sample_weight[example] / (2 * objective.l2),
+        )
+        if self.single_rows:
+            norm = linear_map.estimate_norm(example, delta)
+        else:
+            linear_map.gather(example, delta, self.gradient)
+            norm = squared_norm(self.gradient)
+        moved = min(lag / (reach * norm), shares[donor])
         shares[donor] -= moved
         shares[place] += moved
-        add_gradient(self.gradient, -moved * reach, self.sums)
+        if self.single_rows:
+            linear_map.add_transposed(example, delta, -moved * reach, self.sums)
+        else:
+            add_gradient(self.gradient, -moved * reach, self.sums)
         return value
 
     @kernel

@@ -10,8 +10,9 @@ from structlearn.structures.graph.max_flow import INTS_PER_NODE, SINK, TREE, min
 from structlearn.structures.graph.parts import PairParts, first_label_part, pair_score
 from structlearn.structures.graph.topology import N_EDGES, split_shape
 
-WORK_PER_NODE = 2 + INTS_PER_NODE // 2
+WORK_PER_NODE = 1 + INTS_PER_NODE // 2
 _BARRED = -1e100
+_ROUNDING = 1e-12
 
 
 @inlined
@@ -23,22 +24,42 @@ def expand(graph: PairParts, shape: Ints, theta: Floats, output: Ints, work: Flo
     """
     n_nodes, n_ends = shape[0], 2 * shape[N_EDGES]
     supply, capacity = work[:n_nodes], work[n_nodes : n_nodes + n_ends]
-    integers = work[n_nodes + n_ends :].view(np.int32)
-    moved, state = integers[:n_nodes], integers[n_nodes:]
-    score = graph.add_parts(shape, output, theta, 0.0, theta)
+    state = work[n_nodes + n_ends :].view(np.int32)
     label, n_left = 0, graph.n_labels
     while n_left:
         _build_network(graph, shape, theta, output, label, supply, capacity)
         minimum_cut(shape, supply, capacity, state)
-        for node in range(n_nodes):
-            moved[node] = label if state[node * INTS_PER_NODE + TREE] == SINK else output[node]
-        new_score = graph.add_parts(shape, moved, theta, 0.0, theta)
-        if new_score > score:
-            score, n_left = new_score, graph.n_labels
+        if _gain(graph, shape, theta, output, label, state) > _ROUNDING:
+            n_left = graph.n_labels
             for node in range(n_nodes):
-                output[node] = moved[node]
+                if state[node * INTS_PER_NODE + TREE] == SINK:
+                    output[node] = label
         label, n_left = (label + 1) % graph.n_labels, n_left - 1
-    return score
+    return graph.add_parts(shape, output, theta, 0.0, theta)
+
+
+@inlined
+def _gain(
+    graph: PairParts, shape: Ints, theta: Floats, output: Ints, label: int, state: Ints
+) -> float:
+    """What the cut's move adds to the score, relative to the scores that it changes."""
+    node_at, starts, ends, _, _ = split_shape(shape)
+    gain, size = 0.0, 1e-300
+    for node in range(shape[0]):
+        if state[node * INTS_PER_NODE + TREE] != SINK or output[node] == label:
+            continue
+        scores = theta[first_label_part(graph, shape) + node * graph.stride :]
+        change = max(scores[label], _BARRED) - max(scores[output[node]], _BARRED)
+        gain, size = gain + change, size + abs(change)
+        for at in range(starts[node], starts[node + 1]):
+            other = node_at[ends[at] ^ 1]
+            moves = state[other * INTS_PER_NODE + TREE] == SINK and output[other] != label
+            if not moves or other > node:
+                after = pair_score(graph, theta, ends[at], label, label if moves else output[other])
+                before = pair_score(graph, theta, ends[at], output[node], output[other])
+                change = max(after, _BARRED) - max(before, _BARRED)
+                gain, size = gain + change, size + abs(change)
+    return gain / size
 
 
 @inlined
@@ -58,6 +79,9 @@ def _build_network(
         supply[node] = max(scores[output[node]], _BARRED) - max(scores[label], _BARRED)
     for end in range(0, len(capacity), 2):
         first, second = node_at[end], node_at[end + 1]
+        if output[first] == label and output[second] == label:
+            capacity[end] = capacity[end + 1] = 0.0
+            continue
         neither = max(pair_score(graph, theta, end, output[first], output[second]), _BARRED)
         only_first = max(pair_score(graph, theta, end, label, output[second]), _BARRED)
         only_second = max(pair_score(graph, theta, end, output[first], label), _BARRED)
