@@ -182,73 +182,59 @@ class TrainedEstimator(ModelEstimator):
         held_out: tuple[Any, Any] = (None, None),
         announced: list[Any] | None = None,
     ) -> None:
-        partial = announced is not None
-        previous = self._model if warm else None
-        encoder = (
-            self._new_encoder(data.inputs) if previous is None else copy.deepcopy(previous.encoder)
-        )
-        plan = self._plan(self._default_l2(encoder), incremental=partial)
-        sample_weight = data.sample_weights(sample_weight)
-        design = self._design() if warm else self._design_for(data, sample_weight)
-        earlier_labels = [] if previous is None else previous.labels
-        labels = sort_labels(
-            list(
-                {
-                    *earlier_labels,
-                    *distinct_labels(data.outputs),
-                    *(announced or self._fixed_labels),
-                }
-            )
-        )
-        gold, site_weights = number_labels(data.outputs.tokens, labels), data.by_site(sample_weight)
-        rows = encoder.encode(data.inputs, learn=True)
-        warn_of_large_values(encoder, rows)
-        seen = np.where(site_weights > 0, gold, -1)
-        model = new_model(design, encoder, labels, rows, seen, previous)
-        self._label_totals = np.bincount(gold, site_weights, len(labels))
-        self._model = model
-        training, matrix, penalty = self._terms(plan, model, TrainingSet(rows, gold, sample_weight))
+        partial, previous = announced is not None, self._model if warm else None
+        model, training = self._set_up(data, sample_weight, previous, announced or [])
+        plan = self._plan(self._default_l2(model.encoder), incremental=partial)
+        training, matrix, penalty = self._terms(plan, model, training)
         if plan.uses_cost and matrix is not None and (matrix < 0).any():
             raise InputError(
                 "to train with it, cost must not make a wrong label cheaper than the right one"
             )
-
-        centring = Centring(
-            model.layout, training, wanted=plan.solvers[0].takes_centred and not partial
-        )
-        start = (
-            None
-            if previous is None
-            else centring.for_centred(carry_over(previous.weights, previous, model))
-        )
+        centred = plan.solvers[0].takes_centred and not partial
+        centring = Centring(model.layout, training, wanted=centred)
+        start = validate = None
+        if previous is not None:
+            start = centring.for_centred(carry_over(previous.weights, previous, model))
+        if held_out[0] is not None:
+            validate = self._validator(self._read(*held_out, "_val"), centring)
         memory = self._carried_memory(previous, model, plan) if partial else None
-        validate = (
-            None
-            if held_out[0] is None
-            else self._validator(self._read(*held_out, "_val"), centring)
-        )
-        loss = plan.loss(Cost(matrix))
-        with Objective(
-            model.structure, model.layout, centring.training, loss, penalty, plan.n_jobs
-        ) as objective:
+
+        problem = (centring.training, plan.loss(Cost(matrix)), penalty)
+        with Objective(model.structure, model.layout, *problem, plan.n_jobs) as objective:
             _check_inference(objective, self.decode)
             solver, result = solve(plan, objective, start, memory, validate)
 
         model.weights, model.voters = centring.for_original(result.solution)
-        self.objective_, self.history_, self.n_iter_ = (
-            result.objective,
-            result.history,
-            len(result.history),
-        )
+        self.objective_, self.history_ = result.objective, result.history
+        self.n_iter_, self.exact_ = len(result.history), objective.exact
         self.solver_, self.l2_ = solver.name, plan.penalty.l2
-        self._n_seen = len(objective.examples) + (self._n_seen if partial and previous else 0)
+        self._n_seen = len(objective.examples) + (self._n_seen if partial and warm else 0)
         self._memory = solver.memory() if partial else None
-        self.exact_ = objective.exact
         self._adopt(compacted(model))
         if result.interrupted:
             raise InterruptedTraining
         if result.warning:
             warnings.warn(result.warning, ConvergenceWarning, stacklevel=3)
+
+    def _set_up(
+        self, data: Labelled, sample_weight: Any, previous: Model | None, announced: list[Any]
+    ) -> tuple[Model, TrainingSet]:
+        """A model with zero weights, which has the data's features and labels, and any before."""
+        sample_weight = data.sample_weights(sample_weight)
+        known = {*self._fixed_labels, *distinct_labels(data.outputs), *announced}
+        if previous is None:
+            design, encoder = self._design_for(data, sample_weight), self._new_encoder(data.inputs)
+        else:
+            design, encoder = self._design(), copy.deepcopy(previous.encoder)
+            known = {*previous.labels} | known
+        labels = sort_labels(list(known))
+        gold, site_weights = number_labels(data.outputs.tokens, labels), data.by_site(sample_weight)
+        rows = encoder.encode(data.inputs, learn=True)
+        warn_of_large_values(encoder, rows)
+        seen = np.where(site_weights > 0, gold, -1)
+        self._model = new_model(design, encoder, labels, rows, seen, previous)
+        self._label_totals = np.bincount(gold, site_weights, len(labels))
+        return self._model, TrainingSet(rows, gold, sample_weight)
 
     def _can_go_on(self) -> bool:
         """Whether the fitted weights still mean something, now that arguments may have changed."""
