@@ -2,6 +2,8 @@
 
 import functools
 
+import numpy as np
+
 from benchmarks import corpora
 from benchmarks.timing import report_ratio, timed
 from structlearn import LinearClassifier, SequenceTagger
@@ -33,7 +35,9 @@ def auto():
             once, _ = timed(exact.fit, X, y)
             exact.set_params(solver="lbfgs", tol=1e-6, max_iter=20_000).fit(X, y)
             repeats = 1 if once > 2.5 else 3 if once > 0.2 else 9
-            ours, fitted = timed(estimator(l2=l2).fit, X, y, repeats=repeats)
-            theirs, _ = timed(estimator(l2=l2, solver="lbfgs").fit, X, y, repeats=repeats)
+            # In turns, so that both meet the same load.
+            fitted, peer = estimator(l2=l2), estimator(l2=l2, solver="lbfgs")
+            turns = [[timed(own.fit, X, y)[0] for own in (fitted, peer)] for _ in range(repeats)]
+            ours, theirs = np.median(turns, axis=0)
             note = f"{fitted.solver_}, objective {fitted.objective_ / exact.objective_ - 1:+.4%}"
             report_ratio(f"{name}, l2={l2}", ours, theirs, note)

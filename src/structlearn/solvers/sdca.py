@@ -67,12 +67,16 @@ class Sdca(DualSolver):
             or 4 * objective.data.linear_map.sizes.sum() > physical_memory() / 16
         ):
             return False
+        dense, intercept = (
+            objective.rows.dense is not None,
+            objective.n_penalised < objective.n_weights,
+        )
+        if dense == intercept:
+            return not dense
         # How far one example can move its own scores. Dense features are correlated, which makes
         # a long reach slow, and with a short one so is an intercept's method of multipliers.
         reach = objective.sample_weight.mean() * objective.measure_rows() / (2 * objective.l2)
-        if objective.n_penalised < objective.n_weights:
-            return objective.rows.dense is None and reach > 0.25
-        return objective.rows.dense is None or reach < 20
+        return bool(reach < 20 if dense else reach > 0.25)
 
     def begin(self, start: Floats) -> None:
         self.begin_dual()
