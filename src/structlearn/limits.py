@@ -8,6 +8,8 @@ from structlearn.errors import InputError
 MAX_LABELS = 10_000
 MAX_WEIGHTS = 2**31 - 64
 """Weights are addressed by 32-bit integers."""
+MAX_ALTERNATIVES = 100_000
+"""Of n-best outputs or samples of one example."""
 MAX_NESTING = 16
 """Of dicts within one token's features."""
 MAX_VALUE = 1e20

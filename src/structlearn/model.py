@@ -7,16 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from structlearn._kernels.arrays import Floats, Ints, Longs, aligned_copy
+from structlearn._kernels.arrays import Floats, Ints, Longs, aligned_copy, starts_of
+from structlearn._kernels.random import Random
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
 from structlearn.features.inputs import Inputs
 from structlearn.features.labels import Label
+from structlearn.limits import MAX_ALTERNATIVES, require_memory
 from structlearn.linear.layout import Layout
 from structlearn.losses.cost import Cost
 from structlearn.objective.dataset import Dataset
 from structlearn.objective.team import Team
-from structlearn.structures.base import Structure
+from structlearn.structures.base import LABEL_MASK, LABELS, Structure
+from structlearn.structures.graph.parts import PAIRS
 
 
 @dataclass
@@ -39,9 +42,10 @@ class Model:
     def dataset(self, inputs: Inputs) -> Dataset:
         return Dataset(self.structure, self.layout, self.encoder.encode(inputs))
 
-    def predict(self, inputs: Inputs, n_jobs: int | None = None) -> list[list[Label]]:
-        outputs = self.decode(self.dataset(inputs), n_jobs)
-        return split(np.array(self.labels, object)[outputs].tolist(), inputs.starts)
+    def predict(self, inputs: Inputs, n_jobs: int | None = None) -> list[Any]:
+        data = self.dataset(inputs)
+        outputs = self.decode(data, n_jobs)
+        return self.structure.to_outputs(outputs, data.site_starts, self.labels)
 
     def decode(self, data: Dataset, n_jobs: int | None) -> Ints:
         """The outputs of all the examples, end to end."""
@@ -71,6 +75,44 @@ class Model:
             team.share_out(data.decode, weights, cost, outputs)
         return outputs
 
+    def nbest(self, data: Dataset, n: int, n_jobs: int | None) -> list[list[tuple[Any, float]]]:
+        """For each example, its best outputs with their scores."""
+        outputs, scores = _room_for(data, n)
+        scores[data.n_sites == 0, 1:] = -np.inf
+        with Team(data, np.flatnonzero(data.n_sites), n_jobs, max(n, 2)) as team:
+            team.share_out(data.nbest, self.weights, outputs, scores.ravel())
+        return self._pairs(data, outputs, scores)
+
+    def sample(
+        self, data: Dataset, n: int, rng: np.random.Generator
+    ) -> list[list[tuple[Any, float]]]:
+        """For each example, random outputs with their log-probabilities."""
+        outputs, scores = _room_for(data, n)
+        with Team(data, np.flatnonzero(data.n_sites), 1) as team:
+            team.share_out(data.sample, self.weights, Random(rng), outputs, scores.ravel())
+        return self._pairs(data, outputs, scores)
+
+    def _pairs(
+        self, data: Dataset, outputs: Ints, scores: NDArray[np.float64]
+    ) -> list[list[tuple[Any, float]]]:
+        exists, n_sites = scores > -np.inf, np.repeat(data.n_sites, scores.shape[1])
+        found = self.structure.to_outputs(
+            outputs[np.repeat(exists.ravel(), n_sites)],
+            starts_of(n_sites[exists.ravel()]),
+            self.labels,
+        )
+        return split(
+            list(zip(found, scores[exists].tolist(), strict=True)), starts_of(exists.sum(1))
+        )
+
+    def log_probability(self, data: Dataset, outputs: Ints, n_jobs: int | None) -> Floats:
+        """Minus infinity for an output with a label beyond the model's."""
+        n_unknown = starts_of(outputs & LABEL_MASK >= len(self.labels))[data.site_starts]
+        values = np.where(np.diff(n_unknown) > 0, -np.inf, 0.0)
+        with Team(data, np.flatnonzero((data.n_sites > 0) & (values == 0)), n_jobs) as team:
+            team.share_out(data.log_probability, self.weights, outputs, values)
+        return values
+
     def label_table(
         self, data: Dataset, n_jobs: int | None, *, marginals: bool
     ) -> NDArray[np.float64]:
@@ -79,6 +121,20 @@ class Model:
         with Team(data, np.flatnonzero(data.n_sites), n_jobs) as team:
             team.share_out(data.label_table, self.weights, marginals, table.ravel())
         return table
+
+
+def table_name(group: str, half: str) -> str:
+    """Of the weights for the "sparse" or "dense" half of a group's rows."""
+    return {LABELS: half, PAIRS: PAIRS}.get(group, f"{group} {half}")
+
+
+def _room_for(data: Dataset, n: int) -> tuple[Ints, NDArray[np.float64]]:
+    """For n outputs of each example, and their scores."""
+    if n > MAX_ALTERNATIVES:
+        raise InputError(f"n is {n:,}, and the limit is {MAX_ALTERNATIVES:,}")
+    size = n * int(data.site_starts[-1])
+    require_memory(30 * size, f"{n:,} outputs for each example", "Give fewer examples at once.")
+    return np.zeros(size, np.int32), np.zeros((len(data.n_sites), n))
 
 
 def split(values: Any, starts: Longs) -> list[Any]:

@@ -6,7 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import logsumexp, softmax
 
+from structlearn._kernels.random import Random
+
 N_BEST = 12
+N_DRAWS = 1500
 SCORES = {
     "seed": st.integers(0, 2**32 - 1),
     "scale": st.sampled_from([0.0, 1.0, 5.0, 40.0, 720.0, 5000.0, 800_000.0]),
@@ -79,6 +82,25 @@ class StructureSuite:
         positions = list(map(case.position, outputs[:found]))
         assert len(set(positions)) == found
         np.testing.assert_allclose(case.scores[positions], expected, atol=1e-8)
+
+    def check_samples(self, case):
+        if not case.structure.provides("sample"):
+            pytest.skip("this structure cannot sample")
+        outputs, scores = np.full((N_DRAWS, len(case.outputs[0])), -1, np.int32), np.zeros(N_DRAWS)
+        random = Random(np.random.default_rng(0))
+        log_partition = case.structure.sample(
+            case.shape, case.theta, random, outputs.ravel(), scores, case.work
+        )
+        assert log_partition == pytest.approx(logsumexp(case.scores), rel=1e-12, abs=1e-12)
+        if case.scores.max() == -np.inf:
+            return
+        numbers = {tuple(output): i for i, output in enumerate(case.outputs.tolist())}
+        positions = [numbers[tuple(output)] for output in outputs.tolist()]
+        np.testing.assert_allclose(scores, case.scores[positions], atol=1e-8)
+        expected = N_DRAWS * softmax(case.scores)
+        found = np.bincount(positions, minlength=len(expected))
+        assert not found[expected < 1e-9].any()
+        assert (np.abs(found - expected) <= 4 + 5 * np.sqrt(expected)).all()
 
     def check_log_partition_and_marginals(self, case):
         mu = np.full_like(case.theta, np.nan)

@@ -13,17 +13,32 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from structlearn._kernels.arrays import Ints
 from structlearn.errors import InputError
 from structlearn.estimators import arguments
 from structlearn.estimators.costs import by_labels, check_cost, cost_matrix, is_named
+from structlearn.features.inputs import Inputs
 from structlearn.features.kernel import Kernel
+from structlearn.features.labels import Label, distinct_labels, number_labels
 from structlearn.features.templates import Templates
 from structlearn.formats.model_file import load_model, model_from_bytes, model_to_bytes, save_model
+from structlearn.losses import LOSSES
 from structlearn.model import Model
 
 
 class InterruptedTraining(KeyboardInterrupt):
     """Ctrl-C, after which the estimator holds the weights so far."""
+
+
+def is_probabilistic(estimator: Any) -> bool:
+    smooth = [name for name, loss in LOSSES.items() if loss.smooth]
+    if hasattr(estimator, "loss") and not (
+        isinstance(estimator.loss, str) and estimator.loss in smooth
+    ):
+        raise AttributeError(
+            f"loss={estimator.loss!r} gives no probabilities; these do: {', '.join(smooth)}"
+        )
+    return True
 
 
 class ModelEstimator(BaseEstimator):
@@ -47,6 +62,20 @@ class ModelEstimator(BaseEstimator):
             if plain.dtype.kind in "bif" and plain.tolist() == model.labels
             else np.array(model.labels, object)
         )
+
+    def _labels_in(self, outputs: Inputs) -> list[Label]:
+        """The distinct labels of users' outputs, checked and sorted."""
+        return distinct_labels(outputs)
+
+    def _numbered(self, outputs: Inputs, labels: list[Label]) -> Ints:
+        """The code of each site of those outputs."""
+        return number_labels(outputs.tokens, labels)
+
+    def _numbered_with_unseen(self, outputs: Inputs, labels: list[Label]) -> Ints:
+        """The same, where other labels get numbers after `labels`."""
+        known = set(labels)
+        unseen = [label for label in self._labels_in(outputs) if label not in known]
+        return self._numbered(outputs, labels + unseen)
 
     @contextlib.contextmanager
     def _unchanged_on_error(self) -> Iterator[None]:

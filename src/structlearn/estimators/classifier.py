@@ -11,11 +11,12 @@ from sklearn.utils.metaestimators import available_if
 
 from structlearn.errors import InputError
 from structlearn.estimators import arguments, costs
+from structlearn.estimators.base import is_probabilistic
 from structlearn.estimators.flat import FlatEstimator, default_l2, flat_encoder
 from structlearn.estimators.naive_bayes import NaiveBayes
 from structlearn.estimators.plan import Plan
 from structlearn.estimators.tables import Design
-from structlearn.estimators.trained import TrainedEstimator, is_probabilistic
+from structlearn.estimators.trained import TrainedEstimator
 from structlearn.features.base import Encoder
 from structlearn.features.choice import check_kernel
 from structlearn.features.inputs import Inputs

@@ -10,11 +10,11 @@ from sklearn.utils.metaestimators import available_if
 
 from structlearn.errors import InputError
 from structlearn.estimators import arguments
+from structlearn.estimators.base import is_probabilistic
 from structlearn.estimators.labelled import Labelled
 from structlearn.estimators.plan import Plan
 from structlearn.estimators.site_costs import SiteCosts
 from structlearn.estimators.tables import Design
-from structlearn.estimators.trained import is_probabilistic
 from structlearn.features.base import Encoder
 from structlearn.features.choice import check_kernel, choose_encoder
 from structlearn.features.graphs import GraphEncoder, Graphs

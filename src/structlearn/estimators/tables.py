@@ -18,7 +18,7 @@ from structlearn.linear.patterns import check_number_of_weights, choose_pairs
 from structlearn.linear.rows import Rows
 from structlearn.linear.sparse import SparseTable
 from structlearn.linear.tied import TiedTable
-from structlearn.model import Model
+from structlearn.model import Model, table_name
 from structlearn.structures.base import LABELS, Structure
 from structlearn.structures.graph.parts import PAIRS
 
@@ -51,35 +51,36 @@ def new_model(
     Only the pairs of rows whose gold label is not -1 count as seen.
     """
     structure = design.structure(len(labels))
-    groups = structure.groups()
-    n_labels, stride = groups[LABELS].width, len(groups[LABELS].blank)
+    groups, all_pairs = (
+        structure.groups(),
+        design.all_pairs or (design.mirrored and len(labels) == 2),
+    )
+    earlier = {} if previous is None else previous.layout.to_matrices(np.ones(previous.layout.size))
     tables: dict[str, Table] = {}
-    if rows.sparse is not None:
-        pairs = choose_pairs(
-            rows.sparse,
-            gold,
-            n_labels,
-            all_pairs=design.all_pairs or (design.mirrored and len(labels) == 2),
-            min_count=design.min_count,
-        )
-        if previous is not None:
-            earlier = previous.layout.to_matrices(np.ones(previous.layout.size))["sparse"]
-            pairs = pairs + _widened(
-                earlier, _columns(previous, structure, labels, LABELS), pairs.shape
+    for group, own in ({LABELS: rows} | rows.others).items():
+        width, stride = groups[group].width, len(groups[group].blank)
+        if own.sparse is not None:
+            name = table_name(group, "sparse")
+            seen = structure.gold_columns(
+                group, gold, rows.example_starts * structure.sites_per_row
             )
-        tables["sparse"] = SparseTable(LABELS, pairs, stride, counts=rows.sparse.counts)
-    if rows.dense is not None:
-        tables["dense"] = DenseTable(LABELS, (rows.dense.shape[1], n_labels), stride)
-    for name, group in groups.items():
-        if group.tied_rows and name in design.tied:
-            tables[name] = TiedTable(name, (group.tied_rows, group.width), len(group.blank))
-    if rows.edge_rows is not None:
-        tables[PAIRS] = DenseTable(
-            PAIRS, (encoder.widths()[PAIRS], groups[PAIRS].width), len(groups[PAIRS].blank)
-        )
-        tables[PAIRS].non_negative = design.non_negative_edges
+            pairs = choose_pairs(
+                own.sparse, seen, width, all_pairs=all_pairs, min_count=design.min_count
+            )
+            if previous is not None and name in earlier:
+                columns = _columns(previous, structure, labels, group)
+                pairs = pairs + _widened(earlier[name], columns, pairs.shape)
+            tables[name] = SparseTable(group, pairs, stride, counts=own.sparse.counts)
+        if own.dense is not None:
+            table = DenseTable(group, (own.dense.shape[1], width), stride)
+            table.non_negative = group == PAIRS and design.non_negative_edges
+            tables[table_name(group, "dense")] = table
+    for name, tied in groups.items():
+        if tied.tied_rows and name in design.tied:
+            tables[name] = TiedTable(name, (tied.tied_rows, tied.width), len(tied.blank))
     if design.intercept:
-        tables[INTERCEPT] = TiedTable(LABELS, (1, n_labels), stride, penalised=False)
+        shape, stride = (1, groups[LABELS].width), len(groups[LABELS].blank)
+        tables[INTERCEPT] = TiedTable(LABELS, shape, stride, penalised=False)
     layout = Layout(tables)
     check_number_of_weights(layout.size)
     return Model(encoder, structure, labels, layout, aligned_zeros(layout.size))

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from sklearn.utils.metaestimators import available_if
 
 from structlearn.estimators import arguments
+from structlearn.estimators.alternatives import Alternatives
+from structlearn.estimators.base import is_probabilistic
 from structlearn.estimators.hmm import HMM
 from structlearn.estimators.site_costs import SiteCosts
 from structlearn.estimators.tables import Design
-from structlearn.estimators.trained import is_probabilistic
 from structlearn.features.base import Encoder
 from structlearn.features.choice import check_features, choose_encoder
 from structlearn.features.expansion import TemplateEncoder
@@ -24,7 +25,7 @@ _DEFAULT_L2 = {"softmax_margin": 0.3, "hinge": 2.0, "ramp": 2.0, "risk": 0.1}
 """Chosen on held-out parts of training sets. The log loss has CRFsuite's 1."""
 
 
-class SequenceTagger(SiteCosts):
+class SequenceTagger(SiteCosts, Alternatives):
     """A linear-chain model: a conditional random field, a structured SVM or perceptron, and more.
 
     It minimises ``sum(sample_weight * loss) + l1 * |w|_1 + l2 * |w|^2``.

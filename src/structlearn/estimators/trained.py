@@ -22,7 +22,7 @@ from structlearn.estimators.tables import Design, carry_over, compacted, new_mod
 from structlearn.features.base import Encoder
 from structlearn.features.inputs import Inputs, Items
 from structlearn.features.kernel import Kernel
-from structlearn.features.labels import distinct_labels, number_labels, sort_labels
+from structlearn.features.labels import distinct_labels, sort_labels
 from structlearn.features.values import warn_of_large_values
 from structlearn.losses import LOSSES
 from structlearn.losses.cost import Cost
@@ -30,15 +30,7 @@ from structlearn.model import Model
 from structlearn.objective.objective import Objective, Penalty, TrainingSet
 from structlearn.solvers import SOLVERS
 from structlearn.solvers.base import Memory, Solution
-
-
-def is_probabilistic(estimator: Any) -> bool:
-    smooth = [name for name, loss in LOSSES.items() if loss.smooth]
-    if not (isinstance(estimator.loss, str) and estimator.loss in smooth):
-        raise AttributeError(
-            f"loss={estimator.loss!r} gives no probabilities; these do: {', '.join(smooth)}"
-        )
-    return True
+from structlearn.structures.base import LABEL_MASK
 
 
 def _is_incremental(estimator: Any) -> bool:
@@ -221,19 +213,19 @@ class TrainedEstimator(ModelEstimator):
     ) -> tuple[Model, TrainingSet]:
         """A model with zero weights, which has the data's features and labels, and any before."""
         sample_weight = data.sample_weights(sample_weight)
-        known = {*self._fixed_labels, *distinct_labels(data.outputs), *announced}
+        known = {*self._fixed_labels, *self._labels_in(data.outputs), *announced}
         if previous is None:
             design, encoder = self._design_for(data, sample_weight), self._new_encoder(data.inputs)
         else:
             design, encoder = self._design(), copy.deepcopy(previous.encoder)
             known = {*previous.labels} | known
         labels = sort_labels(list(known))
-        gold, site_weights = number_labels(data.outputs.tokens, labels), data.by_site(sample_weight)
+        gold, site_weights = self._numbered(data.outputs, labels), data.by_site(sample_weight)
         rows = encoder.encode(data.inputs, learn=True)
         warn_of_large_values(encoder, rows)
         seen = np.where(site_weights > 0, gold, -1)
         self._model = new_model(design, encoder, labels, rows, seen, previous)
-        self._label_totals = np.bincount(gold, site_weights, len(labels))
+        self._label_totals = np.bincount(gold & LABEL_MASK, site_weights, len(labels))
         return self._model, TrainingSet(rows, gold, sample_weight)
 
     def _can_go_on(self) -> bool:
@@ -255,17 +247,14 @@ class TrainedEstimator(ModelEstimator):
     def _validator(self, held_out: Labelled, centring: Centring) -> Callable[[Solution], float]:
         """Held-out accuracy as a function of the weights. An unseen label is always wrong."""
         model = self._fitted_model()
-        labels = distinct_labels(held_out.outputs)
-        unseen = [label for label in labels if label not in model.labels]
-        if unseen == labels:
+        labels = self._labels_in(held_out.outputs)
+        if set(labels).isdisjoint(model.labels):
             warnings.warn(
-                f"y_val has none of y's labels, so it cannot guide training: {unseen[:5]}",
+                f"y_val has none of y's labels, so it cannot guide training: {labels[:5]}",
                 stacklevel=4,
             )
-        gold, data = (
-            number_labels(held_out.outputs.tokens, model.labels + unseen),
-            model.dataset(held_out.inputs),
-        )
+        gold = self._numbered_with_unseen(held_out.outputs, model.labels)
+        data = model.dataset(held_out.inputs)
 
         def accuracy(solution: Solution) -> float:
             weights, voters = centring.for_original(solution)

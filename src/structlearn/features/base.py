@@ -28,6 +28,10 @@ class Encoder:
         """With `learn`, take on new features. Without it, nothing changes, so threads may share."""
         raise NotImplementedError
 
+    def other_halves(self) -> dict[str, list[str]]:
+        """The groups in its `Rows.others`, and their halves, which have the widths of its own."""
+        return {}
+
     def widths(self) -> dict[str, int]:
         """The number of "sparse" and of "dense" columns in its rows, where it has any."""
         raise NotImplementedError

@@ -168,6 +168,9 @@ class GraphEncoder(Encoder):
     def has_kernel(self) -> bool:
         return self.inner.has_kernel
 
+    def other_halves(self) -> dict[str, list[str]]:
+        return {PAIRS: [PAIRS]}
+
     def widths(self) -> dict[str, int]:
         return self.inner.widths() | {PAIRS: self.edge_width}
 
@@ -195,7 +198,7 @@ class GraphEncoder(Encoder):
         )
         edges = np.vstack([np.zeros((0, 2), np.int32), *inputs.edges]).ravel()
         return dataclasses.replace(
-            self.inner.encode(inputs, learn=learn), edges=edges, edge_rows=edge_rows
+            self.inner.encode(inputs, learn=learn), edges=edges, others={PAIRS: edge_rows}
         )
 
     def _checked(self, features: NDArray[np.float64], example: int) -> NDArray[np.float64]:

@@ -25,7 +25,7 @@ def warn_of_large_values(encoder: Encoder, rows: Rows) -> None:
     found = []
     dense = {
         "dense": None if encoder.has_kernel else rows.dense,
-        PAIRS: None if rows.edge_rows is None else rows.edge_rows.dense,
+        PAIRS: rows.others[PAIRS].dense if PAIRS in rows.others else None,
     }
     if rows.sparse is not None and len(rows.sparse.values):
         entry = np.abs(rows.sparse.values).argmax()

@@ -19,9 +19,10 @@ from structlearn.linear.dense import DenseTable
 from structlearn.linear.layout import Layout
 from structlearn.linear.sparse import SparseTable
 from structlearn.linear.tied import TiedTable
-from structlearn.model import Model
+from structlearn.model import Model, table_name
 from structlearn.structures import STRUCTURES
 from structlearn.structures.base import LABELS, Structure
+from structlearn.structures.graph.parts import PAIRS
 
 _WRONG_CONTENT = (
     ArithmeticError,
@@ -47,29 +48,19 @@ def load_model(path: str | Path) -> Model:
 
 def model_to_bytes(model: Model) -> bytes:
     """Zero weights are left out, and so are the names of features that have no others."""
-    encoder, tables = model.encoder, []
     vectors = [model.weights, *(weights for _, weights in model.voters)]
     all_matrices = list(map(model.layout.to_matrices, vectors))
-    for name, table in model.layout.tables.items():
-        matrices = [matrices[name] for matrices in all_matrices]
-        entry = {
-            "name": name,
-            "kind": table.kind,
-            "group": table.group,
-            "penalised": table.penalised,
-        }
-        if sparse.issparse(matrices[0]):
-            values = np.array([matrix.data for matrix in matrices])
-            used = values.any(axis=0)
-            counts = np.diff(starts_of(used)[matrices[0].indptr])
-            encoder, kept = encoder.without_unused(counts > 0)
-            pairs = {
-                "counts": counts[kept].astype(np.int32),
-                "labels": matrices[0].indices[used].astype(np.int32),
-            }
-            tables.append(entry | pairs | {"weights": values[:, used]})
-        else:
-            tables.append(entry | {"weights": np.array(matrices)})
+    tables = [
+        _entry(name, table, [matrices[name] for matrices in all_matrices])
+        for name, table in model.layout.tables.items()
+    ]
+    encoder, by_name = model.encoder, [entry for entry in tables if "counts" in entry]
+    if by_name:
+        encoder, kept = encoder.without_unused(
+            np.any([entry["counts"] for entry in by_name], axis=0)
+        )
+        for entry in by_name:
+            entry["counts"] = entry["counts"][kept]
     return container.pack(
         {
             "structure": {"name": model.structure.name, **model.structure.arguments()},
@@ -81,6 +72,19 @@ def model_to_bytes(model: Model) -> bytes:
             "notes": model.notes,
         }
     )
+
+
+def _entry(name: str, table: Table, matrices: list[Any]) -> dict[str, Any]:
+    entry = {"name": name, "kind": table.kind, "group": table.group, "penalised": table.penalised}
+    if not sparse.issparse(matrices[0]):
+        return entry | {"weights": np.array(matrices)}
+    values = np.array([matrix.data for matrix in matrices])
+    used = values.any(axis=0)
+    return entry | {
+        "counts": np.diff(starts_of(used)[matrices[0].indptr]).astype(np.int32),
+        "labels": matrices[0].indices[used].astype(np.int32),
+        "weights": values[:, used],
+    }
 
 
 def _encoder_state(encoder: Encoder) -> dict[str, Any]:
@@ -129,7 +133,7 @@ def _model(content: dict[str, Any]) -> Model:
         _encoder(content["encoder"]),
     )
     untied = {name for name, group in structure.groups().items() if group.tied_rows is None}
-    if untied - {LABELS} != encoder.widths().keys() - {"sparse", "dense"}:
+    if untied - {LABELS} != encoder.other_halves().keys():
         raise ValueError("the features do not fit the structure")
     tables, matrices = {}, {}
     for entry in content["tables"]:
@@ -154,13 +158,16 @@ def _model(content: dict[str, Any]) -> Model:
 def _table(entry: dict[str, Any], structure: Structure, encoder: Encoder) -> tuple[Table, Any]:
     """The table, and its matrix for the model and for each voter."""
     kind, group, stored = entry["kind"], structure.groups()[entry["group"]], entry["weights"]
-    fits = entry["name"] == (kind if entry["group"] == LABELS else entry["group"])
-    if kind != TiedTable.kind and (group.tied_rows is not None or not fits):
+    half = PAIRS if (entry["group"], kind) == (PAIRS, DenseTable.kind) else kind
+    halves = ({LABELS: list(encoder.widths())} | encoder.other_halves()).get(entry["group"], [])
+    if kind != TiedTable.kind and not (
+        half in halves and entry["name"] == table_name(entry["group"], kind)
+    ):
         raise ValueError("a table does not fit its group of parts")
     if not (np.abs(stored) < 1e100).all():
         raise ValueError("a weight is not finite")
     shape = (
-        (group.tied_rows or 1) if kind == TiedTable.kind else encoder.widths()[entry["name"]],
+        (group.tied_rows or 1) if kind == TiedTable.kind else encoder.widths()[half],
         group.width,
     )
     stride, penalised = len(group.blank), bool(entry["penalised"])

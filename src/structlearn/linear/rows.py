@@ -1,7 +1,7 @@
 """Feature rows: one for each token, or whatever else a group of parts is about."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -81,7 +81,8 @@ class Rows:
     dense: NDArray[np.float64] | None = None
     edges: Ints | None = None
     """In graphs, pairs of rows, counted within their example."""
-    edge_rows: "Rows | None" = None
+    others: "dict[str, Rows]" = field(default_factory=dict)
+    """The rows of other groups of parts than labels, such as edges or spans."""
 
     @property
     def lengths(self) -> Longs:
@@ -92,7 +93,7 @@ class Rows:
         count = self.lengths * (0 if self.dense is None else self.dense.shape[1])
         if self.sparse is not None:
             count += np.diff(self.sparse.starts[self.example_starts])
-        return count
+        return count + sum(rows.n_entries() for rows in self.others.values())
 
     def to_matrix(self) -> Any:
         """Sparse columns, then dense ones: an array if there are only those."""
@@ -108,10 +109,10 @@ class Rows:
         """Whether each example is one row of distinct features, whose norm is then all it takes
         to bound the norm of a gradient."""
         distinct = self.sparse is None or self.sparse.merged
-        return bool(distinct and self.edge_rows is None and self.lengths.max() == 1)
+        return bool(distinct and not self.others and self.lengths.max() == 1)
 
     def has_negative_values(self) -> bool:
-        if self.edge_rows is not None and self.edge_rows.has_negative_values():
+        if any(rows.has_negative_values() for rows in self.others.values()):
             return True
         halves = (self.dense, None if self.sparse is None else self.sparse.values)
         return any(half is not None and half.min(initial=0) < 0 for half in halves)

@@ -6,6 +6,7 @@ import numpy as np
 
 from structlearn._kernels.arrays import Floats, Ints, Longs
 from structlearn._kernels.compiling import inlined, kernel
+from structlearn._kernels.random import Random
 from structlearn._kernels.records import Record
 from structlearn.linear.layout import Layout, LinearMap
 from structlearn.linear.rows import Rows
@@ -16,7 +17,7 @@ from structlearn.structures.workspace import Workspace
 
 def rows_by_group(structure: Structure, rows: Rows) -> dict[str, Rows]:
     examples = np.arange(len(rows.example_starts), dtype=np.int64)
-    own = {LABELS: rows} | ({} if rows.edge_rows is None else {PAIRS: rows.edge_rows})
+    own = {LABELS: rows} | rows.others
     return {
         name: own[name] if group.tied_rows is None else Rows(examples * group.tied_rows)
         for name, group in structure.groups().items()
@@ -33,8 +34,8 @@ class Dataset(Record):
     def __init__(self, structure: Structure, layout: Layout, rows: Rows) -> None:
         blanks = {name: group.blank for name, group in structure.groups().items()}
         n_sites, links = rows.lengths * structure.sites_per_row, None
-        if rows.edges is not None and rows.edge_rows is not None:
-            links = Links(rows.edges, rows.edge_rows.example_starts)
+        if rows.edges is not None:
+            links = Links(rows.edges, rows.others[PAIRS].example_starts)
         shapes, shape_starts = structure.shapes(n_sites, links)
         super().__init__(
             structure=structure,
@@ -47,9 +48,9 @@ class Dataset(Record):
         self._max_links = 0 if links is None else int(np.diff(links.starts).max(initial=0))
         self.operations = structure.operations(self.n_sites) + structure.stride * rows.n_entries()
 
-    def workspace(self) -> Workspace:
+    def workspace(self, n_best: int = 2) -> Workspace:
         max_sites, max_parts = self.n_sites.max(initial=1), self.linear_map.sizes.max(initial=0)
-        return Workspace(self.structure, int(max_sites), int(max_parts), self._max_links)
+        return Workspace(self.structure, int(max_sites), int(max_parts), self._max_links, n_best)
 
     def is_exact(self, operation: str) -> bool:
         return self.structure.is_exact(operation, self.shapes, self.shape_starts)
@@ -69,6 +70,63 @@ class Dataset(Record):
                 self.structure.marginals(shape, theta, mu, space.work)
                 self.structure.score_by_expected_cost(shape, mu, cost, theta)
             self.structure.argmax(shape, theta, outputs[first:end], space.work)
+
+    @kernel
+    def nbest(
+        self, examples: Longs, space: Workspace, weights: Floats, outputs: Ints, scores: Floats
+    ) -> None:
+        """Write each example's n best outputs end to end. `scores` is a matrix [example, n]."""
+        n = len(scores) // (len(self.site_starts) - 1)
+        for example in examples:
+            if space.cancelled:
+                return
+            theta = space.theta[: self.linear_map.scores(example, weights, 1.0, 0.0, space.theta)]
+            shape, first, end = locate(self, example)
+            own = scores[example * n : (example + 1) * n]
+            found = self.structure.nbest(
+                shape, theta, outputs[first * n : end * n], own, space.work
+            )
+            for rank in range(found, n):
+                own[rank] = -math.inf
+
+    @kernel
+    def sample(
+        self,
+        examples: Longs,
+        space: Workspace,
+        weights: Floats,
+        random: Random,
+        outputs: Ints,
+        log_probabilities: Floats,
+    ) -> None:
+        """Like `nbest`, for draws from the model's distribution."""
+        n = len(log_probabilities) // (len(self.site_starts) - 1)
+        for example in examples:
+            if space.cancelled:
+                return
+            theta = space.theta[: self.linear_map.scores(example, weights, 1.0, 0.0, space.theta)]
+            shape, first, end = locate(self, example)
+            own, draws = (
+                log_probabilities[example * n : (example + 1) * n],
+                outputs[first * n : end * n],
+            )
+            log_partition = self.structure.sample(shape, theta, random, draws, own, space.work)
+            for index in range(n):
+                own[index] = min(own[index] - log_partition, 0.0)
+
+    @kernel
+    def log_probability(
+        self, examples: Longs, space: Workspace, weights: Floats, outputs: Ints, values: Floats
+    ) -> None:
+        for example in examples:
+            if space.cancelled:
+                return
+            theta = space.theta[: self.linear_map.scores(example, weights, 1.0, 0.0, space.theta)]
+            shape, first, end = locate(self, example)
+            mu = space.delta[: len(theta)]
+            log_partition = self.structure.marginals(shape, theta, mu, space.work)
+            score = self.structure.add_parts(shape, outputs[first:end], theta, 0.0, mu)
+            values[example] = min(score - log_partition, 0.0)
 
     @kernel
     def label_table(

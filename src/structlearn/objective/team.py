@@ -45,14 +45,14 @@ class Team:
     The threads end with the `with` block, which leaves nothing for a fork to inherit.
     """
 
-    def __init__(self, data: Dataset, examples: Longs, n_jobs: int | None) -> None:
+    def __init__(self, data: Dataset, examples: Longs, n_jobs: int | None, n_best: int = 2) -> None:
         n_jobs = check_jobs(n_jobs)
         work = np.cumsum(data.operations[examples])
         total = int(work[-1]) if len(work) else 0
         worthwhile = min(total // _OPERATIONS_PER_THREAD, len(examples))
         size = min(count_threads(n_jobs), worthwhile) if worthwhile else 1
         self.shares = np.split(examples, np.searchsorted(work, total * np.arange(1, size) / size))
-        self.spaces = [data.workspace() for _ in self.shares]
+        self.spaces = [data.workspace(n_best) for _ in self.shares]
         self._pool = ThreadPoolExecutor(size) if worthwhile else None
 
     def __enter__(self) -> Self:

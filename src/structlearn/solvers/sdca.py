@@ -169,7 +169,7 @@ class Sdca(DualSolver):
         shape, first, end = locate(data, example)
         data.structure.add_parts(shape, objective.gold[first:end], theta, 1.0, delta)
 
-        distance, first_label = splat(0.0), len(dual) - (end - first) * data.structure.stride
+        distance, first_label = splat(0.0), len(dual) - data.structure.n_site_parts(shape)
         for at in range(0, len(dual), LANES):
             model, own = load(delta, at), load_singles(dual, at)
             store(delta, at, model - own)

@@ -1,6 +1,8 @@
 """What every structure provides."""
 
+import itertools
 import math
+from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -8,11 +10,15 @@ import numpy as np
 from structlearn._kernels.arrays import LANES, Floats, Ints, Longs, padded
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.lanes import highest, load, maximum, splat, store, where_greater
+from structlearn._kernels.random import Random
 from structlearn._kernels.records import Record
 from structlearn._kernels.rows import add_combination, add_scaled, dot
 
 LABELS = "labels"
 """The group of parts that has one row per site and one column per label. It comes last."""
+LABEL_BITS = 14
+LABEL_MASK = (1 << LABEL_BITS) - 1
+"""The low bits of a site's code are its label. A structure may keep more above them."""
 _NUDGE = 1e-4
 """The step of a central difference, at which rounding and truncation both err by about 1e-9."""
 
@@ -42,7 +48,7 @@ class Links(NamedTuple):
 class Structure(Record):
     """A set of outputs, each of them a bag of parts, whose score is the sum of its parts' scores.
 
-    An output is one integer per *site*, such as a token. In the kernels, `shape` describes one
+    An output is one *code* per *site*, such as a token. In the kernels, `shape` describes one
     example, starting with its number of sites, which is at least 1. `theta` holds its part scores,
     group after group, and `mu` has the same layout. A barred part scores minus infinity.
     """
@@ -67,7 +73,7 @@ class Structure(Record):
 
     @classmethod
     def provides(cls, operation: str) -> bool:
-        """Whether it has `argmax`, `marginals` or `nbest`."""
+        """Whether it has `argmax`, `marginals`, `nbest` or `sample`."""
         return getattr(cls, operation) is not getattr(Structure, operation)
 
     def is_exact(self, operation: str, shapes: Ints, shape_starts: Longs) -> bool:
@@ -77,6 +83,15 @@ class Structure(Record):
     def columns_from(self, earlier: "Structure", group: str, labels: Ints) -> Ints:
         """Where each column of an earlier structure's group is now, given where its labels are."""
         return labels
+
+    def gold_columns(self, group: str, gold: Ints, site_starts: Longs) -> Ints:
+        """For each row of an untied group, its gold part's column or -1. Codes of -1 have none."""
+        return np.where(gold < 0, gold, gold & LABEL_MASK)
+
+    def to_outputs(self, codes: Ints, site_starts: Longs, labels: Sequence[Any]) -> list[Any]:
+        """Outputs as users see them, from their codes end to end."""
+        named = np.array(labels, object)[codes].tolist()
+        return [named[start:end] for start, end in itertools.pairwise(site_starts.tolist())]
 
     def label_row(self) -> Floats:
         return np.where(np.arange(self.stride) < self.n_labels, 0.0, -np.inf)
@@ -119,6 +134,24 @@ class Structure(Record):
         raise NotImplementedError
 
     @kernel
+    def sample(
+        self,
+        shape: Ints,
+        theta: Floats,
+        random: Random,
+        outputs: Ints,
+        scores: Floats,
+        work: Floats,
+    ) -> float:
+        """Write `len(scores)` draws from p(y) end to end, with their scores, and return log Z."""
+        raise NotImplementedError
+
+    @kernel
+    def n_site_parts(self, shape: Ints) -> int:
+        """How many of theta's last parts have marginals that tell what happens at each site."""
+        return shape[0] * self.stride
+
+    @kernel
     def expectation(
         self,
         shape: Ints,
@@ -154,11 +187,8 @@ class Structure(Record):
         stride = self.stride
         labels = theta[len(theta) - shape[0] * stride :]
         for site in range(shape[0]):
-            add_scaled(
-                matrix[gold[site] * stride : (gold[site] + 1) * stride],
-                scale,
-                labels[site * stride :],
-            )
+            row = (gold[site] & LABEL_MASK) * stride
+            add_scaled(matrix[row : row + stride], scale, labels[site * stride :])
 
     @kernel
     def score_by_expected_cost(
@@ -177,5 +207,5 @@ class Structure(Record):
         labels = theta[len(theta) - shape[0] * self.stride :]
         for site in range(shape[0]):
             for label in range(self.n_labels if known[site] >= 0 else 0):
-                if label != known[site]:
+                if label != known[site] & LABEL_MASK:
                     labels[site * self.stride + label] = -math.inf

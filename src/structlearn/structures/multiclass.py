@@ -4,6 +4,7 @@ import math
 
 from structlearn._kernels.arrays import Floats, Ints
 from structlearn._kernels.compiling import kernel
+from structlearn._kernels.random import Random, draw
 from structlearn._kernels.rows import exponentiate
 from structlearn.structures.base import LABELS, Group, Structure
 
@@ -15,6 +16,9 @@ class Multiclass(Structure):
 
     def groups(self) -> dict[str, Group]:
         return {LABELS: Group(self.label_row())}
+
+    def work_size(self, n_sites: int, n_best: int = 2, n_links: int = 0) -> int:
+        return self.stride
 
     @kernel
     def add_parts(
@@ -43,6 +47,22 @@ class Multiclass(Structure):
         for label in range(self.n_labels):
             mu[label] /= partition
         return peak + math.log(partition)
+
+    @kernel
+    def sample(
+        self,
+        shape: Ints,
+        theta: Floats,
+        random: Random,
+        outputs: Ints,
+        scores: Floats,
+        work: Floats,
+    ) -> float:
+        log_partition = self.marginals(shape, theta, work[: self.stride], work)
+        for index in range(len(scores)):
+            outputs[index] = draw(random, work[: self.n_labels])
+            scores[index] = theta[outputs[index]]
+        return log_partition
 
     @kernel
     def nbest(self, shape: Ints, theta: Floats, outputs: Ints, scores: Floats, work: Floats) -> int:

@@ -27,12 +27,12 @@ class Workspace(Record):
     """Set by another thread, and checked between examples."""
 
     def __init__(
-        self, structure: Structure, max_sites: int, max_parts: int, max_links: int
+        self, structure: Structure, max_sites: int, max_parts: int, max_links: int, n_best: int
     ) -> None:
         super().__init__(
             theta=aligned_zeros(max_parts),
             delta=aligned_zeros(max_parts),
-            work=aligned_zeros(structure.work_size(max_sites, n_links=max_links)),
+            work=aligned_zeros(structure.work_size(max_sites, n_best, max_links)),
             spare=aligned_zeros(max_parts),
             scratch=aligned_zeros(max_parts),
             output=np.zeros(2 * max_sites, np.int32),

@@ -2,9 +2,10 @@
 
 from structlearn._kernels.arrays import Floats, Ints, Longs
 from structlearn._kernels.compiling import kernel
+from structlearn._kernels.random import Random
 from structlearn.structures.base import LABELS, Group, Structure
 from structlearn.structures.chain.forward_backward import scaled_forward_backward
-from structlearn.structures.chain.log_space import log_forward_backward
+from structlearn.structures.chain.log_space import log_forward_backward, sample_chain
 from structlearn.structures.chain.nbest import NOTES_PER_OUTPUT, nbest
 from structlearn.structures.chain.parts import split_parts
 from structlearn.structures.chain.viterbi import viterbi
@@ -60,6 +61,21 @@ class Chain(Structure):
     @kernel
     def nbest(self, shape: Ints, theta: Floats, outputs: Ints, scores: Floats, work: Floats) -> int:
         return nbest(self, shape[0], theta, outputs, scores, work)
+
+    @kernel
+    def sample(
+        self,
+        shape: Ints,
+        theta: Floats,
+        random: Random,
+        outputs: Ints,
+        scores: Floats,
+        work: Floats,
+    ) -> float:
+        log_partition = sample_chain(self, shape[0], theta, random, outputs, work)
+        for index in range(len(scores)):
+            scores[index] = self.add_parts(shape, outputs[index * shape[0] :], theta, 0.0, work)
+        return log_partition
 
     @kernel
     def marginals(self, shape: Ints, theta: Floats, mu: Floats, work: Floats) -> float:

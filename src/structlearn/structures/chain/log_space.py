@@ -1,9 +1,10 @@
-"""A chain's marginals for scores too far apart to be held as probabilities."""
+"""A chain in log space: marginals of scores too far apart for probabilities, and samples."""
 
 import math
 
-from structlearn._kernels.arrays import Floats
+from structlearn._kernels.arrays import Floats, Ints
 from structlearn._kernels.compiling import inlined
+from structlearn._kernels.random import Random, draw
 from structlearn._kernels.rows import copy, fill
 from structlearn.structures.base import Structure
 from structlearn.structures.chain.parts import split_parts
@@ -19,16 +20,10 @@ def log_forward_backward(
     sum to 1 however many digits the scores have used up.
     """
     n_labels, stride = chain.n_labels, chain.stride
-    transition_scores, start_scores, end_scores, label_scores = split_parts(chain, theta)
+    transition_scores, _, end_scores, _ = split_parts(chain, theta)
     transitions, starts, ends, labels = split_parts(chain, mu)
     shares, forward = work[:n_labels], work[stride:]
-    for label in range(n_labels):
-        forward[label] = start_scores[label] + label_scores[label]
-    for row in range(stride, n_tokens * stride, stride):
-        for label in range(n_labels):
-            arriving = _softmax(forward[row - stride :], transition_scores[label:], stride, shares)
-            forward[row + label] = arriving + label_scores[row + label]
-
+    _forward(chain, n_tokens, theta, shares, forward)
     fill(mu, 0.0)
     last = (n_tokens - 1) * stride
     log_partition = _softmax(forward[last:], end_scores, 1, ends[:n_labels])
@@ -42,6 +37,39 @@ def log_forward_backward(
                 labels[row - stride + previous] += pair
     copy(labels[:stride], starts)
     return log_partition
+
+
+@inlined
+def sample_chain(
+    chain: Structure, n_tokens: int, theta: Floats, random: Random, outputs: Ints, work: Floats
+) -> float:
+    """Fill `outputs` with draws, each from its last label back to its first. Returns log Z."""
+    stride = chain.stride
+    transitions, _, ends, _ = split_parts(chain, theta)
+    shares, forward = work[: chain.n_labels], work[stride:]
+    _forward(chain, n_tokens, theta, shares, forward)
+    for first in range(0, len(outputs), n_tokens):
+        onward, step = ends, 1
+        for token in range(n_tokens - 1, -1, -1):
+            _softmax(forward[token * stride :], onward, step, shares)
+            outputs[first + token] = draw(random, shares)
+            onward, step = transitions[outputs[first + token] :], stride
+    return _softmax(forward[(n_tokens - 1) * stride :], ends, 1, shares)
+
+
+@inlined
+def _forward(
+    chain: Structure, n_tokens: int, theta: Floats, shares: Floats, forward: Floats
+) -> None:
+    """forward[t, j] = the log of the summed exp(score) of the prefixes that end with j at t."""
+    stride = chain.stride
+    transitions, starts, _, labels = split_parts(chain, theta)
+    for label in range(chain.n_labels):
+        forward[label] = starts[label] + labels[label]
+    for row in range(stride, n_tokens * stride, stride):
+        for label in range(chain.n_labels):
+            arriving = _softmax(forward[row - stride :], transitions[label:], stride, shares)
+            forward[row + label] = arriving + labels[row + label]
 
 
 @inlined
