@@ -1,7 +1,7 @@
 """More than the best output: the next best, random ones, and the probability of any."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,6 @@ from structlearn.estimators.labelled import Labelled
 class Alternatives(ModelEstimator):
     """For an estimator whose structure has `nbest`, `sample` and `marginals`."""
 
-    _inputs: ClassVar[Any]
     _read: Callable[..., Labelled]
 
     def predict_nbest(self, X: Any, n: int = 5) -> list[list[tuple[Any, float]]]:

@@ -45,6 +45,7 @@ class ModelEstimator(BaseEstimator):
     _saved_as: ClassVar[str]
     """The class that `load` gives back, also for a user's subclass."""
     _saved_attributes: ClassVar[tuple[str, ...]] = ()
+    _inputs: ClassVar[Any]
     _model: Model
     cost: Any
     decode: str
@@ -62,6 +63,13 @@ class ModelEstimator(BaseEstimator):
             if plain.dtype.kind in "bif" and plain.tolist() == model.labels
             else np.array(model.labels, object)
         )
+
+    def _examples(self, X: Any, *, reset: bool = False) -> Inputs:
+        """Inputs without outputs. With `reset`, they are the first that the estimator sees."""
+        return self._inputs(X)
+
+    def _as_batch(self, x: Any) -> Any:
+        return [x]
 
     def _labels_in(self, outputs: Inputs) -> list[Label]:
         """The distinct labels of users' outputs, checked and sorted."""

@@ -36,6 +36,16 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
             )
         return Labelled(self._items(X, f"X{suffix}", reset=reset), Items(_labels(y), f"y{suffix}"))
 
+    def _examples(self, X: Any, *, reset: bool = False) -> Inputs:
+        return self._items(X, reset=reset)
+
+    def _as_batch(self, x: Any) -> Any:
+        if getattr(x, "ndim", 1) == 2:
+            return x
+        if hasattr(x, "to_frame"):
+            return x.to_frame().T.infer_objects()
+        return x.reshape(1, -1) if sparse.issparse(x) else [x]
+
     def _items(self, X: Any, name: str = "X", *, reset: bool = False) -> Items:
         """Numbers become a matrix, a table a dict of columns, and texts or dicts a list."""
         if reset:

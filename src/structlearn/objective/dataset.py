@@ -97,22 +97,33 @@ class Dataset(Record):
         weights: Floats,
         random: Random,
         outputs: Ints,
-        log_probabilities: Floats,
+        scores: Floats,
     ) -> None:
-        """Like `nbest`, for draws from the model's distribution."""
-        n = len(log_probabilities) // (len(self.site_starts) - 1)
+        """Like `nbest`, for draws from the model's distribution, with their log-probabilities."""
+        n = len(scores) // (len(self.site_starts) - 1)
         for example in examples:
             if space.cancelled:
                 return
-            theta = space.theta[: self.linear_map.scores(example, weights, 1.0, 0.0, space.theta)]
-            shape, first, end = locate(self, example)
-            own, draws = (
-                log_probabilities[example * n : (example + 1) * n],
-                outputs[first * n : end * n],
+            draws = outputs[self.site_starts[example] * n : self.site_starts[example + 1] * n]
+            self.sample_one(
+                example, space, weights, random, draws, scores[example * n : (example + 1) * n]
             )
-            log_partition = self.structure.sample(shape, theta, random, draws, own, space.work)
-            for index in range(n):
-                own[index] = min(own[index] - log_partition, 0.0)
+
+    @kernel
+    def sample_one(
+        self,
+        example: int,
+        space: Workspace,
+        weights: Floats,
+        random: Random,
+        outputs: Ints,
+        scores: Floats,
+    ) -> None:
+        theta = space.theta[: self.linear_map.scores(example, weights, 1.0, 0.0, space.theta)]
+        shape = locate(self, example)[0]
+        log_partition = self.structure.sample(shape, theta, random, outputs, scores, space.work)
+        for index in range(len(scores)):
+            scores[index] = min(scores[index] - log_partition, 0.0)
 
     @kernel
     def log_probability(

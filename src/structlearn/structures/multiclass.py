@@ -1,8 +1,12 @@
 """One label for the whole example."""
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
-from structlearn._kernels.arrays import Floats, Ints
+import numpy as np
+
+from structlearn._kernels.arrays import Floats, Ints, Longs
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.random import Random, draw
 from structlearn._kernels.rows import exponentiate
@@ -16,6 +20,9 @@ class Multiclass(Structure):
 
     def groups(self) -> dict[str, Group]:
         return {LABELS: Group(self.label_row())}
+
+    def to_outputs(self, codes: Ints, site_starts: Longs, labels: Sequence[Any]) -> list[Any]:
+        return np.array(labels, object)[codes].tolist()
 
     def work_size(self, n_sites: int, n_best: int = 2, n_links: int = 0) -> int:
         return self.stride

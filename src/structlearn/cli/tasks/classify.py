@@ -142,4 +142,4 @@ def _table(name: str, lines: list[str], sole_heading: str | None = None) -> Tabl
 
 def _predict(model: Model, X: Any, n_jobs: int | None) -> list[str]:
     examples = Items(X)
-    return [str(label) for (label,) in model.predict(examples, n_jobs)] if len(examples) else []
+    return list(map(str, model.predict(examples, n_jobs))) if len(examples) else []

@@ -1,0 +1,120 @@
+"""Learning from a log of outputs, the chances that they had, and what they cost."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from structlearn._kernels.arrays import Floats, aligned_zeros
+from structlearn.errors import InputError
+from structlearn.estimators import arguments
+from structlearn.feedback.policy import Policy
+from structlearn.limits import MAX_VALUE
+from structlearn.losses.contrast import LogLoss
+from structlearn.losses.cost import Cost
+from structlearn.objective.logged import Log, LoggedObjective
+from structlearn.objective.objective import TrainingSet
+from structlearn.solvers.base import Settings
+from structlearn.solvers.driver import minimise
+from structlearn.solvers.lbfgs import Lbfgs
+
+_DEFAULT_L2 = 10.0
+_FEW_RECORDS = 10
+
+
+def learn_from_log(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    cost: Any,
+    propensity: Any = None,
+    log_propensity: Any = None,
+    caution: float = 1.0,
+) -> Any:
+    """A copy of the estimator, trained to lower the cost that the log says it would have had.
+
+    That cost is estimated by self-normalised importance weighting. Costs are first scaled to a
+    standard deviation of 1, so their unit does not matter.
+
+    Parameters
+    ----------
+    estimator : an estimator with ``loss="log"`` whose structure can sample
+        If it is fitted, training starts from its weights, and its ``l1`` and ``l2`` penalise the
+        move away from them. Give the model that made the log, if you have it.
+    X, y : the inputs, and the outputs that were shown for them
+    cost : array
+        What each output cost. Lower is better.
+    propensity, log_propensity : array
+        The chance that each output had of being shown, or its logarithm. Give one of them.
+    caution : float, default=1.0
+        Add this many standard errors to the estimate, so as to trust a few lucky records less.
+    """
+    policy = Policy(estimator, None)
+    plan = policy.estimator._plan(_DEFAULT_L2)
+    if Lbfgs not in plan.solvers:
+        raise InputError(
+            f"solver {estimator.solver!r} cannot learn from a log, whose objective is a ratio of "
+            "two sums over all the records. Use lbfgs."
+        )
+    data = policy.estimator._read(X, y, reset=policy.model is None)
+    log = _checked_log(len(data.inputs), cost, propensity, log_propensity, caution)
+    policy.add_labels(policy.estimator._labels_in(data.outputs))
+    rows, model = policy.encode(data.inputs), policy.model
+    assert model is not None
+    shown = policy.estimator._numbered(data.outputs, model.labels)
+    problem = (TrainingSet(rows, shown, np.ones(len(log.costs))), LogLoss(Cost(None)), plan.penalty)
+    with LoggedObjective(
+        log, model.weights, model.structure, model.layout, *problem, plan.n_jobs
+    ) as objective:
+        settings = Settings(Lbfgs.default_tol if plan.tol is None else plan.tol, plan.rng, {})
+        solver = Lbfgs(objective, aligned_zeros(objective.n_weights), settings)
+        result = minimise(solver, plan.max_iter or Lbfgs.max_iter, report=plan.report)
+        if result.interrupted:
+            raise KeyboardInterrupt
+        _warn_of_thin_support(objective.shares(result.solution.weights))
+    if result.warning:
+        warnings.warn(result.warning, ConvergenceWarning, stacklevel=2)
+    fitted = policy.fitted(model.weights + result.solution.weights)
+    fitted.objective_, fitted.history_ = result.objective, result.history
+    fitted.n_iter_, fitted.solver_, fitted.l2_ = len(result.history), solver.name, plan.penalty.l2
+    return fitted
+
+
+def _checked_log(n: int, cost: Any, propensity: Any, log_propensity: Any, caution: Any) -> Log:
+    if (propensity is None) == (log_propensity is None):
+        raise InputError("give either propensity or log_propensity")
+    if propensity is None:
+        logs = _column(
+            "log_propensity", log_propensity, n, -MAX_VALUE, 1e-9, "finite and at most 0"
+        )
+    else:
+        rule = "above 0 and at most 1. For very small ones, give log_propensity"
+        logs = np.log(_column("propensity", propensity, n, 5e-324, 1 + 1e-9, rule))
+    costs = _column("cost", cost, n, -MAX_VALUE, MAX_VALUE, "finite")
+    if not np.ptp(costs):
+        raise InputError(f"there is nothing to learn from: every cost is {costs[0]:g}")
+    return Log(logs, (costs - costs.min()) / costs.std(), arguments.amount("caution", caution))
+
+
+def _column(name: str, given: Any, n: int, least: float, most: float, rule: str) -> Floats:
+    try:
+        values = np.array(given, np.float64)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must hold one number for each example") from None
+    if values.shape != (n,):
+        raise InputError(f"X has {n} examples, but {name} has shape {values.shape}")
+    for example in np.flatnonzero(~((values >= least) & (values <= most)))[:1]:
+        raise InputError(f"{name}[{example}] is {values[example]}; it must be {rule}")
+    return values
+
+
+def _warn_of_thin_support(shares: Floats) -> None:
+    effective = 1 / (shares @ shares)
+    if effective < min(_FEW_RECORDS, len(shares) / 10):
+        warnings.warn(
+            f"The estimate rests on about {effective:.0f} of {len(shares):,} records, so the model "
+            "may be poor. Raise l2 or caution, or start from the model that made the log.",
+            stacklevel=3,
+        )

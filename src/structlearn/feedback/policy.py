@@ -1,0 +1,114 @@
+"""A copy of an estimator whose model has a weight for every feature and label that it may meet."""
+
+import copy
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from structlearn._kernels.arrays import Floats
+from structlearn.errors import InputError
+from structlearn.estimators.tables import carry_over, compacted, new_model
+from structlearn.estimators.trained import TrainedEstimator
+from structlearn.features.inputs import Inputs, Items
+from structlearn.features.kernel import Kernel
+from structlearn.features.labels import Label, distinct_labels, sort_labels
+from structlearn.features.values import warn_of_large_values
+from structlearn.linear.layout import Layout
+from structlearn.linear.rows import Rows
+from structlearn.linear.sparse import SparseTable
+from structlearn.model import Model
+from structlearn.objective.dataset import Dataset
+
+
+class Policy:
+    """Sparse tables keep spare rows, so that a new feature seldom moves all the weights."""
+
+    def __init__(self, estimator: Any, classes: Any) -> None:
+        if not isinstance(estimator, TrainedEstimator):
+            raise InputError(
+                "feedback trains an estimator that has a loss, such as SequenceTagger(), not "
+                f"{estimator!r}"
+            )
+        estimator._check_arguments()
+        if not estimator._plan().loss.smooth:
+            raise InputError(
+                'feedback trains a distribution over outputs: give the estimator loss="log"'
+            )
+        if isinstance(estimator.features, Kernel):
+            raise InputError("feedback cannot take a Kernel, which depends on all the examples")
+        self.estimator = copy.deepcopy(estimator)
+        self.model: Model | None = copy.deepcopy(vars(self.estimator).get("_model"))
+        self.labels: list[Label] = [] if self.model is None else self.model.labels
+        self.add_labels([] if classes is None else distinct_labels(Items(list(classes), "classes")))
+        self._capacity: dict[str, int] | None = None
+
+    def add_labels(self, labels: list[Label]) -> None:
+        self.labels = sort_labels(list({*self.labels, *labels, *self.estimator._fixed_labels}))
+
+    def read(self, X: Any) -> Inputs:
+        return self.estimator._examples(X, reset=self.model is None)
+
+    def encode(self, inputs: Inputs, *, spare: float = 1.0) -> Rows:
+        """Take on the inputs' features. If there is no room for them, `model` is replaced."""
+        if self.model is None and not inputs.starts[-1]:
+            raise InputError("there is nothing to learn from: the first examples are empty")
+        encoder = self.estimator._new_encoder(inputs) if self.model is None else self.model.encoder
+        rows, widths = encoder.encode(inputs, learn=True), encoder.widths()
+        if self._capacity is None or any(
+            n > self._capacity.get(half, -1) for half, n in widths.items()
+        ):
+            warn_of_large_values(encoder, rows)
+            self._capacity = widths | {"sparse": int(spare * widths.get("sparse", 0))}
+            self._rebuild(encoder, self._widened(rows))
+        return rows
+
+    def dataset(self, rows: Rows) -> Dataset:
+        assert self.model is not None
+        return Dataset(self.model.structure, self.model.layout, self._widened(rows))
+
+    def fitted(self, weights: Floats) -> Any:
+        """An estimator of its own, with these weights."""
+        assert self.model is not None
+        tables, matrices = dict(self.model.layout.tables), self.model.layout.to_matrices(weights)
+        for name, table in tables.items():
+            if isinstance(table, SparseTable):
+                matrices[name] = matrices[name][: self.model.encoder.widths()["sparse"]]
+                tables[name] = SparseTable(table.group, matrices[name], table.stride)
+        layout, estimator = Layout(tables), object.__new__(type(self.estimator))
+        stale = (*TrainedEstimator._saved_attributes, "_memory")
+        estimator.__dict__ = {key: value for key, value in vars(self.estimator).items() if key not in stale}
+        estimator._n_seen, estimator._label_totals = 0, np.ones(len(self.labels))
+        encoder = copy.deepcopy(self.model.encoder)
+        model = dataclasses.replace(
+            self.model, encoder=encoder, layout=layout, weights=layout.from_matrices(matrices)
+        )
+        estimator._adopt(compacted(model))
+        return estimator
+
+    def _widened(self, rows: Rows) -> Rows:
+        assert self._capacity is not None
+        entries = rows.sparse and dataclasses.replace(
+            rows.sparse, n_columns=self._capacity["sparse"]
+        )
+        others = {group: self._widened(own) for group, own in rows.others.items()}
+        return dataclasses.replace(rows, sparse=entries, others=others)
+
+    def _rebuild(self, encoder: Any, rows: Rows) -> None:
+        if not self.labels:
+            raise InputError("an estimator that is not fitted needs classes: all possible labels")
+        previous = self.model
+        design = dataclasses.replace(self.estimator._design(), all_pairs=True, min_count=1)
+        structure = design.structure(len(self.labels))
+        if not structure.provides("sample"):
+            raise InputError(
+                f"feedback needs a structure that can sample, which that of "
+                f"{type(self.estimator).__name__} cannot"
+            )
+        unknown = np.full(rows.example_starts[-1] * structure.sites_per_row, -1, np.int32)
+        self.model = new_model(design, encoder, self.labels, rows, unknown, previous)
+        if previous is None:  # To read further inputs, the estimator must know its features.
+            self.estimator = self.fitted(self.model.weights)
+        else:
+            self.model.weights = carry_over(previous.weights, previous, self.model)
+            self.model.notes = previous.notes

@@ -1,0 +1,185 @@
+"""Learning one round at a time: propose an output, hear its cost, improve."""
+
+import math
+import numbers
+from array import array
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from structlearn._kernels.arrays import Ints
+from structlearn._kernels.random import Random
+from structlearn.errors import InputError
+from structlearn.estimators import arguments
+from structlearn.estimators.tables import carry_over
+from structlearn.features.inputs import Inputs, describe
+from structlearn.feedback.policy import Policy
+from structlearn.limits import MAX_VALUE
+from structlearn.linear.rows import Rows
+from structlearn.objective.dataset import Dataset
+from structlearn.solvers.policy_gradient import PolicyGradient
+from structlearn.structures.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """An output that was drawn at random, and the logarithm of the chance that it had."""
+
+    output: Any
+    log_propensity: float
+    _codes: Ints = field(repr=False, compare=False)
+    _rows: Rows = field(repr=False, compare=False)
+    _learner: int = field(repr=False, compare=False)
+
+    @property
+    def propensity(self) -> float:
+        """The chance itself. For a very long output it rounds to 0."""
+        return math.exp(self.log_propensity)
+
+
+class FeedbackLearner(BaseEstimator):
+    """Trains an estimator from the costs of its own outputs, by a policy gradient.
+
+    Parameters
+    ----------
+    estimator : an estimator with ``loss="log"`` whose structure can sample
+        It gives the structure and the features and, if it is fitted, the first weights. It is not
+        changed. Its penalties and its solver play no part.
+    classes : list or None, default=None
+        The labels. An estimator that is not fitted needs them.
+    rate : float, default=0.1
+        The largest step of a weight. Steps shrink as a weight's evidence grows.
+    exploration : float, default=0.3
+        Rewards the entropy of the proposals, in units of the costs' spread at one site, which
+        keeps the model from settling early on poor answers.
+    random_state : int, NumPy generator or None, default=0
+
+    Attributes
+    ----------
+    estimator_ : estimator
+        A copy with the weights so far, to predict with or to save.
+    costs_ : ndarray
+        The cost of each round.
+
+    Examples
+    --------
+    >>> from structlearn import SequenceTagger
+    >>> learner = FeedbackLearner(SequenceTagger(), classes=["QTY", "NAME"])
+    >>> for _ in range(100):
+    ...     proposal = learner.propose(["2", "eggs"])
+    ...     _ = learner.learn(proposal, cost=proposal.output != ["QTY", "NAME"])
+    >>> learner.estimator_.predict([["3", "eggs"]])
+    [['QTY', 'NAME']]
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        *,
+        classes: Any = None,
+        rate: float = 0.1,
+        exploration: float = 0.3,
+        random_state: Any = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.classes = classes
+        self.rate = rate
+        self.exploration = exploration
+        self.random_state = random_state
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_solver") and hasattr(self._solver, "weights")
+
+    @property
+    def estimator_(self) -> Any:
+        check_is_fitted(self)
+        return self._policy.fitted(self._solver.weights)
+
+    @property
+    def costs_(self) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        return np.array(self._costs)
+
+    def propose(self, x: Any) -> Proposal:
+        """Draw an output for one input."""
+        if not self.__sklearn_is_fitted__():
+            self._begin()
+        inputs = self._policy.read(self._policy.estimator._as_batch(x))
+        if len(inputs) != 1:
+            raise InputError(f"propose takes one example, not {len(inputs)}")
+        rows = self._encode(inputs, spare=2.0)
+        data = self._policy.dataset(rows)
+        return Proposal(*self._draw(data, 0, data.workspace()), rows, self._identity)
+
+    def learn(self, proposal: Proposal, cost: float) -> Self:
+        """Hear what a proposal cost. Lower is better. Other rounds may have come in between."""
+        if not isinstance(proposal, Proposal) or proposal._learner != vars(self).get("_identity"):
+            raise InputError(f"learn takes what this learner proposed, not {describe(proposal)}")
+        data = self._policy.dataset(proposal._rows)
+        self._update(data, 0, proposal._codes, cost, data.workspace())
+        return self
+
+    def fit(self, X: Any, cost: Callable[[int, Any], float], n_epochs: int = 10) -> Self:
+        """Start afresh, and play a round on each example in each epoch, in random order.
+
+        `cost(i, output)` says what an output costs for `X[i]`. Features are made only once.
+        """
+        if not callable(cost):
+            raise InputError(
+                f"cost must be a function of a position in X and an output, not {describe(cost)}"
+            )
+        arguments.count("n_epochs", n_epochs)
+        self._begin()
+        data = self._policy.dataset(self._encode(self._policy.read(X), spare=1.0))
+        space, examples = data.workspace(), np.flatnonzero(data.n_sites)
+        for _ in range(n_epochs):
+            for example in self._rng.permutation(examples).tolist():
+                output, _, codes = self._draw(data, example, space)
+                self._update(data, example, codes, cost(example, output), space)
+        return self
+
+    def _begin(self) -> None:
+        self._solver = PolicyGradient(
+            arguments.positive("rate", self.rate), arguments.amount("exploration", self.exploration)
+        )
+        self._policy, self._rng = (
+            Policy(self.estimator, self.classes),
+            arguments.generator(self.random_state),
+        )
+        self._random, self._costs = Random(self._rng), array("d")
+        self._identity = int(np.random.default_rng().integers(2**63))
+
+    def _encode(self, inputs: Inputs, spare: float) -> Rows:
+        before = self._policy.model
+        rows, model = self._policy.encode(inputs, spare=spare), self._policy.model
+        assert model is not None
+        if model is not before:
+            squares = None
+            if before is not None and self.__sklearn_is_fitted__():
+                squares = carry_over(self._solver.squares, before, model)
+            self._solver.take(model.weights, squares)
+        return rows
+
+    def _draw(self, data: Dataset, example: int, space: Workspace) -> tuple[Any, float, Ints]:
+        n_sites, value = int(data.n_sites[example]), np.zeros(1)
+        codes = np.zeros(n_sites, np.int32)
+        if n_sites:
+            data.sample_one(example, space, self._solver.weights, self._random, codes, value)
+        outputs = data.structure.to_outputs(codes, np.array([0, n_sites]), self._policy.labels)
+        return outputs[0], float(value[0]), codes
+
+    def _update(
+        self, data: Dataset, example: int, codes: Ints, cost: Any, space: Workspace
+    ) -> None:
+        if not isinstance(cost, numbers.Real | np.bool_) or not abs(float(cost)) <= MAX_VALUE:
+            raise InputError(
+                f"round {len(self._costs)}: a cost must be a finite number, not {describe(cost)}"
+            )
+        self._costs.append(float(cost))
+        if len(codes):
+            self._solver.update(data, example, codes, float(cost), space)
