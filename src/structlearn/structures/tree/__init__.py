@@ -1,0 +1,200 @@
+"""A head and a relation for each word, which together make a tree with one root."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from structlearn._kernels.arrays import LANES, Floats, Ints, Longs
+from structlearn._kernels.compiling import inlined, kernel
+from structlearn._kernels.lanes import load, splat, store, where_greater
+from structlearn._kernels.random import Random
+from structlearn._kernels.rows import add_scaled
+from structlearn.limits import require_memory
+from structlearn.structures.base import LABEL_BITS, LABEL_MASK, Group, Links, Structure
+from structlearn.structures.tree.alternatives import NOTES_PER_OUTPUT, nbest, sample
+from structlearn.structures.tree.labelling import (
+    relation_shares,
+    score_by_best_relation,
+    spread_over_relations,
+)
+from structlearn.structures.tree.parts import (
+    ARCS,
+    RELATIONS,
+    ROLES,
+    best_relation,
+    code_of,
+    head_and_label,
+    relation_score,
+    rows_of,
+)
+from structlearn.structures.tree.unlabelled import CrossingHeads, Heads, ProjectiveHeads
+
+
+class Tree(Structure):
+    """Labelled dependency trees, scored arc by arc. All inference is exact.
+
+    The best tree takes O(words^2 * relations), and O(words^3) more if it must be projective.
+    Marginals take both. Each further best tree, and each draw, takes up to `words` such searches.
+    """
+
+    name = "tree"
+    kind: Heads
+
+    def __init__(self, n_labels: int, projective: bool) -> None:
+        super().__init__(n_labels)
+        self.projective = bool(projective)
+        self.kind = ProjectiveHeads() if projective else CrossingHeads()
+
+    def arguments(self) -> dict[str, Any]:
+        return super().arguments() | {"projective": self.projective}
+
+    def groups(self) -> dict[str, Group]:
+        row = self.label_row()
+        return {ARCS: Group(np.zeros(LANES)), ROLES: Group(row), RELATIONS: Group(row)}
+
+    def columns_from(self, earlier: Structure, group: str, labels: Ints) -> Ints:
+        return np.arange(LANES, dtype=np.int32) if group == ARCS else labels
+
+    def to_outputs(self, codes: Ints, site_starts: Longs, labels: Sequence[Any]) -> list[Any]:
+        relations = np.array(labels, object)[codes & LABEL_MASK].tolist()
+        pairs = list(zip((codes >> LABEL_BITS).tolist(), relations, strict=True))
+        return [pairs[start:end] for start, end in itertools.pairwise(site_starts.tolist())]
+
+    def shapes(self, n_sites: Longs, links: Links | None) -> tuple[Ints, Longs]:
+        longest = int(n_sites.max(initial=0))
+        subject = f"A sentence of {longest:,} words with {self.n_labels:,} relations"
+        require_memory(32 * longest**2 * self.stride, subject, "Split it, or use fewer relations.")
+        return super().shapes(n_sites, links)
+
+    def work_size(self, n_sites: int, n_best: int = 2, n_links: int = 0) -> int:
+        own = 3 * n_sites**2 + 2 * n_sites + self.stride + NOTES_PER_OUTPUT * n_best
+        return own + self.kind.work_size(n_sites)
+
+    def operations(self, n_sites: Longs) -> Longs:
+        return n_sites**2 * (40 * self.stride + 4 * n_sites)
+
+    @kernel
+    def n_site_parts(self, shape: Ints) -> int:
+        return shape[0] * shape[0] * self.stride
+
+    @kernel
+    def add_parts(
+        self, shape: Ints, output: Ints, theta: Floats, scale: float, mu: Floats
+    ) -> float:
+        n, score = shape[0], 0.0
+        for word in range(n):
+            head, label = head_and_label(word, output[word])
+            rows = rows_of(n, self.stride, word, head)
+            score += theta[word * n + head] + relation_score(theta, rows, label)
+            mu[word * n + head] += scale
+            for row in rows:
+                if row >= 0:
+                    mu[row + label] += scale
+        return score
+
+    @kernel
+    def argmax(self, shape: Ints, theta: Floats, output: Ints, work: Floats) -> float:
+        n, stride = shape[0], self.stride
+        scores, heads = work[: n * n], work[n * n :]
+        score_by_best_relation(n, stride, theta, scores)
+        score = self.kind.best(n, scores, heads, heads[n:])
+        for word in range(n):
+            head = int(heads[word]) if score > -math.inf else 0
+            label = best_relation(theta, rows_of(n, stride, word, head), self.n_labels)
+            output[word] = code_of(word, head, label)
+        return score
+
+    @kernel
+    def marginals(self, shape: Ints, theta: Floats, mu: Floats, work: Floats) -> float:
+        n, stride = shape[0], self.stride
+        for word in range(n):
+            for head in range(n):
+                rows = rows_of(n, stride, word, head)
+                relations = relation_shares(theta, rows, mu[rows[0] : rows[0] + stride])
+                work[word * n + head] = theta[word * n + head] + relations
+        log_partition = self.kind.marginals(n, work[: n * n], mu[: n * n], work[n * n :])
+        spread_over_relations(n, stride, mu)
+        return log_partition
+
+    @kernel
+    def nbest(self, shape: Ints, theta: Floats, outputs: Ints, scores: Floats, work: Floats) -> int:
+        scores[0] = self.argmax(shape, theta, outputs, work)
+        return nbest(self.kind, shape[0], self.stride, theta, outputs, scores, work)
+
+    @kernel
+    def sample(
+        self,
+        shape: Ints,
+        theta: Floats,
+        random: Random,
+        outputs: Ints,
+        scores: Floats,
+        work: Floats,
+    ) -> float:
+        n = shape[0]
+        draws = outputs[: n * len(scores)]
+        log_partition = sample(self.kind, n, self.stride, theta, random, draws, work)
+        for index in range(len(scores)):
+            scores[index] = 0.0
+            for word in range(n):
+                head, label = head_and_label(word, draws[index * n + word])
+                relation = relation_score(theta, rows_of(n, self.stride, word, head), label)
+                scores[index] += theta[word * n + head] + relation
+        return log_partition
+
+    @kernel
+    def add_cost(
+        self, shape: Ints, gold: Ints, matrix: Floats, scale: float, theta: Floats
+    ) -> None:
+        """The matrix prices relations under the right head. For a wrong one, see `_wrong_head`."""
+        n, stride = shape[0], self.stride
+        for word in range(n):
+            head, label = head_and_label(word, gold[word])
+            costs = matrix[label * stride : (label + 1) * stride]
+            add_scaled(costs, scale, theta[rows_of(n, stride, word, head)[0] :])
+            missed = scale * _wrong_head(costs[: self.n_labels])
+            for other in range(n):
+                theta[word * n + other] += missed if other != head else 0.0
+
+    @kernel
+    def score_by_expected_cost(
+        self, shape: Ints, mu: Floats, matrix: Floats, theta: Floats
+    ) -> None:
+        """Up to a constant for each word: what it would cost if its head were surely wrong."""
+        n, stride, barred = shape[0], self.stride, splat(-math.inf)
+        for at in range(0, len(theta), LANES):
+            store(theta, at, where_greater(load(theta, at), barred, splat(0.0), barred))
+        first = rows_of(n, stride, 0, 0)[0]
+        for label in range(self.n_labels):
+            costs = matrix[label * stride : (label + 1) * stride]
+            missed = _wrong_head(costs[: self.n_labels])
+            for arc in range(n * n):
+                chance = mu[first + arc * stride + label]
+                if chance > 1e-12:
+                    theta[arc] += chance * missed
+                    add_scaled(costs, -chance, theta[first + arc * stride :])
+
+    @kernel
+    def restrict(self, shape: Ints, known: Ints, theta: Floats) -> None:
+        n = shape[0]
+        for word in range(n):
+            if known[word] >= 0:
+                head, label = head_and_label(word, known[word])
+                for other in range(n):
+                    if other != head:
+                        theta[word * n + other] = -math.inf
+                for other in range(self.n_labels):
+                    if other != label:
+                        theta[rows_of(n, self.stride, word, head)[0] + other] = -math.inf
+
+
+@inlined
+def _wrong_head(costs: Floats) -> float:
+    """As much as the gold relation's dearest mistake, or 1 if there is no other relation."""
+    dearest = 0.0 if len(costs) > 1 else 1.0
+    for label in range(len(costs)):
+        dearest = max(dearest, costs[label])
+    return dearest
