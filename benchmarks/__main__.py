@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import accuracy, crfsuite, graphs, scikit_learn, solvers
+from benchmarks import accuracy, crfsuite, graphs, parsing, scikit_learn, solvers
 
 CASES = {
     case.__name__: case
@@ -17,6 +17,8 @@ CASES = {
         graphs.snakes,
         graphs.multilabel,
         graphs.scans,
+        parsing.parsing,
+        parsing.udpipe,
     )
 }
 

@@ -11,7 +11,7 @@ PAGES = [
     "README.md",
     *(
         f"docs/{name}.md"
-        for name in ("tagging", "classifying", "training", "generative", "graphs", "kernels")
+        for name in ("tagging", "classifying", "training", "generative", "graphs", "kernels", "parsing")
     ),
 ]
 

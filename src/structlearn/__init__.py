@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from structlearn.estimators.loading import load
     from structlearn.estimators.multilabel import MultilabelClassifier
     from structlearn.estimators.naive_bayes import NaiveBayes
+    from structlearn.estimators.parser import DependencyParser
     from structlearn.estimators.tagger import SequenceTagger
     from structlearn.features.graphs import Graph
     from structlearn.selection import compare, tune
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "HMM",
+    "DependencyParser",
     "Graph",
     "GraphLabeler",
     "LinearClassifier",
@@ -30,6 +32,7 @@ __all__ = [
 
 # Imported on first use, so that the command line starts without scikit-learn.
 _HOMES = {
+    "DependencyParser": "structlearn.estimators.parser",
     "Graph": "structlearn.features.graphs",
     "GraphLabeler": "structlearn.estimators.graph_labeler",
     "MultilabelClassifier": "structlearn.estimators.multilabel",

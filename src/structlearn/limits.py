@@ -10,6 +10,8 @@ MAX_WEIGHTS = 2**31 - 64
 """Weights are addressed by 32-bit integers."""
 MAX_ALTERNATIVES = 100_000
 """Of n-best outputs or samples of one example."""
+MAX_SENTENCE_WORDS = 1_000
+"""To parse. Memory grows with the square of it, and time with up to the cube."""
 MAX_NESTING = 16
 """Of dicts within one token's features."""
 MAX_VALUE = 1e20

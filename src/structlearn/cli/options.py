@@ -56,7 +56,7 @@ Decode = Annotated[
     str | None, Option(help="map, the best score, or min_cost, the least expected cost.")
 ]
 TaskName = Annotated[
-    str, Option(help="tag: a label for each token. classify: a label for each row.")
+    str, Option(help="tag: a label for each token. parse: a dependency tree for each sentence. " "classify: a label for each row.")
 ]
 Template = Annotated[
     Path | None,

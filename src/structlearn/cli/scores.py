@@ -1,6 +1,7 @@
 """Prints the scores of `evaluate`."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from rich import box
@@ -10,18 +11,33 @@ from rich.text import Text
 
 from structlearn.cli.messages import printable
 from structlearn.metrics.counts import Counts, ratio
+from structlearn.metrics.parsing import AttachmentScores
 from structlearn.metrics.tagging import TaggingScores
 
 
-def print_json(scores: TaggingScores) -> None:
-    content = {
+def print_json(scores: TaggingScores | AttachmentScores) -> None:
+    content = _attachments(scores) if isinstance(scores, AttachmentScores) else _labels(scores)
+    print(json.dumps(content, indent=2))
+
+
+def _attachments(scores: AttachmentScores) -> dict[str, Any]:
+    return {
+        "uas": scores.uas,
+        "las": scores.las,
+        "words": scores.n_words,
+        "sentences": scores.n_sentences,
+        "types": {str(name): _fractions(counts) for name, counts in scores.by_relation.items()},
+    }
+
+
+def _labels(scores: TaggingScores) -> dict[str, Any]:
+    return {
         "accuracy": scores.accuracy,
         **_summary(scores),
         "unit": scores.unit,
         **_fractions(scores.overall),
         "types": {str(name): _fractions(counts) for name, counts in scores.by_type.items()},
     }
-    print(json.dumps(content, indent=2))
 
 
 def _summary(scores: TaggingScores) -> dict[str, Any]:
@@ -48,23 +64,30 @@ def _fractions(counts: Counts) -> dict[str, Any]:
     }
 
 
-def print_table(scores: TaggingScores) -> None:
-    table = Table(box=box.SIMPLE, show_edge=False, show_footer=True, pad_edge=False)
-    spans = scores.unit == "span"
-    table.add_column("span" if spans else "label", "all", overflow="fold")
-    for heading, total in zip(
-        ("precision", "recall", "F1", "support"), _cells(scores.overall), strict=True
-    ):
-        table.add_column(heading, total, justify="right", no_wrap=True)
-    for name, counts in scores.by_type.items():
-        table.add_row(Text(printable(name)), *_cells(counts))
-    Console().print(table)
+def print_table(scores: TaggingScores | AttachmentScores) -> None:
+    if isinstance(scores, AttachmentScores):
+        n_right = sum(counts.correct for counts in scores.by_relation.values())
+        _print_types("relation", scores.by_relation, Counts(n_right, scores.n_words, scores.n_words))
+        print(f"\nUAS  {100 * scores.uas:6.2f}  of {scores.n_words:,} words")
+        print(f"LAS  {100 * scores.las:6.2f}")
+        return
+    _print_types("span" if scores.unit == "span" else "label", scores.by_type, scores.overall)
     if scores.unit == "example":
         print(f"\naccuracy  {100 * scores.accuracy:6.2f}  of {scores.overall.gold:,} examples")
         print(f"macro F1  {100 * _macro_f1(scores):6.2f}")
         return
     print(f"\ntoken accuracy     {100 * scores.accuracy:6.2f}  of {scores.n_tokens:,}")
     print(f"sentence accuracy  {100 * scores.sentence_accuracy:6.2f}  of {scores.n_sentences:,}")
+
+
+def _print_types(kind: str, by_type: Mapping[Any, Counts], overall: Counts) -> None:
+    table = Table(box=box.SIMPLE, show_edge=False, show_footer=True, pad_edge=False)
+    table.add_column(kind, "all", overflow="fold")
+    for heading, total in zip(("precision", "recall", "F1", "support"), _cells(overall), strict=True):
+        table.add_column(heading, total, justify="right", no_wrap=True)
+    for name, counts in by_type.items():
+        table.add_row(Text(printable(name)), *_cells(counts))
+    Console().print(table)
 
 
 def _cells(counts: Counts) -> list[str]:

@@ -9,6 +9,7 @@ from structlearn.estimators.graph_labeler import GraphLabeler
 from structlearn.estimators.hmm import HMM
 from structlearn.estimators.multilabel import MultilabelClassifier
 from structlearn.estimators.naive_bayes import NaiveBayes
+from structlearn.estimators.parser import DependencyParser
 from structlearn.estimators.tagger import SequenceTagger
 
 
@@ -16,5 +17,5 @@ def load(path: str | Path) -> Any:
     """The fitted estimator that `save` or `structlearn train` wrote. No code in the file is run."""
     return restore(
         path,
-        [SequenceTagger, HMM, LinearClassifier, NaiveBayes, GraphLabeler, MultilabelClassifier],
+        [SequenceTagger, HMM, LinearClassifier, NaiveBayes, GraphLabeler, MultilabelClassifier, DependencyParser],
     )

@@ -13,6 +13,7 @@ from structlearn.features.base import Encoder
 from structlearn.features.labels import Label, number_labels
 from structlearn.linear.base import Table
 from structlearn.linear.dense import DenseTable
+from structlearn.linear.hashed import HashedRows, HashedTable
 from structlearn.linear.layout import Layout
 from structlearn.linear.patterns import check_number_of_weights, choose_pairs
 from structlearn.linear.rows import Rows
@@ -57,8 +58,11 @@ def new_model(
     )
     earlier = {} if previous is None else previous.layout.to_matrices(np.ones(previous.layout.size))
     tables: dict[str, Table] = {}
-    for group, own in ({LABELS: rows} | rows.others).items():
+    for group, own in (({LABELS: rows} if LABELS in groups else {}) | rows.others).items():
         width, stride = groups[group].width, len(groups[group].blank)
+        if isinstance(own, HashedRows):
+            name = table_name(group, HashedTable.kind)
+            tables[name] = HashedTable(group, (own.n_rows, width), stride)
         if own.sparse is not None:
             name = table_name(group, "sparse")
             seen = structure.gold_columns(

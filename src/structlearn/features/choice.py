@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from structlearn.errors import InputError
+from structlearn.features.arcs import ArcEncoder
 from structlearn.features.arrays import ArrayEncoder
 from structlearn.features.base import Encoder
 from structlearn.features.expansion import TemplateEncoder
@@ -24,6 +25,7 @@ from structlearn.features.words import WORD_TEMPLATES
 ENCODERS: dict[str, type[Encoder]] = {
     encoder.kind: encoder
     for encoder in (
+        ArcEncoder,
         ArrayEncoder,
         GraphEncoder,
         KernelEncoder,

@@ -48,8 +48,11 @@ class Inputs:
 class Sequences(Inputs):
     """A list of sequences, each a list, a tuple, an array or a sparse matrix."""
 
+    expected = ""
+    """For messages, where these are not sequences of tokens or of labels."""
+
     def __init__(self, examples: Any, name: str = "X") -> None:
-        self.name, expected = name, f"{name} must be {_EXPECTED[name[0]]}"
+        self.name, expected = name, f"{name} must be {self.expected or _EXPECTED[name[0]]}"
         if isinstance(examples, _NOT_SEQUENCES) or not isinstance(examples, Iterable):
             raise InputError(f"{expected}, not {describe(examples)}")
         if sparse.issparse(examples) or hasattr(examples, "columns"):

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from structlearn._kernels.arrays import starts_of
 from structlearn.errors import InputError
+from structlearn.features.arcs import ArcEncoder
 from structlearn.features.base import Encoder
 from structlearn.features.choice import ENCODERS
 from structlearn.formats import container
@@ -16,6 +17,7 @@ from structlearn.formats.atomic import write_atomically
 from structlearn.limits import MAX_LABELS
 from structlearn.linear.base import Table
 from structlearn.linear.dense import DenseTable
+from structlearn.linear.hashed import HashedTable
 from structlearn.linear.layout import Layout
 from structlearn.linear.sparse import SparseTable
 from structlearn.linear.tied import TiedTable
@@ -24,6 +26,7 @@ from structlearn.structures import STRUCTURES
 from structlearn.structures.base import LABELS, Structure
 from structlearn.structures.graph.parts import PAIRS
 
+_PADDED_TABLES = {table.kind: table for table in (DenseTable, HashedTable, TiedTable)}
 _WRONG_CONTENT = (
     ArithmeticError,
     AttributeError,
@@ -166,16 +169,16 @@ def _table(entry: dict[str, Any], structure: Structure, encoder: Encoder) -> tup
         raise ValueError("a table does not fit its group of parts")
     if not (np.abs(stored) < 1e100).all():
         raise ValueError("a weight is not finite")
-    shape = (
-        (group.tied_rows or 1) if kind == TiedTable.kind else encoder.widths()[half],
-        group.width,
-    )
+    if kind == HashedTable.kind and isinstance(encoder, ArcEncoder):
+        n_rows = encoder.n_hashed_rows(entry["group"])
+    else:
+        n_rows = (group.tied_rows or 1) if kind == TiedTable.kind else encoder.widths()[half]
+    shape = (n_rows, group.width)
     stride, penalised = len(group.blank), bool(entry["penalised"])
     if kind != SparseTable.kind:
         if stored.shape[1:] != shape:
             raise ValueError("a table has the wrong shape")
-        table_type = TiedTable if kind == TiedTable.kind else DenseTable
-        return table_type(entry["group"], shape, stride, penalised), stored
+        return _PADDED_TABLES[kind](entry["group"], shape, stride, penalised), stored
     counts = entry["counts"]
     if (
         counts.dtype != np.int32

@@ -12,6 +12,7 @@ from structlearn.estimators import arguments
 from structlearn.estimators.base import ModelEstimator
 from structlearn.estimators.graph_labeler import GraphLabeler
 from structlearn.estimators.multilabel import MultilabelClassifier
+from structlearn.estimators.parser import DependencyParser
 from structlearn.selection.examples import Examples, checked_examples
 from structlearn.selection.results import Params, Tuning
 from structlearn.selection.scoring import METRIC_NAMES, choose_metric
@@ -74,7 +75,7 @@ def check_estimator(estimator: Any) -> None:
         raise InputError(
             f"estimator must be one of structlearn's, such as SequenceTagger(), not {estimator!r}"
         )
-    if isinstance(estimator, GraphLabeler | MultilabelClassifier):
+    if isinstance(estimator, DependencyParser | GraphLabeler | MultilabelClassifier):
         raise InputError("tune and compare take taggers and classifiers; use GridSearchCV for this")
 
 

@@ -6,7 +6,8 @@ from structlearn.structures.graph import Pairwise
 from structlearn.structures.graph.multilabel import Multilabel
 from structlearn.structures.graph.relaxation import Relaxed
 from structlearn.structures.multiclass import Multiclass
+from structlearn.structures.tree import Tree
 
 STRUCTURES: dict[str, type[Structure]] = {
-    kind.name: kind for kind in (Chain, Multiclass, Pairwise, Relaxed, Multilabel)
+    kind.name: kind for kind in (Chain, Multiclass, Pairwise, Relaxed, Multilabel, Tree)
 }

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
+from structlearn.metrics.parsing import AttachmentScores
 from structlearn.metrics.tagging import TaggingScores
 from structlearn.model import Model
 
@@ -48,5 +49,5 @@ class Task:
         """The file again with predictions, a piece at a time."""
         raise NotImplementedError
 
-    def evaluate(self, model: Model, path: str, n_jobs: int | None) -> TaggingScores:
+    def evaluate(self, model: Model, path: str, n_jobs: int | None) -> TaggingScores | AttachmentScores:
         raise NotImplementedError

@@ -1,0 +1,81 @@
+"""--task parse: a head and a relation for each word of CoNLL-U."""
+
+import dataclasses
+import itertools
+import operator
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+
+import structlearn
+from structlearn._kernels.arrays import starts_of
+from structlearn.cli.messages import counted
+from structlearn.cli.tasks.base import Reading, Task
+from structlearn.errors import InputError
+from structlearn.features.arcs import too_long
+from structlearn.features.trees import Sentences
+from structlearn.formats.treebank import read_treebank, render_tree, words_of
+from structlearn.formats.corpus import Corpus, Sentence, open_corpus
+from structlearn.formats.text import line_error
+from structlearn.limits import MAX_SENTENCE_WORDS
+from structlearn.metrics.parsing import AttachmentScores, attachment_scores
+from structlearn.model import Model
+from structlearn.structures.tree.gold import first_fault
+
+_SENTENCES_AT_ONCE = 5000
+
+
+@dataclasses.dataclass
+class Parsing(Task):
+    name = "parse"
+    structure = "tree"
+
+    reading: Reading
+
+    def __post_init__(self) -> None:
+        if self.reading.word_column is not None or self.reading.label_column is not None:
+            raise InputError(
+                "--word-column and --label-column do not apply to parsing, which reads CoNLL-U's "
+                "own fields"
+            )
+
+    @classmethod
+    def for_training(cls, reading: Reading, template: str | None) -> Self:
+        if template is not None:
+            raise InputError("--template does not apply to parsing, which has built-in features")
+        return cls(reading)
+
+    @classmethod
+    def for_model(cls, reading: Reading, model: Model) -> Self:
+        return cls(reading)
+
+    def estimator(self) -> Any:
+        return structlearn.DependencyParser()
+
+    def notes(self) -> dict[str, Any]:
+        return {}
+
+    def describe(self, y: Any) -> str:
+        n_relations = len({relation for tree in y for _, relation in tree})
+        counts = (len(y), sum(map(len, y)), n_relations)
+        return ", ".join(map(counted, counts, ("sentence", "word", "relation")))
+
+    def read(self, path: str) -> tuple[list[Any], list[Any]]:
+        return read_treebank(path, encoding=self.reading.encoding)
+
+    def annotate(self, model: Model, path: str, n_jobs: int | None) -> Iterator[str]:
+        with open_corpus(path, encoding=self.reading.encoding, file_format="conllu") as corpus:
+            corpus.check_labels(map(str, model.labels))
+            while batch := list(itertools.islice(corpus, _SENTENCES_AT_ONCE)):
+                trees = _predict(model, [words_of(sentence, corpus.name) for sentence in batch], n_jobs)
+                yield "".join(map(render_tree, batch, trees))
+
+    def evaluate(self, model: Model, path: str, n_jobs: int | None) -> AttachmentScores:
+        X, y = self.read(path)
+        return attachment_scores(y, _predict(model, X, n_jobs))
+
+
+def _predict(model: Model, X: list[Any], n_jobs: int | None) -> list[Any]:
+    as_text = dataclasses.replace(model, labels=list(map(str, model.labels)))
+    return as_text.predict(Sentences(X), n_jobs)

@@ -1,0 +1,150 @@
+"""Sentences of annotated words to the keys from which kernels make the features of arcs."""
+
+import functools
+import re
+import warnings
+from typing import Any
+
+import numpy as np
+
+from structlearn._kernels.arrays import LANES, Ints, Longs, starts_of
+from structlearn.errors import InputError
+from structlearn.features.arcs.attributes import ATTRIBUTES, Words
+from structlearn.features.arcs.contexts import MASKS, arc_contexts
+from structlearn.features.base import Encoder
+from structlearn.features.inputs import Inputs
+from structlearn.limits import MAX_SENTENCE_WORDS, require_memory
+from structlearn.linear import hashed
+from structlearn.linear.rows import Rows
+from structlearn.structures.tree.parts import ARCS, N_ROLES, RELATIONS, ROLES
+
+HASH_BITS = range(8, 27)
+_ATTRIBUTE = re.compile(rf"({'|'.join(ATTRIBUTES)})([-+][1-9])?")
+_KINDS = {"graded": hashed.GRADED, "each_between": hashed.EACH_BETWEEN}
+_ROOT_KEY = 2
+_TAGS = ("upos", "xpos", "feats")
+
+Key = tuple[tuple[str, int], ...]
+"""Attributes, each with the offset of the word that it is read from."""
+
+
+class ArcEncoder(Encoder):
+    kind = "arcs"
+
+    def __init__(
+        self,
+        hash_bits: int,
+        arcs: list[str],
+        roles: list[str],
+        relations: list[str],
+        tags: list[str] | None = None,
+    ) -> None:
+        """Each group of parts has templates. `tags` are the fields that training had values for."""
+        if type(hash_bits) is not int or hash_bits not in HASH_BITS:
+            raise ValueError("the number of hashed weights is out of range")
+        self.hash_bits, self.tags = hash_bits, [name for name in _TAGS if name in (tags or ())]
+        self.templates = {ARCS: arcs, ROLES: roles, RELATIONS: relations}
+        self._columns: dict[Key, int] = {(): 0}
+        self._compiled = {
+            group: np.array([self._compile(text) for text in own], np.int64).ravel()
+            for group, own in self.templates.items()
+        }
+
+    def state(self) -> dict[str, Any]:
+        return {"hash_bits": self.hash_bits, **self.templates, "tags": self.tags}
+
+    def widths(self) -> dict[str, int]:
+        return {}
+
+    def other_halves(self) -> dict[str, list[str]]:
+        return {group: [hashed.HashedTable.kind] for group in self.templates}
+
+    def n_hashed_rows(self, group: str) -> int:
+        """With 64 relations, the arcs' table would be as large as the other two together."""
+        return 2**self.hash_bits // (LANES if group == ARCS else 128)
+
+    def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
+        lengths = np.diff(inputs.starts)
+        for example in np.flatnonzero(lengths > MAX_SENTENCE_WORDS)[:1]:
+            raise InputError(f"example {example}: {too_long(lengths[example])}")
+        arc_starts = starts_of(lengths**2)
+        require_memory(8 * arc_starts[-1], "These sentences' arcs", "Give fewer at once.")
+        words = Words(inputs)
+        self._check_tags(words, learn)
+        shared: dict[str, Any] = {
+            "keys": self._keys(words, int(inputs.starts[-1])),
+            "word_starts": inputs.starts,
+            "contexts": arc_contexts(words, inputs.starts, arc_starts),
+            "context_starts": arc_starts,
+        }
+        groups: dict[str, tuple[Longs, Any]] = {
+            ARCS: (starts_of(-(-(lengths**2) // LANES)), hashed.ArcTerm),
+            ROLES: (
+                N_ROLES * inputs.starts,
+                functools.partial(hashed.RelationTerm, n_roles=N_ROLES),
+            ),
+            RELATIONS: (arc_starts, hashed.RelationTerm),
+        }
+        others: dict[str, Rows] = {
+            group: hashed.HashedRows(
+                starts,
+                term=term,
+                templates=self._compiled[group],
+                n_rows=self.n_hashed_rows(group),
+                norm=_NORMS[group] * len(self.templates[group]),
+                **shared,
+            )
+            for group, (starts, term) in groups.items()
+        }
+        return Rows(inputs.starts, others=others)
+
+    def _compile(self, template: str) -> list[int]:
+        head, dependent, context = (part.split() for part in template.split("/"))
+        columns = [
+            self._columns.setdefault(tuple(map(_attribute, names)), len(self._columns))
+            for names in (head, dependent)
+        ]
+        mask = sum(MASKS[name] for name in set(context) - _KINDS.keys())
+        return [*columns, mask, max((_KINDS.get(name, 0) for name in context), default=hashed.SIDED)]
+
+    def _keys(self, words: Words, n_words: int) -> Ints:
+        keys = np.full((len(self._columns), n_words + 1), _ROOT_KEY, np.uint32)
+        for key, column in self._columns.items():
+            own = keys[column, :-1]
+            for name, offset in key:
+                own += words.attribute(name, offset)
+                own *= np.uint32(0x9E37_79B1)
+                own ^= own >> np.uint32(15)
+        # A template with no head says something of its own about the root.
+        keys[0, -1] += 1
+        return keys.T.ravel().view(np.int32)
+
+    def _check_tags(self, words: Words, learn: bool) -> None:
+        given = [name for name in _TAGS if words.attribute(name).any()]
+        if learn:
+            self.tags = [name for name in _TAGS if name in given + self.tags]
+        # A short text may well have no morphological features.
+        missing = [name for name in self.tags if name not in [*given, "feats"]]
+        if missing and not learn and len(words.attribute("form")):
+            warnings.warn(
+                f"The parser was trained with {' and '.join(missing)}, which these words lack, so "
+                "its trees will be poor. Tag the words first, or train without those fields.",
+                stacklevel=5,
+            )
+
+
+_NORMS = {ARCS: 2.5, ROLES: 0.5, RELATIONS: 1.0}
+"""About how many weights a template gives each part."""
+
+
+def too_long(n_words: int) -> str:
+    return (
+        f"the sentence has {n_words:,} words, and the limit is {MAX_SENTENCE_WORDS:,}. "
+        "Split the text into sentences."
+    )
+
+
+def _attribute(text: str) -> tuple[str, int]:
+    if not (match := _ATTRIBUTE.fullmatch(text)):
+        raise ValueError(f"a template has the unknown attribute {text!r}")
+    return match[1], int(match[2] or 0)

@@ -1,0 +1,73 @@
+"""Dependency trees in CoNLL-U files."""
+
+import operator
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from structlearn._kernels.arrays import starts_of
+from structlearn.errors import InputError
+from structlearn.features.arcs import too_long
+from structlearn.formats.conllu import FIELDS
+from structlearn.formats.corpus import Sentence, open_corpus
+from structlearn.formats.text import line_error
+from structlearn.limits import MAX_SENTENCE_WORDS
+from structlearn.structures.tree.gold import first_fault
+
+Words = list[dict[str, str]]
+Tree = list[tuple[int, str]]
+
+_HEAD, _RELATION = FIELDS.index("head"), FIELDS.index("deprel")
+
+
+def read_treebank(path: str | Path, *, encoding: str = "utf-8") -> tuple[list[Words], list[Tree]]:
+    """The X and y of a `DependencyParser`, from a CoNLL-U file. `-` is standard input.
+
+    Words have the fields from form to feats. A sentence that is no tree is an error.
+    """
+    with open_corpus(path, encoding=encoding, file_format="conllu") as corpus:
+        sentences = list(filter(operator.attrgetter("rows"), corpus))
+    if not sentences:
+        raise InputError(f"{corpus.name} holds no words")
+    X = [words_of(sentence, corpus.name) for sentence in sentences]
+    y = [_tree_of(sentence, corpus.name) for sentence in sentences]
+    starts = starts_of(list(map(len, y)))
+    if fault := first_fault(np.array([head for tree in y for head, _ in tree]), starts):
+        at = int(starts.searchsorted(fault[0], side="right")) - 1
+        line = _line_of(sentences[at], int(fault[0] - starts[at]))
+        raise line_error(corpus.name, line, f"{fault[1]}.")
+    return X, y
+
+
+def words_of(sentence: Sentence, name: str) -> Words:
+    if len(sentence.rows) > MAX_SENTENCE_WORDS:
+        raise line_error(name, sentence.line, too_long(len(sentence.rows)))
+    return [
+        {"form": form, "lemma": lemma, "upos": upos, "xpos": xpos, "feats": feats}
+        for _, form, lemma, upos, xpos, feats, *_ in sentence.rows
+    ]
+
+
+def render_tree(sentence: Sentence, tree: Sequence[tuple[int, str]]) -> str:
+    """The sentence's lines again, with these heads and relations, and a blank line after them."""
+    return sentence.join(
+        "\t".join([*cells[:_HEAD], str(head), relation, *cells[_RELATION + 1 :]])
+        for cells, (head, relation) in zip(sentence.rows, tree, strict=True)
+    )
+
+
+def _tree_of(sentence: Sentence, name: str) -> Tree:
+    for word, cells in enumerate(sentence.rows):
+        if not (cells[_HEAD].isdecimal() and len(cells[_HEAD]) < 10):
+            raise line_error(
+                name,
+                _line_of(sentence, word),
+                f"the head is {cells[_HEAD][:40]!r}. To train or to evaluate, each word needs the "
+                "ID of its head, or 0 for the root.",
+            )
+    return [(int(cells[_HEAD]), cells[_RELATION]) for cells in sentence.rows]
+
+
+def _line_of(sentence: Sentence, word: int) -> int:
+    return sentence.line + word + sum(n_before <= word for n_before, _ in sentence.other_lines)
