@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import accuracy, crfsuite, graphs, parsing, scikit_learn, solvers
+from benchmarks import accuracy, crfsuite, graphs, parsing, scikit_learn, segments, solvers
 
 CASES = {
     case.__name__: case
@@ -19,6 +19,7 @@ CASES = {
         graphs.scans,
         parsing.parsing,
         parsing.udpipe,
+        segments.citations,
     )
 }
 

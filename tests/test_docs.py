@@ -11,7 +11,15 @@ PAGES = [
     "README.md",
     *(
         f"docs/{name}.md"
-        for name in ("tagging", "classifying", "training", "generative", "graphs", "kernels", "parsing")
+        for name in (
+            "tagging",
+            "segments",
+            "classifying",
+            "training",
+            "generative",
+            "graphs",
+            "kernels",
+        )
     ),
 ]
 

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from structlearn.estimators.multilabel import MultilabelClassifier
     from structlearn.estimators.naive_bayes import NaiveBayes
     from structlearn.estimators.parser import DependencyParser
+    from structlearn.estimators.segmenter import Segmenter
     from structlearn.estimators.tagger import SequenceTagger
     from structlearn.features.graphs import Graph
     from structlearn.selection import compare, tune
@@ -24,6 +25,7 @@ __all__ = [
     "LinearClassifier",
     "MultilabelClassifier",
     "NaiveBayes",
+    "Segmenter",
     "SequenceTagger",
     "compare",
     "load",
@@ -39,6 +41,7 @@ _HOMES = {
     "HMM": "structlearn.estimators.hmm",
     "LinearClassifier": "structlearn.estimators.classifier",
     "NaiveBayes": "structlearn.estimators.naive_bayes",
+    "Segmenter": "structlearn.estimators.segmenter",
     "SequenceTagger": "structlearn.estimators.tagger",
     "load": "structlearn.estimators.loading",
     "compare": "structlearn.selection",

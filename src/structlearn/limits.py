@@ -12,6 +12,8 @@ MAX_ALTERNATIVES = 100_000
 """Of n-best outputs or samples of one example."""
 MAX_SENTENCE_WORDS = 1_000
 """To parse. Memory grows with the square of it, and time with up to the cube."""
+MAX_CANDIDATE_SPANS = 20_000_000
+"""Of one sequence: about its length times that of the longest span."""
 MAX_NESTING = 16
 """Of dicts within one token's features."""
 MAX_VALUE = 1e20

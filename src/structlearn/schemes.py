@@ -1,8 +1,9 @@
 """Tag schemes, which mark spans with one tag a token: IOB1, IOB2, IOE1, IOE2, BIOES and BILOU."""
 
+import itertools
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from structlearn.errors import InputError
@@ -13,6 +14,16 @@ Span = tuple[int, int, str]
 OUTSIDE = "O"
 UNTYPED = "_"
 """The type of a span marked with bare tags, such as `B` and `I`."""
+
+SCHEMES = {
+    "IOB2": "BIIB",
+    "IOB1": "IIII",
+    "BIOES": "BIES",
+    "BILOU": "BILU",
+    "IOE2": "IIEE",
+    "IOE1": "IIII",
+}
+"""The prefixes of a span's first, inner, last and only token. The commoner schemes come first."""
 
 _SPAN_TAG = re.compile(r"[BIESLU](-.+)?", re.DOTALL)
 _OPENING_PREFIXES = "BSU"
@@ -57,6 +68,56 @@ def tags_to_spans(tags: Iterable[str]) -> list[Span]:
         start = spans.pop()[0] if continues else position
         spans.append((start, position + 1, span_type))
         open_type = None if prefix in _CLOSING_PREFIXES else span_type
+    return spans
+
+
+def spans_to_tags(
+    spans: Iterable[tuple[int, int, object]], n_tokens: int, scheme: str = "IOB2"
+) -> list[str]:
+    """The tags that mark the spans, which may come in any order but must not overlap."""
+    if scheme not in SCHEMES:
+        raise InputError(f"the scheme must be one of {', '.join(SCHEMES)}, not {scheme!r}")
+    first, inner, last, only = tuple(SCHEMES[scheme])
+    tags, previous_stop, previous_suffix = [OUTSIDE] * n_tokens, 0, None
+    for start, stop, span_type in sorted(spans, key=lambda span: span[:2]):
+        if not previous_stop <= start < stop <= n_tokens:
+            raise InputError(
+                f"the span {(start, stop, span_type)!r} is empty, overlaps another, or does not "
+                f"lie within {n_tokens} tokens"
+            )
+        suffix = "" if span_type == UNTYPED else f"-{span_type}"
+        prefixes = only if stop - start == 1 else first + inner * (stop - start - 2) + last
+        tags[start:stop] = [prefix + suffix for prefix in prefixes]
+        if (start, suffix) == (previous_stop, previous_suffix):
+            if scheme == "IOB1":
+                tags[start] = f"B{suffix}"
+            elif scheme == "IOE1":
+                tags[start - 1] = f"E{suffix}"
+        previous_stop, previous_suffix = stop, suffix
+    return tags
+
+
+def detect_scheme(sequences: Iterable[Sequence[str]]) -> str:
+    """The scheme that would write the most of these tags as they are, so a few may be wrong."""
+    tags = [OUTSIDE]
+    for sequence in sequences:
+        tags += (*sequence, OUTSIDE)
+    # In every scheme, a tag follows from the spans that it and its two neighbours mark.
+    agreement = dict.fromkeys(SCHEMES, 0)
+    for window, count in Counter(zip(tags, tags[1:], tags[2:], strict=False)).items():
+        spans = tags_to_spans(window)
+        for scheme in SCHEMES:
+            agreement[scheme] += count * (spans_to_tags(spans, 3, scheme)[1] == window[1])
+    return max(agreement, key=agreement.__getitem__)
+
+
+def runs_to_spans(labels: Iterable[str]) -> list[Span]:
+    """For labels with no prefixes: a span for each run of equal labels other than O."""
+    spans, stop = [], 0
+    for label, run in itertools.groupby(labels):
+        start, stop = stop, stop + len(list(run))
+        if label != OUTSIDE:
+            spans.append((start, stop, label))
     return spans
 
 

@@ -40,6 +40,8 @@ def train(
     output: Annotated[str, Option("--output", "-o", metavar="MODEL", help="The file to write.")],
     task: options.TaskName = "tag",
     template: options.Template = None,
+    lexicon: options.Lexicon = None,
+    max_length: options.MaxLength = None,
     dev: Annotated[
         str | None,
         Option(
@@ -82,7 +84,12 @@ def train(
     estimator = configured_estimator(chosen, locals())
     estimator._check_arguments()
     run_training(
-        chosen, estimator, file, dev, check_output(output, [file, dev, template, cost]), quiet=quiet
+        chosen,
+        estimator,
+        file,
+        dev,
+        check_output(output, [file, dev, template, cost, *(lexicon or [])]),
+        quiet=quiet,
     )
 
 

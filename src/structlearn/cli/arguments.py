@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from structlearn.cli.tasks import Task
+from structlearn.cli.tasks.segment import Segmentation, read_word_lists
 from structlearn.errors import InputError
 from structlearn.formats.corpus import open_corpus
 
@@ -17,6 +18,13 @@ def configured_estimator(task: Task, options: Mapping[str, Any]) -> Any:
         name: value for name, value in options.items() if value is not None and value != "auto"
     }
     arguments = {name: given[name] for name in _SAME_NAME if name in given}
+    for name in filter(given.get, ("max_length", "lexicon")):
+        if not isinstance(task, Segmentation):
+            raise InputError(f"--{name.replace('_', '-')} applies only with --task segment")
+        value = given[name]
+        arguments[name] = (
+            read_word_lists(value, options["encoding"]) if name == "lexicon" else value
+        )
     if "l2" in given:
         arguments["l2"] = _number(given["l2"], "--l2")
     if "cost" in given:

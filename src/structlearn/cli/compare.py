@@ -16,6 +16,8 @@ def compare(
     ],
     task: shared.TaskName = "tag",
     template: shared.Template = None,
+    lexicon: shared.Lexicon = None,
+    max_length: shared.MaxLength = None,
     dev: shared.Dev = None,
     cv: shared.CompareCv = None,
     families: Annotated[

@@ -56,11 +56,23 @@ Decode = Annotated[
     str | None, Option(help="map, the best score, or min_cost, the least expected cost.")
 ]
 TaskName = Annotated[
-    str, Option(help="tag: a label for each token. parse: a dependency tree for each sentence. " "classify: a label for each row.")
+    str,
+    Option(
+        help="tag: a label for each token. segment: labelled spans. "
+ "parse: a dependency tree for each sentence. classify: a label for each row."
+    ),
 ]
 Template = Annotated[
     Path | None,
     Option(metavar="FILE", help="CRF++ templates, in place of the built-in word features."),
+]
+Lexicon = Annotated[
+    list[Path] | None,
+    Option(metavar="FILE", help="To segment: known words or phrases, one a line. May be repeated."),
+]
+MaxLength = Annotated[
+    int | None,
+    Option(min=1, help="To segment: the most tokens in a span.  [default: the longest seen]"),
 ]
 Dev = Annotated[
     str | None, Option(metavar="FILE", help="Tune on this file. Never give it the test set.")

@@ -36,7 +36,8 @@ def run_training(
         raise typer.Exit(_INTERRUPTED) from None
     seconds = time.perf_counter() - started
     save(task, estimator, output)
-    if len(estimator.classes_) == 1:
+    # Spans of a single label still have boundaries to learn.
+    if len(estimator.classes_) == 1 and getattr(estimator, "max_length_", 1) == 1:
         say(
             f"warning: every label is {estimator.classes_[0]!r}, so the model is constant. Is "
             "--label-column right?"

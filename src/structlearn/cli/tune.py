@@ -15,6 +15,8 @@ def tune(
     ] = None,
     task: shared.TaskName = "tag",
     template: shared.Template = None,
+    lexicon: shared.Lexicon = None,
+    max_length: shared.MaxLength = None,
     dev: shared.Dev = None,
     cv: shared.TuneCv = None,
     word_column: WordColumn = None,
@@ -58,7 +60,11 @@ def tune(
     search = plan_search(estimator, shared.penalties("--l1", l1), shared.penalties("--l2", l2))
     cv = shared.splitting(cv, dev, default=5)
     check_cv(cv)
-    path = None if output is None else check_output(output, [file, dev, template, cost])
+    path = (
+        None
+        if output is None
+        else check_output(output, [file, dev, template, cost, *(lexicon or [])])
+    )
     tuning = run_tuning(chosen, search, file, dev, cv, path, seed=seed, quiet=quiet)
     if as_json:
         print_json(tuning)

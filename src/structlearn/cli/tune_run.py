@@ -15,6 +15,7 @@ from structlearn.cli.messages import say
 from structlearn.cli.tasks import Task
 from structlearn.cli.training import save
 from structlearn.estimators import arguments
+from structlearn.estimators.segmenter import Segmenter
 from structlearn.selection.examples import checked_examples
 from structlearn.selection.results import Params, Tuning
 from structlearn.selection.scoring import METRIC_NAMES
@@ -42,7 +43,9 @@ def run_tuning(
     X, y = task.read(file)
     X_val, y_val = (None, None) if dev is None else task.read(dev)
     tell(f"Read {task.describe(y)}.")
-    data = checked_examples(X, y, flat=is_classifier(search.estimator))
+    data = checked_examples(
+        X, y, flat=is_classifier(search.estimator), spans=isinstance(search.estimator, Segmenter)
+    )
     splits = make_splits(data, X_val, y_val, cv, arguments.generator(seed))
     observe = printer(data, wanted=not quiet)
     if output is None:

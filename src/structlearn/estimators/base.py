@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import numbers
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -205,6 +205,8 @@ def _to_json(value: Any) -> Any:
         return {"kernel": _to_json(value.get_params())}
     if isinstance(value, Mapping):
         return {"dict": _to_json([list(item) for item in value.items()])}
+    if isinstance(value, Set):
+        return _to_json(sorted(value, key=repr))
     if isinstance(value, list):
         return list(map(_to_json, value))
     if isinstance(value, tuple):

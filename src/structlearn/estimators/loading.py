@@ -10,6 +10,7 @@ from structlearn.estimators.hmm import HMM
 from structlearn.estimators.multilabel import MultilabelClassifier
 from structlearn.estimators.naive_bayes import NaiveBayes
 from structlearn.estimators.parser import DependencyParser
+from structlearn.estimators.segmenter import Segmenter
 from structlearn.estimators.tagger import SequenceTagger
 
 
@@ -17,5 +18,14 @@ def load(path: str | Path) -> Any:
     """The fitted estimator that `save` or `structlearn train` wrote. No code in the file is run."""
     return restore(
         path,
-        [SequenceTagger, HMM, LinearClassifier, NaiveBayes, GraphLabeler, MultilabelClassifier, DependencyParser],
+        [
+            SequenceTagger,
+            HMM,
+            LinearClassifier,
+            NaiveBayes,
+            GraphLabeler,
+            MultilabelClassifier,
+            Segmenter,
+            DependencyParser,
+        ],
     )

@@ -3,29 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-from sklearn.utils.metaestimators import available_if
-
-from structlearn.estimators import arguments
-from structlearn.estimators.alternatives import Alternatives
-from structlearn.estimators.base import is_probabilistic
 from structlearn.estimators.hmm import HMM
-from structlearn.estimators.site_costs import SiteCosts
-from structlearn.estimators.tables import Design
-from structlearn.features.base import Encoder
-from structlearn.features.choice import check_features, choose_encoder
-from structlearn.features.expansion import TemplateEncoder
-from structlearn.features.inputs import Inputs
+from structlearn.estimators.tokens import TokenEstimator
 from structlearn.features.kernel import Kernel
-from structlearn.features.templates import Templates, parse_templates
-from structlearn.structures.chain import BOUNDARIES, TRANSITIONS, Chain
-
-_DEFAULT_L2 = {"softmax_margin": 0.3, "hinge": 2.0, "ramp": 2.0, "risk": 0.1}
-"""Chosen on held-out parts of training sets. The log loss has CRFsuite's 1."""
+from structlearn.features.templates import Templates
+from structlearn.structures.chain import Chain
 
 
-class SequenceTagger(SiteCosts, Alternatives):
+class SequenceTagger(TokenEstimator):
     """A linear-chain model: a conditional random field, a structured SVM or perceptron, and more.
 
     It minimises ``sum(sample_weight * loss) + l1 * |w|_1 + l2 * |w|^2``.
@@ -95,6 +80,7 @@ class SequenceTagger(SiteCosts, Alternatives):
     """
 
     _saved_as = "SequenceTagger"
+    _structure = Chain
 
     def __init__(
         self,
@@ -136,44 +122,6 @@ class SequenceTagger(SiteCosts, Alternatives):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
-
-    @available_if(is_probabilistic)
-    def predict_proba(self, X: Any) -> list[NDArray[np.float64]]:
-        """For each sequence, the probabilities [token, label], in the order of `classes_`."""
-        return self._probabilities(X)
-
-    def _design(self) -> Design:
-        tied = {
-            TRANSITIONS: check_features(self.features),
-            BOUNDARIES: arguments.flag("boundaries", self.boundaries),
-        }
-        return Design(
-            Chain,
-            tied=tuple(name for name, wanted in tied.items() if wanted),
-            all_pairs=arguments.flag("all_pairs", self.all_pairs),
-            min_count=arguments.count("min_count", self.min_count),
-        )
-
-    def _new_encoder(self, inputs: Inputs) -> Encoder:
-        return choose_encoder(self.features, inputs)
-
-    def _can_go_on(self) -> bool:
-        encoder = self._model.encoder
-        used = (
-            encoder.templates
-            if isinstance(encoder, TemplateEncoder) and not encoder.words_only
-            else None
-        )
-        wanted = (
-            parse_templates(self.features.text)[0] if isinstance(self.features, Templates) else None
-        )
-        return used == wanted and super()._can_go_on()
-
-    def _default_l2(self, encoder: Encoder) -> float:
-        # The built-in features are many and rare, and do best with a light penalty.
-        if self.loss == "log" and isinstance(encoder, TemplateEncoder) and encoder.words_only:
-            return 0.1
-        return _DEFAULT_L2.get(self.loss, 1.0)
 
     def _generative_twin(self) -> HMM:
         return HMM(

@@ -72,6 +72,10 @@ class TrainedEstimator(ModelEstimator):
         """For a cold start, where the structure may depend on the data."""
         return self._design()
 
+    def _design_with(self, design: Design, encoder: Encoder, labels: list[Any]) -> Design:
+        """For a structure that depends on the labels, or on what the encoder has just learnt."""
+        return design
+
     def _new_encoder(self, inputs: Inputs) -> Encoder:
         raise NotImplementedError
 
@@ -224,6 +228,7 @@ class TrainedEstimator(ModelEstimator):
         rows = encoder.encode(data.inputs, learn=True)
         warn_of_large_values(encoder, rows)
         seen = np.where(site_weights > 0, gold, -1)
+        design = self._design_with(design, encoder, labels)
         self._model = new_model(design, encoder, labels, rows, seen, previous)
         self._label_totals = np.bincount(gold & LABEL_MASK, site_weights, len(labels))
         return self._model, TrainingSet(rows, gold, sample_weight)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from structlearn.features.inputs import Inputs
 from structlearn.features.vocabulary import Vocabulary
 from structlearn.linear.rows import Rows
+from structlearn.structures.base import Structure
 
 
 class Encoder:
@@ -27,6 +28,10 @@ class Encoder:
     def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
         """With `learn`, take on new features. Without it, nothing changes, so threads may share."""
         raise NotImplementedError
+
+    def fits(self, structure: Structure) -> bool:
+        """Whether it makes as many rows as the structure's kernels will read."""
+        return True
 
     def other_halves(self) -> dict[str, list[str]]:
         """The groups in its `Rows.others`, and their halves, which have the widths of its own."""

@@ -17,6 +17,7 @@ from structlearn.features.inputs import Inputs, Items, describe
 from structlearn.features.kernel import Kernel, KernelEncoder
 from structlearn.features.named import NamedEncoder
 from structlearn.features.rescaled import RescaledEncoder
+from structlearn.features.segments import SegmentEncoder
 from structlearn.features.table import TableEncoder
 from structlearn.features.templates import Templates, parse_templates
 from structlearn.features.text import TextEncoder
@@ -31,6 +32,7 @@ ENCODERS: dict[str, type[Encoder]] = {
         KernelEncoder,
         NamedEncoder,
         RescaledEncoder,
+        SegmentEncoder,
         TableEncoder,
         TemplateEncoder,
         TextEncoder,

@@ -45,11 +45,11 @@ class TemplateEncoder(NamingEncoder):
             f"Expanding {len(self.templates):,} templates over {n_tokens:,} tokens",
             "Use fewer templates.",
         )
-        columns = {column: self._cells(inputs, column) for column in columns_of(self.templates)}
+        columns = {column: self.cells(inputs, column) for column in columns_of(self.templates)}
         expander = _Expander(self.templates, columns, inputs.starts)
         return Rows(inputs.starts, self.vocabulary.encode(expander.expand, n_tokens, grow=learn))
 
-    def _cells(self, inputs: Inputs, column: int) -> list[str]:
+    def cells(self, inputs: Inputs, column: int) -> list[str]:
         tokens, kinds = inputs.tokens, set(map(type, inputs.tokens))
         if column == 0 and all(issubclass(kind, str) for kind in kinds):
             return tokens

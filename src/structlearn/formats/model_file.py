@@ -136,7 +136,7 @@ def _model(content: dict[str, Any]) -> Model:
         _encoder(content["encoder"]),
     )
     untied = {name for name, group in structure.groups().items() if group.tied_rows is None}
-    if untied - {LABELS} != encoder.other_halves().keys():
+    if untied - {LABELS} != encoder.other_halves().keys() or not encoder.fits(structure):
         raise ValueError("the features do not fit the structure")
     tables, matrices = {}, {}
     for entry in content["tables"]:

@@ -12,6 +12,7 @@ from sklearn.base import is_classifier
 
 from structlearn.errors import InputError
 from structlearn.estimators import arguments
+from structlearn.estimators.segmenter import Segmenter
 from structlearn.selection.examples import Examples, check_comparable, checked_examples, naming
 from structlearn.selection.families import GENERATIVE, model_bytes, plan_families
 from structlearn.selection.report import check_report, write_report
@@ -70,8 +71,10 @@ def compare(
     if report is not None:
         check_report(Path(report))
     rng = arguments.generator(random_state)
-    train = checked_examples(X, y, flat=is_classifier(estimator))
-    test = checked_examples(X_test, y_test, flat=train.flat, role="test")
+    train = checked_examples(
+        X, y, flat=is_classifier(estimator), spans=isinstance(estimator, Segmenter)
+    )
+    test = checked_examples(X_test, y_test, flat=train.flat, spans=train.spans, role="test")
     splits = make_splits(train, X_val, y_val, cv, rng)
     _check_test(test, train, splits)
     seed = int(rng.integers(2**32))
@@ -89,7 +92,11 @@ def compare(
             print("training on subsets, for the learning curves", file=sys.stderr, flush=True)
         curves = learning_curves(comparison, searches, train, splits[0], seed)
         tuned_on = describe_splits(cv, has_dev=X_val is not None)
-        write_report(Path(report), comparison, curves, train, test, runs[best].predicted, tuned_on)
+        predicted = runs[best].predicted
+        if test.spans:
+            predicted = test.as_sequences(predicted)
+            test = Examples(test.X, test.as_sequences(test.y), flat=False)
+        write_report(Path(report), comparison, curves, train, test, predicted, tuned_on)
     return comparison
 
 

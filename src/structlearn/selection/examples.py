@@ -4,7 +4,7 @@ import contextlib
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import joblib
 import numpy as np
@@ -15,6 +15,8 @@ from structlearn.errors import InputError
 from structlearn.estimators.labelled import Labelled
 from structlearn.features.inputs import Items, Sequences, describe
 from structlearn.features.labels import distinct_labels
+from structlearn.features.spans import Segmented
+from structlearn.schemes import spans_to_tags
 
 Rows = NDArray[np.intp]
 
@@ -25,6 +27,7 @@ class Examples:
     y: list[Any]
     flat: bool
     """One label an example, not a sequence of them."""
+    spans: ClassVar[bool] = False
 
     def __len__(self) -> int:
         return len(self.y)
@@ -37,6 +40,11 @@ class Examples:
     def labels(self) -> set[Any]:
         return set(self.y if self.flat else itertools.chain.from_iterable(self.y))
 
+    @property
+    def classes(self) -> set[Any]:
+        """The labels that an estimator would have."""
+        return self.labels
+
     def take(self, rows: Rows) -> Self:
         return type(self)(_take(self.X, rows), _take(self.y, rows), self.flat)
 
@@ -44,9 +52,32 @@ class Examples:
         return self.y == other.y and joblib.hash(self.X) == joblib.hash(other.X)
 
 
-def checked_examples(X: Any, y: Any, *, flat: bool, role: str = "training") -> Examples:
+class SpanExamples(Examples):
+    """Outputs are lists of spans, which are scored and shown as IOB2 tags."""
+
+    spans = True
+
+    def as_sequences(self, outputs: Any) -> list[list[Any]]:
+        return list(map(spans_to_tags, outputs, np.diff(Sequences(self.X).starts).tolist()))
+
+    @property
+    def labels(self) -> set[Any]:
+        return set(itertools.chain.from_iterable(self.as_sequences(self.y)))
+
+    @property
+    def classes(self) -> set[Any]:
+        return set(Segmented(self.X, self.y).spans.tokens)
+
+
+def checked_examples(
+    X: Any, y: Any, *, flat: bool, spans: bool = False, role: str = "training"
+) -> Examples:
     """Checked whole, since a position within a fold would mean nothing to the user."""
     with naming(role):
+        if spans:
+            inputs = Segmented(X, y)
+            Labelled(inputs, inputs.spans)
+            return SpanExamples(inputs.items, inputs.spans.to_lists(), flat=False)
         return _flat_examples(X, y) if flat else _sequence_examples(X, y)
 
 

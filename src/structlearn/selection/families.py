@@ -8,6 +8,7 @@ from sklearn.base import clone, is_classifier
 
 from structlearn.errors import InputError
 from structlearn.estimators import arguments
+from structlearn.estimators.segmenter import Segmenter
 from structlearn.formats.model_file import model_to_bytes
 from structlearn.losses import LOSSES
 from structlearn.selection.search import Search, plan_search
@@ -29,7 +30,11 @@ def plan_families(estimator: Any, names: Iterable[str] | None) -> dict[str, Sear
     estimator._plan()
     trees = [TREE] if is_classifier(estimator) else []
     if names is None:
-        names = [GENERATIVE, *_USUAL_LOSSES, *trees]
+        names = [
+            *([] if isinstance(estimator, Segmenter) else [GENERATIVE]),
+            *_USUAL_LOSSES,
+            *trees,
+        ]
     valid = [GENERATIVE, *LOSSES, *trees]
     listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
     if not listed:

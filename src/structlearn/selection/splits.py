@@ -38,7 +38,7 @@ def make_splits(
             Split(data.take(np.setdiff1d(everything, rows)), data.take(np.sort(rows)))
             for rows in _held_out_rows(data, cv, rng)
         ]
-    dev = checked_examples(X_val, y_val, flat=data.flat, role="dev")
+    dev = checked_examples(X_val, y_val, flat=data.flat, spans=data.spans, role="dev")
     check_comparable(data, dev, "dev")
     if dev.same_as(data):
         message = "The dev set is the training set, so tuning will favour overfitting."
@@ -60,7 +60,7 @@ def spread(data: Examples, share: float, rng: np.random.Generator) -> Rows:
 
 
 def _held_out_rows(data: Examples, cv: float, rng: np.random.Generator) -> list[Rows]:
-    n_usable = len(data) if data.flat else sum(map(bool, data.y))
+    n_usable = len(data) if data.flat else sum(map(bool, data.as_sequences(data.y)))
     if n_usable < max(cv, 2) or round(cv * n_usable) == n_usable:
         raise InputError(f"cv={cv} needs more than the {n_usable} examples that there are")
     if cv < 1:
@@ -77,6 +77,6 @@ def _shuffled(data: Examples, rng: np.random.Generator) -> Rows:
     """
     order = rng.permutation(len(data))
     if not data.flat:
-        return order[[bool(data.y[row]) for row in order]]
+        return order[np.array(list(map(bool, data.as_sequences(data.y))))[order]]
     groups = {label: group for group, label in enumerate(dict.fromkeys(data.y))}
     return order[np.argsort([groups[data.y[row]] for row in order], kind="stable")]

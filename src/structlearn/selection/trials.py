@@ -78,7 +78,7 @@ class Trials:
 
 def for_subsets(estimator: Any, data: Examples) -> Any:
     """A copy whose cost matrix goes by label, not position, since a subset may lack a label."""
-    cost, labels = getattr(estimator, "cost", "hamming"), sort_labels(list(data.labels))
+    cost, labels = getattr(estimator, "cost", "hamming"), sort_labels(list(data.classes))
     if isinstance(cost, str | Mapping) or np.shape(cost) != (len(labels), len(labels)):
         return clone(estimator)
     matrix = np.asarray(cost, float)

@@ -13,6 +13,7 @@ from structlearn.estimators.base import ModelEstimator
 from structlearn.estimators.graph_labeler import GraphLabeler
 from structlearn.estimators.multilabel import MultilabelClassifier
 from structlearn.estimators.parser import DependencyParser
+from structlearn.estimators.segmenter import Segmenter
 from structlearn.selection.examples import Examples, checked_examples
 from structlearn.selection.results import Params, Tuning
 from structlearn.selection.scoring import METRIC_NAMES, choose_metric
@@ -65,7 +66,9 @@ def tune(
     """
     check_estimator(estimator)
     search = plan_search(estimator, l1, l2)
-    data = checked_examples(X, y, flat=is_classifier(estimator))
+    data = checked_examples(
+        X, y, flat=is_classifier(estimator), spans=isinstance(estimator, Segmenter)
+    )
     splits = make_splits(data, X_val, y_val, cv, arguments.generator(random_state))
     return run_search(search, data, splits, printer(data, wanted=verbose))[0]
 

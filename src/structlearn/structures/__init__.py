@@ -7,7 +7,8 @@ from structlearn.structures.graph.multilabel import Multilabel
 from structlearn.structures.graph.relaxation import Relaxed
 from structlearn.structures.multiclass import Multiclass
 from structlearn.structures.tree import Tree
+from structlearn.structures.segments import Segments
 
 STRUCTURES: dict[str, type[Structure]] = {
-    kind.name: kind for kind in (Chain, Multiclass, Pairwise, Relaxed, Multilabel, Tree)
+    kind.name: kind for kind in (Chain, Multiclass, Pairwise, Relaxed, Multilabel, Segments, Tree)
 }

@@ -5,6 +5,7 @@ from pathlib import Path
 from structlearn.cli.tasks.base import Reading, Task
 from structlearn.cli.tasks.classify import Classification
 from structlearn.cli.tasks.parse import Parsing
+from structlearn.cli.tasks.segment import Segmentation
 from structlearn.cli.tasks.tag import Tagging
 from structlearn.errors import InputError
 from structlearn.formats.model_file import load_model
@@ -13,7 +14,9 @@ from structlearn.model import Model
 
 __all__ = ["Reading", "Task", "new_task", "saved_task"]
 
-_TASKS: dict[str, type[Task]] = {task.name: task for task in (Tagging, Parsing, Classification)}
+_TASKS: dict[str, type[Task]] = {
+    task.name: task for task in (Tagging, Segmentation, Parsing, Classification)
+}
 
 
 def new_task(name: str, reading: Reading, template: Path | None) -> Task:

@@ -11,6 +11,7 @@ from structlearn.cli.messages import counted
 from structlearn.cli.tasks.base import Reading, Task
 from structlearn.cli.tasks.token_columns import Columns, choose_columns
 from structlearn.errors import InputError
+from structlearn.features.base import Encoder
 from structlearn.features.expansion import TemplateEncoder
 from structlearn.features.inputs import Sequences
 from structlearn.features.templates import Templates, columns_of, parse_templates
@@ -45,7 +46,7 @@ class Tagging(Task):
 
     @classmethod
     def for_model(cls, reading: Reading, model: Model) -> Self:
-        encoder = model.encoder
+        encoder = cls._token_encoder(model)
         if not isinstance(encoder, TemplateEncoder):
             raise InputError(
                 "this model was trained on ready-made features, which a corpus file does not "
@@ -55,9 +56,16 @@ class Tagging(Task):
         saved = model.notes.get("columns")
         return cls(reading, used, trained_on=Columns(**saved) if saved else None)
 
+    @staticmethod
+    def _token_encoder(model: Model) -> Encoder:
+        return model.encoder
+
+    @property
+    def _features(self) -> str | Templates:
+        return "auto" if self.template is None else Templates(self.template)
+
     def estimator(self) -> Any:
-        features = "auto" if self.template is None else Templates(self.template)
-        return structlearn.SequenceTagger(features=features)
+        return structlearn.SequenceTagger(features=self._features)
 
     def notes(self) -> dict[str, Any]:
         return {"columns": dataclasses.asdict(self.trained_on)} if self.trained_on else {}
@@ -68,8 +76,8 @@ class Tagging(Task):
             map(counted, (len(y), sum(map(len, y)), n_labels), ("sentence", "token", "label"))
         )
 
-    def read(self, path: str) -> tuple[list[list[Any]], list[list[str]]]:
-        X, y = [], []
+    def read(self, path: str) -> tuple[list[list[Any]], list[list[Any]]]:
+        X, y, lines = [], [], []
         with open_corpus(path, encoding=self.reading.encoding) as corpus:
             if not corpus.n_columns:
                 raise InputError(f"{corpus.name} holds no tokens")
@@ -79,6 +87,7 @@ class Tagging(Task):
             for sentence in filter(operator.attrgetter("rows"), corpus):
                 X.append(self._tokens(sentence, columns))
                 y.append(list(map(operator.itemgetter(columns.label), sentence.rows)))
+                lines.append(sentence.line)
         if (
             self.template_columns is None
             and self.reading.word_column is None
@@ -91,7 +100,11 @@ class Tagging(Task):
                 "--label-column."
             )
         self.trained_on = self.trained_on or columns
-        return X, y
+        return X, self._outputs(y, corpus.name, lines)
+
+    def _outputs(self, labels: list[list[str]], name: str, lines: list[int]) -> list[list[Any]]:
+        """y, from the labels of the sentences that start at these lines of a file."""
+        return labels
 
     def annotate(self, model: Model, path: str, n_jobs: int | None) -> Iterator[str]:
         with open_corpus(path, encoding=self.reading.encoding) as corpus:
@@ -103,14 +116,14 @@ class Tagging(Task):
             )
             corpus.check_labels(map(str, model.labels))
             while batch := list(itertools.islice(corpus, _SENTENCES_AT_ONCE)):
-                labels = _predict(
+                labels = self._predict(
                     model, [self._tokens(sentence, columns) for sentence in batch], n_jobs
                 )
                 yield "".join(map(corpus.render, batch, labels, itertools.repeat(columns.label)))
 
     def evaluate(self, model: Model, path: str, n_jobs: int | None) -> TaggingScores:
         X, y = self.read(path)
-        return tagging_scores(y, _predict(model, X, n_jobs))
+        return tagging_scores(y, self._predict(model, X, n_jobs))
 
     def _tokens(self, sentence: Sentence, columns: Columns) -> list[Any]:
         if self.template_columns is None:
@@ -121,10 +134,10 @@ class Tagging(Task):
             ]
         return sentence.rows
 
-
-def _predict(model: Model, X: list[list[Any]], n_jobs: int | None) -> list[Any]:
-    as_text = dataclasses.replace(model, labels=list(map(str, model.labels)))
-    return as_text.predict(Sequences(X), n_jobs)
+    def _predict(self, model: Model, X: list[list[Any]], n_jobs: int | None) -> list[Any]:
+        """The label to write beside each token."""
+        as_text = dataclasses.replace(model, labels=list(map(str, model.labels)))
+        return as_text.predict(Sequences(X), n_jobs)
 
 
 def _refuse_numbered_words(name: str, X: list[list[str]]) -> None:

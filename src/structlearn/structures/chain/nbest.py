@@ -47,12 +47,12 @@ def nbest(
             for label in range(chain.n_labels):
                 score = scores[rank] - (own - (best[token * stride + label] + onward[label * step]))
                 if label != output[token] and score > scores[wanted - 1]:
-                    _insert(scores, notes, score, rank, token, label)
+                    insert_candidate(scores, notes, score, rank, token, label)
     return wanted
 
 
 @inlined
-def _insert(
+def insert_candidate(
     scores: Floats, notes: Floats, score: float, parent: int, token: int, label: int
 ) -> None:
     rank = len(scores) - 1

@@ -1,0 +1,105 @@
+"""--task segment: labelled spans, which files mark with a tag for each token."""
+
+import dataclasses
+import itertools
+from pathlib import Path
+from typing import Any, Self
+
+import structlearn
+from structlearn import schemes
+from structlearn.cli.messages import counted
+from structlearn.cli.tasks.base import Reading
+from structlearn.cli.tasks.tag import Tagging
+from structlearn.errors import InputError
+from structlearn.features.base import Encoder
+from structlearn.features.segments import SegmentEncoder
+from structlearn.formats.text import line_error, read_lines
+from structlearn.metrics.tagging import TaggingScores, tagging_scores, token_accuracy
+from structlearn.model import Model
+
+_RUNS = "runs"
+"""In place of a scheme: labels have no prefixes, and a span is a run of equal ones."""
+
+
+@dataclasses.dataclass
+class Segmentation(Tagging):
+    name = "segment"
+    structure = "segments"
+
+    scheme: str | None = None
+    """That of the training file, once it has been read."""
+
+    @classmethod
+    def for_model(cls, reading: Reading, model: Model) -> Self:
+        task = super().for_model(reading, model)
+        task.scheme = model.notes.get("scheme", "IOB2")
+        if task.scheme not in [*schemes.SCHEMES, _RUNS]:
+            raise InputError(f"the model's tag scheme, {task.scheme!r}, needs a newer structlearn")
+        return task
+
+    @staticmethod
+    def _token_encoder(model: Model) -> Encoder:
+        assert isinstance(model.encoder, SegmentEncoder)
+        return model.encoder.inner
+
+    def estimator(self) -> Any:
+        return structlearn.Segmenter(features=self._features)
+
+    def notes(self) -> dict[str, Any]:
+        return super().notes() | {"scheme": self.scheme}
+
+    def describe(self, y: Any) -> str:
+        labels = [span[2] for spans in y for span in spans]
+        sizes = map(counted, (len(y), len(labels), len(set(labels))), ("sentence", "span", "label"))
+        marking = "runs of equal labels" if self.scheme == _RUNS else self.scheme
+        return f"{', '.join(sizes)}, as {marking}"
+
+    def evaluate(self, model: Model, path: str, n_jobs: int | None) -> TaggingScores:
+        """The scores of what `predict` writes."""
+        X, spans = self.read(path)
+        lengths, predicted = list(map(len, X)), self._predict(model, X, n_jobs)
+        read = schemes.runs_to_spans if self.scheme == _RUNS else schemes.tags_to_spans
+        scores = tagging_scores(
+            *(map(schemes.spans_to_tags, own, lengths) for own in (spans, map(read, predicted)))
+        )
+        accuracy = token_accuracy(map(self._tags, spans, lengths), predicted)
+        return dataclasses.replace(scores, accuracy=accuracy)
+
+    def _outputs(self, labels: list[list[str]], name: str, lines: list[int]) -> list[list[Any]]:
+        for stray in schemes.stray_labels(itertools.chain.from_iterable(labels))[:1]:
+            line = next(line for line, own in zip(lines, labels, strict=True) if stray in own)
+            problem = f"this sentence has the label {stray!r} among span tags such as B-PER and O."
+            raise line_error(name, line, f"{problem} Correct it.")
+        if not self._are_tags(set(itertools.chain.from_iterable(labels))):
+            self.scheme = self.scheme or _RUNS
+            return list(map(schemes.runs_to_spans, labels))
+        self.scheme = self.scheme or schemes.detect_scheme(labels)
+        return list(map(schemes.tags_to_spans, labels))
+
+    def _are_tags(self, labels: set[str]) -> bool:
+        """Bare letters could be tags or classes, so they are read as in the training file."""
+        if self.scheme is None or max(map(len, labels)) > 1:
+            return schemes.is_span_scheme(labels)
+        return self.scheme != _RUNS and schemes.is_span_scheme({*labels, "B"})
+
+    def _predict(self, model: Model, X: list[list[Any]], n_jobs: int | None) -> list[Any]:
+        return list(map(self._tags, super()._predict(model, X, n_jobs), map(len, X)))
+
+    def _tags(self, spans: list[schemes.Span], n_tokens: int) -> list[str]:
+        if self.scheme != _RUNS:
+            return schemes.spans_to_tags(spans, n_tokens, str(self.scheme))
+        labels = [schemes.OUTSIDE] * n_tokens
+        for start, stop, label in spans:
+            labels[start:stop] = [label] * (stop - start)
+        return labels
+
+
+def read_word_lists(paths: list[Path], encoding: str) -> dict[str, list[str]]:
+    """The lines of each file, under its name."""
+    lists: dict[str, list[str]] = {}
+    for path in paths:
+        name = str(path) if path.name in lists else path.name
+        lists[name] = list(filter(None, map(str.strip, read_lines(path, encoding))))
+        if not lists[name]:
+            raise InputError(f"{path} is empty. A lexicon has one word or phrase a line.")
+    return lists

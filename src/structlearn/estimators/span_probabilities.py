@@ -1,0 +1,46 @@
+"""The probability of each span of an output: the marginal of its part."""
+
+import numpy as np
+
+from structlearn._kernels.arrays import Floats, Ints, Longs
+from structlearn._kernels.compiling import kernel
+from structlearn.model import Model
+from structlearn.objective.dataset import Dataset, locate
+from structlearn.objective.team import Team
+from structlearn.structures.base import LABEL_MASK
+from structlearn.structures.segments import Segments
+from structlearn.structures.segments.parts import OPENS, segment_stop, span_row, split_parts
+from structlearn.structures.workspace import Workspace
+
+
+def span_probabilities(model: Model, data: Dataset, outputs: Ints, n_jobs: int | None) -> Floats:
+    """For outputs that the model itself gave, in the order of their spans."""
+    segments, table = model.structure, np.zeros(len(outputs))
+    assert isinstance(segments, Segments)
+    with Team(data, np.flatnonzero(data.n_sites), n_jobs) as team:
+        team.share_out(_write_at_first_tokens, data, segments, model.weights, outputs, table)
+    return table[(outputs & OPENS > 0) & (outputs & LABEL_MASK != segments.outside)]
+
+
+@kernel
+def _write_at_first_tokens(
+    examples: Longs,
+    space: Workspace,
+    data: Dataset,
+    segments: Segments,
+    weights: Floats,
+    outputs: Ints,
+    table: Floats,
+) -> None:
+    for example in examples:
+        if space.cancelled:
+            return
+        size = data.linear_map.scores(example, weights, 1.0, 0.0, space.theta)
+        shape, first, end = locate(data, example)
+        segments.marginals(shape, space.theta[:size], space.delta[:size], space.work)
+        spans, start = split_parts(segments, end - first, space.delta[:size])[0], 0
+        while start < end - first:
+            stop = segment_stop(outputs[first:end], start, end - first)
+            part = span_row(segments, stop, stop - start) + (outputs[first + start] & LABEL_MASK)
+            table[first + start] = min(spans[part], 1.0)
+            start = stop
