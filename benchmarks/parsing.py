@@ -7,8 +7,8 @@ from pathlib import Path
 from benchmarks import corpora
 from benchmarks.timing import report, report_ratio, timed
 from structlearn import DependencyParser
-from structlearn.formats.treebank import read_treebank
 from structlearn.formats.text import read_lines
+from structlearn.formats.treebank import read_treebank
 from structlearn.metrics import attachment_scores
 
 
@@ -55,7 +55,9 @@ def udpipe():
         Path(folder, "model").write_bytes(trained)
         model = peer.Model.load(str(Path(folder, "model")))
     predicted = [_udpipe_tree(model, sentence) for sentence in _udpipe_sentences(peer, "test")]
-    report_ratio("Latin Perseus, training, against UDPipe", ours, theirs, f"peer {_scores(y, predicted)}")
+    report_ratio(
+        "Latin Perseus, training, against UDPipe", ours, theirs, f"peer {_scores(y, predicted)}"
+    )
 
 
 def _udpipe_sentences(peer, part):

@@ -6,21 +6,12 @@ import pytest
 from docs import make_tables
 
 ROOT = Path(__file__).parent.parent
-# The other pages' examples read the user's own files.
+# The examples of these pages read the user's own files.
+NOT_RUN = {"tuning.md"}
 PAGES = [
-    "README.md",
-    *(
-        f"docs/{name}.md"
-        for name in (
-            "tagging",
-            "segments",
-            "classifying",
-            "training",
-            "generative",
-            "graphs",
-            "kernels",
-        )
-    ),
+    str(path.relative_to(ROOT))
+    for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+    if "```python" in path.read_text("utf-8") and path.name not in NOT_RUN
 ]
 
 

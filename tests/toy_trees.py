@@ -17,7 +17,11 @@ def clauses(count, *, scrambled=False, seed=0):
         words = {}
         for case, relation in (("Nom", "nsubj"), ("Acc", "obj")):
             if rng.random() < 0.7:
-                words[f"{case} adjective"] = (_word(f"a{rng.integers(9)}", "ADJ", case), case, "amod")
+                words[f"{case} adjective"] = (
+                    _word(f"a{rng.integers(9)}", "ADJ", case),
+                    case,
+                    "amod",
+                )
             words[case] = (_word(f"n{rng.integers(9)}", "NOUN", case), "verb", relation)
             words.setdefault("verb", (_word(f"v{rng.integers(9)}", "VERB"), None, "root"))
         order = rng.permutation(list(words)).tolist() if scrambled else list(words)

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from structlearn.estimators.multilabel import MultilabelClassifier
     from structlearn.estimators.naive_bayes import NaiveBayes
     from structlearn.estimators.parser import DependencyParser
+    from structlearn.estimators.predictor import StructuredPredictor
     from structlearn.estimators.segmenter import Segmenter
     from structlearn.estimators.tagger import SequenceTagger
     from structlearn.features.graphs import Graph
@@ -27,6 +28,7 @@ __all__ = [
     "NaiveBayes",
     "Segmenter",
     "SequenceTagger",
+    "StructuredPredictor",
     "compare",
     "load",
     "tune",
@@ -43,6 +45,7 @@ _HOMES = {
     "NaiveBayes": "structlearn.estimators.naive_bayes",
     "Segmenter": "structlearn.estimators.segmenter",
     "SequenceTagger": "structlearn.estimators.tagger",
+    "StructuredPredictor": "structlearn.estimators.predictor",
     "load": "structlearn.estimators.loading",
     "compare": "structlearn.selection",
     "tune": "structlearn.selection",

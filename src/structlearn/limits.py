@@ -18,6 +18,8 @@ MAX_NESTING = 16
 """Of dicts within one token's features."""
 MAX_VALUE = 1e20
 """Of a feature. It leaves room for scores and their squares to stay finite."""
+MAX_LISTED_OUTPUTS = 100_000
+"""Of one input, when a structure is checked by enumeration."""
 MAX_MODEL_BYTES = 2**34
 """Of a model file, unpacked."""
 

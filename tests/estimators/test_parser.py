@@ -140,7 +140,11 @@ def test_gold_fields_among_the_words_are_never_read(parser):
 
 def test_save_pickle_and_clone(parser, tmp_path):
     parser.save(tmp_path / "model")
-    for twin in (load(tmp_path / "model"), pickle.loads(pickle.dumps(parser)), clone(parser).fit(X, y)):
+    for twin in (
+        load(tmp_path / "model"),
+        pickle.loads(pickle.dumps(parser)),
+        clone(parser).fit(X, y),
+    ):
         assert (twin.get_params(), twin.projective_) == (parser.get_params(), False)
         assert twin.predict_nbest(X_NEW, 2) == parser.predict_nbest(X_NEW, 2)
 

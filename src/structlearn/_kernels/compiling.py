@@ -142,7 +142,8 @@ class Kernel:
         try:
             return self._compiled.entry_point(*arguments)
         except CallbackError:
-            raise callback_failure.__dict__.pop("error") from None
+            error = callback_failure.__dict__.pop("error")
+        raise error  # Outside the handler, so that it keeps its own cause and context.
 
 
 _keep_alive: list[Any] = []

@@ -59,7 +59,7 @@ TaskName = Annotated[
     str,
     Option(
         help="tag: a label for each token. segment: labelled spans. "
- "parse: a dependency tree for each sentence. classify: a label for each row."
+        "parse: a dependency tree for each sentence. classify: a label for each row."
     ),
 ]
 Template = Annotated[

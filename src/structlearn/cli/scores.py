@@ -67,7 +67,9 @@ def _fractions(counts: Counts) -> dict[str, Any]:
 def print_table(scores: TaggingScores | AttachmentScores) -> None:
     if isinstance(scores, AttachmentScores):
         n_right = sum(counts.correct for counts in scores.by_relation.values())
-        _print_types("relation", scores.by_relation, Counts(n_right, scores.n_words, scores.n_words))
+        _print_types(
+            "relation", scores.by_relation, Counts(n_right, scores.n_words, scores.n_words)
+        )
         print(f"\nUAS  {100 * scores.uas:6.2f}  of {scores.n_words:,} words")
         print(f"LAS  {100 * scores.las:6.2f}")
         return
@@ -83,7 +85,9 @@ def print_table(scores: TaggingScores | AttachmentScores) -> None:
 def _print_types(kind: str, by_type: Mapping[Any, Counts], overall: Counts) -> None:
     table = Table(box=box.SIMPLE, show_edge=False, show_footer=True, pad_edge=False)
     table.add_column(kind, "all", overflow="fold")
-    for heading, total in zip(("precision", "recall", "F1", "support"), _cells(overall), strict=True):
+    for heading, total in zip(
+        ("precision", "recall", "F1", "support"), _cells(overall), strict=True
+    ):
         table.add_column(heading, total, justify="right", no_wrap=True)
     for name, counts in by_type.items():
         table.add_row(Text(printable(name)), *_cells(counts))

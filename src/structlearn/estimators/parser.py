@@ -145,7 +145,9 @@ class DependencyParser(SiteCosts, Alternatives):
         """For each word, the probability that `predict` gives it the right head and relation."""
         model = self._fitted_model()
         data = model.dataset(Sentences(X))
-        return arc_probabilities(data, model.weights, self.n_jobs, model.decode(data, self.n_jobs))[1]
+        return arc_probabilities(data, model.weights, self.n_jobs, model.decode(data, self.n_jobs))[
+            1
+        ]
 
     @available_if(is_probabilistic)
     def log_probability(self, X: Any, y: Any) -> NDArray[np.float64]:

@@ -34,6 +34,8 @@ class Plan:
     n_jobs: int | None
     rng: np.random.Generator
     report: Callable[[Entry], object] | None
+    barred: tuple[str, ...] = ()
+    """Solvers that the structure cannot take, also for a non-convex loss's convex start."""
 
     @property
     def update_rule(self) -> bool:
@@ -43,12 +45,12 @@ class Plan:
     def uses_cost(self) -> bool:
         return self.loss.cost_aware or issubclass(self.solvers[0], MarginRule)
 
-    def without(self, name: str, reason: str) -> "Plan":
+    def without(self, name: str, reason: str, instead: str = "cutting_plane or sgd") -> "Plan":
         """For a structure that one solver cannot take."""
         solvers = [solver for solver in self.solvers if solver.name != name]
         if not solvers:
-            raise InputError(f"solver {name!r} {reason}. Use cutting_plane or sgd.")
-        return dataclasses.replace(self, solvers=solvers)
+            raise InputError(f"solver {name!r} {reason}. Use {instead}.")
+        return dataclasses.replace(self, solvers=solvers, barred=(*self.barred, name))
 
     def solver_for(self, objective: Objective) -> type[Solver]:
         return next((solver for solver in self.solvers if solver.suits(objective)), self.solvers[0])

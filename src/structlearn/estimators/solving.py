@@ -48,6 +48,7 @@ def _solve_convex(plan: Plan, objective: Objective) -> tuple[Solver, Result]:
     convex, own = plan.loss.convex_start, objective.loss
     penalty = Penalty(objective.l1, objective.l2)
     solvers = [solver for solver in SOLVERS.values() if solver.refusal(convex, penalty) is None]
+    solvers = [solver for solver in solvers if solver.name not in plan.barred]
     objective.loss = convex(own.cost)
     try:
         rough = dataclasses.replace(

@@ -11,6 +11,7 @@ from structlearn.errors import InputError
 from structlearn.features.arcs import ArcEncoder
 from structlearn.features.arrays import ArrayEncoder
 from structlearn.features.base import Encoder
+from structlearn.features.custom import CustomEncoder
 from structlearn.features.expansion import TemplateEncoder
 from structlearn.features.graphs import GraphEncoder
 from structlearn.features.inputs import Inputs, Items, describe
@@ -28,6 +29,7 @@ ENCODERS: dict[str, type[Encoder]] = {
     for encoder in (
         ArcEncoder,
         ArrayEncoder,
+        CustomEncoder,
         GraphEncoder,
         KernelEncoder,
         NamedEncoder,

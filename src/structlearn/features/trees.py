@@ -26,7 +26,9 @@ class Trees(Sequences):
         self._pairs = [pair for tree in self.items for pair in tree]
         kinds = set(map(type, self._pairs))
         if not (kinds <= {tuple, list} and set(map(len, self._pairs)) <= {2}):
-            self._refuse(lambda pair: isinstance(pair, tuple | list | np.ndarray) and len(pair) == 2)
+            self._refuse(
+                lambda pair: isinstance(pair, tuple | list | np.ndarray) and len(pair) == 2
+            )
         heads = [head for head, _ in self._pairs]
         if not (set(map(type, heads)) <= {int} and max(map(abs, heads), default=0) < 2**62):
             self._refuse(lambda pair: _is_head(pair[0]))

@@ -77,7 +77,9 @@ class Policy:
                 tables[name] = SparseTable(table.group, matrices[name], table.stride)
         layout, estimator = Layout(tables), object.__new__(type(self.estimator))
         stale = (*TrainedEstimator._saved_attributes, "_memory")
-        estimator.__dict__ = {key: value for key, value in vars(self.estimator).items() if key not in stale}
+        estimator.__dict__ = {
+            key: value for key, value in vars(self.estimator).items() if key not in stale
+        }
         estimator._n_seen, estimator._label_totals = 0, np.ones(len(self.labels))
         encoder = copy.deepcopy(self.model.encoder)
         model = dataclasses.replace(

@@ -120,10 +120,14 @@ def _visit_arcs(
         for at in range(0, len(templates), TEMPLATE_SIZE):
             code, kind = _hash(templates, at, head, dependent, context), templates[at + 3]
             if kind == GRADED:
-                score += _touch(action, weights, code & mask ^ length, amount, shrink, gradient, offset)
+                score += _touch(
+                    action, weights, code & mask ^ length, amount, shrink, gradient, offset
+                )
             between = context >> 32 if kind == EACH_BETWEEN else 1
             while between:
-                slot = (scramble(code + (between & -between)) if kind == EACH_BETWEEN else code) & mask
+                slot = (
+                    scramble(code + (between & -between)) if kind == EACH_BETWEEN else code
+                ) & mask
                 score += _touch(action, weights, slot, amount, shrink, gradient, offset)
                 score += _touch(action, weights, slot ^ side, amount, shrink, gradient, offset)
                 between &= between - 1
@@ -189,7 +193,9 @@ def _visit_rows(
         if action != _READ and is_zero(own):
             continue
         head, dependent = _keys(term, example, word, word if term.n_roles else other)
-        context = 1 + (other & 1) if term.n_roles else term.contexts[term.context_starts[example] + row]
+        context = (
+            1 + (other & 1) if term.n_roles else term.contexts[term.context_starts[example] + row]
+        )
         is_head = term.n_roles and other >= 2
         if is_head:
             head, dependent = dependent, head

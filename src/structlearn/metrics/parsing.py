@@ -19,7 +19,9 @@ from structlearn.metrics._inputs import (
 from structlearn.metrics.counts import Counts, ratio
 
 Trees = Iterable[Iterable[tuple[int, Label]]]
-_EXPECTED = "a list of trees, each a list of (head, relation), such as [[(2, 'nsubj'), (0, 'root')]]"
+_EXPECTED = (
+    "a list of trees, each a list of (head, relation), such as [[(2, 'nsubj'), (0, 'root')]]"
+)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """A model's cost, estimated from a log of another's outputs (Swaminathan and Joachims, 2015)."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 

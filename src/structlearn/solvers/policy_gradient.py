@@ -74,7 +74,9 @@ class PolicyGradient(Record):
         in_parts = _absolute_sum(delta)
         if in_parts > 1e-9:
             reach = _absolute_sum(self.gradient.values[: self.gradient.n_blocks * LANES]) / in_parts
-            self.reach += (reach - self.reach) / min(self.n_rounds, _MEMORY) if self.reach else reach
+            self.reach += (
+                (reach - self.reach) / min(self.n_rounds, _MEMORY) if self.reach else reach
+            )
         rate = self.rate / self.reach if self.reach else 0.0
         for block in range(self.gradient.n_blocks):
             for lane in range(LANES):

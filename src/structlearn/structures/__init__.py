@@ -2,13 +2,15 @@
 
 from structlearn.structures.base import Structure
 from structlearn.structures.chain import Chain
+from structlearn.structures.custom import Custom
 from structlearn.structures.graph import Pairwise
 from structlearn.structures.graph.multilabel import Multilabel
 from structlearn.structures.graph.relaxation import Relaxed
 from structlearn.structures.multiclass import Multiclass
-from structlearn.structures.tree import Tree
 from structlearn.structures.segments import Segments
+from structlearn.structures.tree import Tree
 
 STRUCTURES: dict[str, type[Structure]] = {
-    kind.name: kind for kind in (Chain, Multiclass, Pairwise, Relaxed, Multilabel, Segments, Tree)
+    kind.name: kind
+    for kind in (Chain, Multiclass, Pairwise, Relaxed, Multilabel, Segments, Tree, Custom)
 }

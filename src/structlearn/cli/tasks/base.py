@@ -49,5 +49,7 @@ class Task:
         """The file again with predictions, a piece at a time."""
         raise NotImplementedError
 
-    def evaluate(self, model: Model, path: str, n_jobs: int | None) -> TaggingScores | AttachmentScores:
+    def evaluate(
+        self, model: Model, path: str, n_jobs: int | None
+    ) -> TaggingScores | AttachmentScores:
         raise NotImplementedError

@@ -2,26 +2,18 @@
 
 import dataclasses
 import itertools
-import operator
 from collections.abc import Iterator
 from typing import Any, Self
 
-import numpy as np
-
 import structlearn
-from structlearn._kernels.arrays import starts_of
 from structlearn.cli.messages import counted
 from structlearn.cli.tasks.base import Reading, Task
 from structlearn.errors import InputError
-from structlearn.features.arcs import too_long
 from structlearn.features.trees import Sentences
+from structlearn.formats.corpus import open_corpus
 from structlearn.formats.treebank import read_treebank, render_tree, words_of
-from structlearn.formats.corpus import Corpus, Sentence, open_corpus
-from structlearn.formats.text import line_error
-from structlearn.limits import MAX_SENTENCE_WORDS
 from structlearn.metrics.parsing import AttachmentScores, attachment_scores
 from structlearn.model import Model
-from structlearn.structures.tree.gold import first_fault
 
 _SENTENCES_AT_ONCE = 5000
 
@@ -68,7 +60,9 @@ class Parsing(Task):
         with open_corpus(path, encoding=self.reading.encoding, file_format="conllu") as corpus:
             corpus.check_labels(map(str, model.labels))
             while batch := list(itertools.islice(corpus, _SENTENCES_AT_ONCE)):
-                trees = _predict(model, [words_of(sentence, corpus.name) for sentence in batch], n_jobs)
+                trees = _predict(
+                    model, [words_of(sentence, corpus.name) for sentence in batch], n_jobs
+                )
                 yield "".join(map(render_tree, batch, trees))
 
     def evaluate(self, model: Model, path: str, n_jobs: int | None) -> AttachmentScores:

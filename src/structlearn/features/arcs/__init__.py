@@ -105,7 +105,11 @@ class ArcEncoder(Encoder):
             for names in (head, dependent)
         ]
         mask = sum(MASKS[name] for name in set(context) - _KINDS.keys())
-        return [*columns, mask, max((_KINDS.get(name, 0) for name in context), default=hashed.SIDED)]
+        return [
+            *columns,
+            mask,
+            max((_KINDS.get(name, 0) for name in context), default=hashed.SIDED),
+        ]
 
     def _keys(self, words: Words, n_words: int) -> Ints:
         keys = np.full((len(self._columns), n_words + 1), _ROOT_KEY, np.uint32)

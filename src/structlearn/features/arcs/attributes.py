@@ -98,9 +98,9 @@ class Words:
         return found
 
     def _last_before(self, tags: list[str]) -> NDArray[np.int64]:
-        return np.maximum.accumulate(
-            np.append(-1, np.where(self._is(tags), self._positions, -1))
-        )[:-1]
+        return np.maximum.accumulate(np.append(-1, np.where(self._is(tags), self._positions, -1)))[
+            :-1
+        ]
 
 
 @functools.lru_cache(4096)
