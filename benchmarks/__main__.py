@@ -2,7 +2,16 @@
 
 import sys
 
-from benchmarks import accuracy, crfsuite, graphs, parsing, scikit_learn, segments, solvers
+from benchmarks import (
+    accuracy,
+    crfsuite,
+    feedback,
+    graphs,
+    parsing,
+    scikit_learn,
+    segments,
+    solvers,
+)
 
 CASES = {
     case.__name__: case
@@ -20,6 +29,7 @@ CASES = {
         parsing.parsing,
         parsing.udpipe,
         segments.citations,
+        feedback.feedback,
     )
 }
 

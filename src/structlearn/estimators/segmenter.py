@@ -196,5 +196,10 @@ class Segmenter(TokenEstimator):
         assert isinstance(encoder, SegmentEncoder)
         return encoder.inner
 
+    def _labels_without_outputs(self, classes: list[Any]) -> list[Any]:
+        if self.max_length is None and not self.__sklearn_is_fitted__():
+            raise InputError("with no spans to learn it from, a Segmenter needs max_length")
+        return [*classes, OUTSIDE]
+
     def _generative_twin(self) -> NoReturn:
         raise InputError("spans have no model with the joint loss; an HMM takes tags")

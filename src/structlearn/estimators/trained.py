@@ -76,6 +76,10 @@ class TrainedEstimator(ModelEstimator):
         """For a structure that depends on the labels, or on what the encoder has just learnt."""
         return design
 
+    def _labels_without_outputs(self, classes: list[Any]) -> list[Any]:
+        """For a start with no outputs to look at. Refuses arguments that would need them."""
+        return classes
+
     def _new_encoder(self, inputs: Inputs) -> Encoder:
         raise NotImplementedError
 

@@ -19,7 +19,7 @@ from structlearn.solvers.base import Settings
 from structlearn.solvers.driver import minimise
 from structlearn.solvers.lbfgs import Lbfgs
 
-_DEFAULT_L2 = 10.0
+_DEFAULT_L2 = 1.0
 _FEW_RECORDS = 10
 
 
@@ -31,7 +31,7 @@ def learn_from_log(
     cost: Any,
     propensity: Any = None,
     log_propensity: Any = None,
-    caution: float = 1.0,
+    caution: float = 0.3,
 ) -> Any:
     """A copy of the estimator, trained to lower the cost that the log says it would have had.
 
@@ -48,8 +48,9 @@ def learn_from_log(
         What each output cost. Lower is better.
     propensity, log_propensity : array
         The chance that each output had of being shown, or its logarithm. Give one of them.
-    caution : float, default=1.0
-        Add this many standard errors to the estimate, so as to trust a few lucky records less.
+    caution : float, default=0.3
+        The weight of the divergence from the model that made the log. Without it, the best model
+        is one that stakes everything on a few lucky records.
     """
     policy = Policy(estimator, None)
     plan = policy.estimator._plan(_DEFAULT_L2)

@@ -40,7 +40,8 @@ class Policy:
         self.estimator = copy.deepcopy(estimator)
         self.model: Model | None = copy.deepcopy(vars(self.estimator).get("_model"))
         self.labels: list[Label] = [] if self.model is None else self.model.labels
-        self.add_labels([] if classes is None else distinct_labels(Items(list(classes), "classes")))
+        listed = [] if classes is None else estimator._labels_without_outputs(list(classes))
+        self.add_labels(distinct_labels(Items(listed, "classes")))
         self._capacity: dict[str, int] | None = None
 
     def add_labels(self, labels: list[Label]) -> None:
@@ -101,6 +102,7 @@ class Policy:
             raise InputError("an estimator that is not fitted needs classes: all possible labels")
         previous = self.model
         design = dataclasses.replace(self.estimator._design(), all_pairs=True, min_count=1)
+        design = self.estimator._design_with(design, encoder, self.labels)
         structure = design.structure(len(self.labels))
         if not structure.provides("sample"):
             raise InputError(

@@ -52,8 +52,8 @@ class FeedbackLearner(BaseEstimator):
         changed. Its penalties and its solver play no part.
     classes : list or None, default=None
         The labels. An estimator that is not fitted needs them.
-    rate : float, default=0.1
-        The largest step of a weight. Steps shrink as a weight's evidence grows.
+    rate : float, default=1.0
+        About the largest change in a part's score in one round. Steps shrink as evidence grows.
     exploration : float, default=0.3
         Rewards the entropy of the proposals, in units of the costs' spread at one site, which
         keeps the model from settling early on poor answers.
@@ -82,7 +82,7 @@ class FeedbackLearner(BaseEstimator):
         estimator: Any,
         *,
         classes: Any = None,
-        rate: float = 0.1,
+        rate: float = 1.0,
         exploration: float = 0.3,
         random_state: Any = 0,
     ) -> None:

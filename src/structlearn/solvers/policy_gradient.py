@@ -15,6 +15,8 @@ _N_CLUES = 3
 """The baseline is a linear fit of the cost to 1, the number of sites and the policy's entropy."""
 _PRIOR = 0.1
 """Added to squared gradients, so that a tiny first gradient does not make a full step."""
+_WARM_UP = 100
+"""Rounds over which the rate rises from zero, while the baseline is still poor."""
 _MEMORY = 1000
 """The rounds over which the baseline and the spread about it are averaged."""
 
@@ -77,7 +79,7 @@ class PolicyGradient(Record):
             self.reach += (
                 (reach - self.reach) / min(self.n_rounds, _MEMORY) if self.reach else reach
             )
-        rate = self.rate / self.reach if self.reach else 0.0
+        rate = self.rate * min(self.n_rounds / _WARM_UP, 1.0) / self.reach if self.reach else 0.0
         for block in range(self.gradient.n_blocks):
             for lane in range(LANES):
                 at = self.gradient.places[block] + lane
