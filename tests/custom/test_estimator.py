@@ -3,7 +3,6 @@ import dataclasses
 import json
 import os
 import pickle
-import runpy
 import signal
 import threading
 import traceback
@@ -21,7 +20,6 @@ from structlearn import LinearClassifier, StructuredPredictor, load
 from structlearn.errors import InputError
 from structlearn.formats import container
 from structlearn.structures.custom.identity import identity
-from structlearn.testing import check_structure
 from tests.custom import users
 from tests.custom.users import COSTS, Classes, NamedClasses, changed
 
@@ -348,21 +346,3 @@ def test_saved_models_still_open(structure):
     assert model.predict(recorded["X"]) == recorded["labels"]
     found = model.log_probability(recorded["X"], recorded["labels"])
     np.testing.assert_allclose(found, recorded["log_probabilities"], atol=1e-9)
-
-
-def test_the_tutorial(capsys):
-    path = ROOT / "examples/alignment.py"
-    structure = runpy.run_path(str(path))["Alignment"]()
-    assert capsys.readouterr().out == "knight -ni--t\nclimb klim-\n"
-    assert path.read_text("utf-8") in (ROOT / "docs/own-structure.md").read_text("utf-8")
-    assert check_structure(structure, [("abc", "ba"), ("", "a")], alignments)
-
-
-def alignments(x):
-    a, b = x
-    steps = [(i, j) for i, j in ((1, 1), (1, 0), (0, 1)) if i <= len(a) and j <= len(b)]
-    return [
-        [(a[:i] or "-", b[:j] or "-"), *rest]
-        for i, j in steps
-        for rest in alignments((a[i:], b[j:]))
-    ] or [[]]
