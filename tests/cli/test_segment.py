@@ -65,6 +65,15 @@ def test_word_lists_are_saved_in_the_model(run):
     assert load("model").max_length_ == 4
 
 
+def test_only_the_training_file_must_keep_to_the_maximum(run):
+    write("short", [["B-A", "O"]], [["a", "b"]])
+    write("long", [["O"], ["B-A", "I-A"]], [["b"], ["a", "a"]])
+    options = "-o model --task segment --max-length 1"
+    assert "long, line 3: " in run(f"train long {options}", code=2).err
+    run(f"train short --dev long {options}")
+    assert load("model").max_length_ == 1
+
+
 def test_tuning_and_a_model_from_python(run):
     write("train", tagged("BILOU"))
     run("tune train -o model --task segment --l1 0 --l2 1 --cv 2")
@@ -76,7 +85,7 @@ def test_tuning_and_a_model_from_python(run):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("train --task segment --max-length 2", "longer than max_length=2"),
+        ("train --task segment --max-length 2", "3 tokens, and --max-length is 2"),
         ("train --task segment --lexicon empty", "empty is empty"),
         ("train --task segment --lexicon missing", "missing"),
         ("train --task segment --loss joint", "joint"),

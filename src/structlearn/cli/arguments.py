@@ -25,6 +25,7 @@ def configured_estimator(task: Task, options: Mapping[str, Any]) -> Any:
         arguments[name] = (
             read_word_lists(value, options["encoding"]) if name == "lexicon" else value
         )
+        task.max_length = given.get("max_length")
     if "l2" in given:
         arguments["l2"] = _number(given["l2"], "--l2")
     if "cost" in given:

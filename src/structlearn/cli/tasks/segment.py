@@ -28,6 +28,7 @@ class Segmentation(Tagging):
 
     scheme: str | None = None
     """That of the training file, once it has been read."""
+    max_length: int | None = None
 
     @classmethod
     def for_model(cls, reading: Reading, model: Model) -> Self:
@@ -70,11 +71,25 @@ class Segmentation(Tagging):
             line = next(line for line, own in zip(lines, labels, strict=True) if stray in own)
             problem = f"this sentence has the label {stray!r} among span tags such as B-PER and O."
             raise line_error(name, line, f"{problem} Correct it.")
-        if not self._are_tags(set(itertools.chain.from_iterable(labels))):
-            self.scheme = self.scheme or _RUNS
-            return list(map(schemes.runs_to_spans, labels))
-        self.scheme = self.scheme or schemes.detect_scheme(labels)
-        return list(map(schemes.tags_to_spans, labels))
+        are_tags = self._are_tags(set(itertools.chain.from_iterable(labels)))
+        y = list(map(schemes.tags_to_spans if are_tags else schemes.runs_to_spans, labels))
+        if self.scheme is None:
+            self.scheme = schemes.detect_scheme(labels) if are_tags else _RUNS
+            self._refuse_long_spans(y, name, lines)
+        return y
+
+    def _refuse_long_spans(self, y: list[list[schemes.Span]], name: str, lines: list[int]) -> None:
+        """The estimator would too, but it cannot name the line."""
+        if self.max_length is None:
+            return
+        longest = [max((stop - start for start, stop, _ in own), default=0) for own in y]
+        if (length := max(longest)) > self.max_length:
+            raise line_error(
+                name,
+                lines[longest.index(length)],
+                f"this sentence has a span of {length} tokens, and --max-length is "
+                f"{self.max_length}. Raise it to {length}, or leave it out.",
+            )
 
     def _are_tags(self, labels: set[str]) -> bool:
         """Bare letters could be tags or classes, so they are read as in the training file."""
