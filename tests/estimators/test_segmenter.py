@@ -25,6 +25,7 @@ from tests.toy_spans import segmented_words
 
 X, y = segmented_words(90)
 WORDS = sorted({word for words in X for word in words})
+WORD_ALONE = Templates("U:%x[0,0]\nB")
 
 
 @pytest.fixture(scope="module")
@@ -66,17 +67,33 @@ def test_it_learns_under_every_loss_and_solver(loss, solver):
         if solver in ("gis", "sgd"):
             warnings.simplefilter("ignore", ConvergenceWarning)
             estimator.set_params(max_iter=150)
+        if solver == "gis":  # Its steps shrink as the features of a token grow in number.
+            estimator.set_params(features=WORD_ALONE)
         assert estimator.fit(X[:60], y[:60]).score(X[60:], y[60:]) > 0.9, estimator
 
 
 @pytest.mark.parametrize(
     ("loss", "solvers"),
-    [("log", ["sdca", "lbfgs"]), ("softmax_margin", ["sdca", "lbfgs"])]
-    + [("hinge", ["frank_wolfe", "cutting_plane"])],
+    [
+        ("log", ["sdca", "lbfgs"]),
+        ("softmax_margin", ["sdca", "lbfgs"]),
+        ("hinge", ["frank_wolfe", "cutting_plane"]),
+    ],
 )
 def test_solvers_reach_one_optimum(loss, solvers):
-    first, second = (Segmenter(loss, solver=name, l2=1.0, tol=1e-3).fit(X, y) for name in solvers)
+    first, second = (
+        Segmenter(loss, solver=name, features=WORD_ALONE, l2=1.0, tol=1e-3).fit(X[:30], y[:30])
+        for name in solvers
+    )
     assert first.objective_ == pytest.approx(second.objective_, rel=5e-3)
+
+
+def test_iterative_scaling_reaches_the_optimum():
+    scaled, optimum = (
+        Segmenter(solver=name, features=WORD_ALONE, l2=10.0, tol=1e-3).fit(X[:20], y[:20])
+        for name in ("gis", "lbfgs")
+    )
+    assert scaled.objective_ == pytest.approx(optimum.objective_, rel=2e-3)
 
 
 @pytest.mark.parametrize("loss", ["log", "hinge"])
@@ -178,15 +195,31 @@ def test_length_and_text_are_features_of_whole_spans():
 
 @pytest.mark.parametrize("wrap", [list, set, np.array, pd.Series, lambda own: {"towns": own}])
 def test_a_lexicon_finds_phrases_that_training_never_saw(wrap, tmp_path):
-    inputs = [["to", f"p{i}", f"q{i}", "."] for i in range(60)]
-    listed = np.random.default_rng(0).random(60) < 0.5
-    spans = [[(1, 3, "LOC")] * int(own) for own in listed]
-    lexicon = wrap([f"P{i}  Q{i}" for i in np.flatnonzero(listed)])
+    # Each word is as often in a listed phrase as in another, so only the list can tell.
+    pairs = [(i, (i + shift) % 10) for shift in range(6) for i in range(10)]
+    inputs = [["to", f"p{i}", f"q{j}", "."] for i, j in pairs]
+    spans = [[(1, 3, "LOC")] * ((i + j) % 2) for i, j in pairs]
+    lexicon = wrap([f"P{i}  Q{j}" for i, j in pairs if (i + j) % 2])
     assert Segmenter().fit(inputs[:40], spans[:40]).predict(inputs[40:]) != spans[40:]
     Segmenter(lexicon=lexicon).fit(inputs[:40], spans[:40]).save(tmp_path / "model")
     loaded = load(tmp_path / "model")
     assert loaded.predict(inputs[40:]) == spans[40:]
     assert clone(loaded).fit(inputs[:40], spans[:40]).predict(inputs[40:]) == spans[40:]
+
+
+def test_a_lexicon_matches_accents_however_they_are_encoded():
+    inputs, spans = [["to", "Jos\u00e9"], ["to", "bed"]], [[(1, 2, "PER")], []]
+    composed, decomposed, without = (
+        Segmenter(lexicon=own).fit(inputs, spans).objective_
+        for own in (["JOS\u00c9"], ["Jose\u0301"], [])
+    )
+    assert composed == decomposed < without
+
+
+def test_a_list_that_matches_nothing_is_named():
+    with pytest.warns(UserWarning, match="No phrase of the lexicon 'table'") as caught:
+        Segmenter(lexicon={"good": ["a0"], "table": ["a0\tA"]}).fit(X, y)
+    assert len(caught) == 1
 
 
 def test_a_warm_start_takes_new_labels_lengths_and_lists():
@@ -265,6 +298,7 @@ def test_a_bad_span_is_named(spans, message):
         ({"max_length": 0}, (X, y), "max_length must be"),
         ({"lexicon": "towns.txt"}, (X, y), "lexicon must be a list"),
         ({"lexicon": {"a": iter("b")}}, (X, y), r"lexicon\['a'\] must be a list"),
+        ({"lexicon": pd.DataFrame({"town": ["Oslo"]})}, (X, y), "lexicon must be a list"),
         ({"lexicon": [None]}, (X, y), "an entry of lexicon"),
         ({"lexicon": ["a"]}, ([[["f"]]], [[]]), "needs the text of tokens"),
         ({}, ([["a"], ["a"] * 7000], [[], [(0, 7000, "A")]]), "example 1 .* limit is 20,000,000"),

@@ -5,6 +5,7 @@ sequences are: "St. Louis" matches the tokens St . Louis, and a word matches its
 Saved models hold texts in that form, so it must never change.
 """
 
+import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
@@ -57,7 +58,7 @@ class Text:
 
 
 def fold(token: str) -> str:
-    return "".join(token.casefold().split())
+    return "".join(unicodedata.normalize("NFC", token.casefold()).split())
 
 
 def number_names(vocabulary: Vocabulary, names: list[str], *, grow: bool) -> Ints:
@@ -98,7 +99,9 @@ def named_lists(lexicon: Any) -> dict[str, Collection[Any]]:
         if not isinstance(name, str):
             raise InputError(f"the names in lexicon must be strings, not {describe(name)}")
         # A generator or an open file would be empty the second time, as in a grid search.
-        if isinstance(entries, str | bytes | Mapping) or not isinstance(entries, Collection):
+        # A data frame would give its headings.
+        misread = isinstance(entries, str | bytes | Mapping) or hasattr(entries, "columns")
+        if misread or not isinstance(entries, Collection):
             subject = f"lexicon[{name!r}]" if name else "lexicon"
             others = "" if name else ", a dict of such lists, or None"
             raise InputError(f"{subject} must be {_EXPECTED}{others}, not {describe(entries)}")

@@ -2,6 +2,7 @@
 
 import dataclasses
 import operator
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
@@ -169,9 +170,18 @@ class SegmentEncoder(Encoder):
         spans = (stops - lengths, stops)
         yield text.look_up(vocabulary, spans, _MAX_TEXT_BYTES, _TEXT)
         for name, texts in self.lexicon.items():
+            n_known = vocabulary.size
             number = number_names(vocabulary, [f"span.list={name}"], grow=learn)
             longest = int(np.diff(texts.starts[: texts.size + 1]).max(initial=0))
-            yield np.where(text.look_up(texts, spans, longest) >= 0, number, np.int32(-1))
+            listed = text.look_up(texts, spans, longest) >= 0
+            is_new = vocabulary.size > n_known
+            if is_new and texts.size and not listed.any():
+                warnings.warn(
+                    f"No phrase of the lexicon{f' {name!r}' if name else ''} is in the training "
+                    "text, so it has no effect. Each entry must be one phrase and nothing else.",
+                    stacklevel=2,
+                )
+            yield np.where(listed, number, np.int32(-1))
 
 
 def _renumbered(columns: Ints, own: NDArray[np.bool_]) -> Ints:
