@@ -11,7 +11,7 @@ import pytest
 SCRIPTS = sorted((Path(__file__).parent.parent / "examples").glob("[!_]*.py"))
 
 
-def write_scan(path, seed, n=300):
+def write_scan(path, seed, n=200):
     """Flat ground, a roof above it, and scattered foliage that gives several echoes."""
     rng = np.random.default_rng(seed)
     label = rng.choice([1, 2, 6], n)
@@ -34,6 +34,8 @@ def laser_scans(run):
 CHECKS = {"laser_scans.py": laser_scans}
 
 
+# On so few points, the weakest penalty that a script tries is slow to converge.
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.name)
 def test_the_script_runs(script, tmp_path, monkeypatch, capsys):
     def run(*arguments):

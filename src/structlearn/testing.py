@@ -79,6 +79,7 @@ class _Case:
             count = f"more than {MAX_LISTED_OUTPUTS:,}" if self.outputs else "no"
             raise InputError(f"X[{position}] has {count} outputs; check with another, small input")
         self.positions: dict[Any, int] = {}
+        self.last_given: dict[str, tuple[Any, int]] = {}
         for at, output in enumerate(self.outputs):
             if self.positions.setdefault(identity(output), at) != at:
                 raise InputError(f"outputs lists {output!r} twice for X[{position}]")
@@ -207,6 +208,10 @@ class _Case:
     def _position(self, output: Any) -> int:
         if (position := self.positions.get(identity(output))) is None:
             self.fail(f"it gave {output!r}, which is not among the listed outputs")
+        earlier, place = self.last_given.get(self.name, (output, position))
+        if self.positions.get(identity(earlier)) != place:
+            self.fail("it changed an output that it gave before; make a new one at each call")
+        self.last_given[self.name] = output, position
         return position
 
     def _check_best(self, found: Any, scores: Floats, measure: str) -> None:

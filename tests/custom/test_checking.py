@@ -44,6 +44,11 @@ def scaling_x(self, x, w):
     return RIGHT.argmax(x, w)
 
 
+def reusing_its_output(self, x, w, output=np.zeros((), int)):  # noqa: B008
+    output[...] = RIGHT.argmax(x, w)
+    return output
+
+
 FAULTS = [
     ("features", lambda s, x, y: RIGHT.features(x, y) + next(_calls), "an earlier call"),
     ("features", lambda s, x, y: RIGHT.features(x, y)[y:], "length 11"),
@@ -53,6 +58,7 @@ FAULTS = [
     ("argmax", lambda s, x, w: (w.reshape(3, -1)[:, 1:] @ x[1:]).argmax(), "whose score is"),
     ("argmax", lambda s, x, w: RIGHT.argmax(x, w) if w.any() else None, "None, which is not among"),
     ("argmax", scaling_x, "changed x"),
+    ("argmax", reusing_its_output, "an output that it gave before"),
     ("cost", lambda s, x, gold, y: float(gold == y), "gold output itself costs 1"),
     ("cost", lambda s, x, gold, y: -COSTS[gold, y], "0 or more"),
     ("argmax_with_cost", lambda s, x, w, gold: s.argmax(x, w), "score plus cost"),

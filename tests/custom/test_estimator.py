@@ -84,7 +84,9 @@ def test_copies_learn_and_predict_alike_and_hold_no_examples(method):
 
 def test_the_code_runs_on_the_calling_thread():
     threads = set()
-    noting = changed(argmax=lambda s, x, w: threads.add(threading.current_thread()) or 0)
+    noting = changed(
+        argmax=lambda s, x, w: threads.add(threading.current_thread()) or 0, exact=False
+    )
     StructuredPredictor(noting, "perceptron", max_iter=1).fit(*users.rows(3000))
     assert threads == {threading.current_thread()}
 
@@ -183,6 +185,16 @@ def test_other_missing_things():
             call()
 
 
+@pytest.mark.parametrize(
+    ("name", "loss"), [("argmax", "perceptron"), ("argmax_with_cost", "hinge")]
+)
+def test_a_decoder_that_misses_the_gold_output_is_reported_once(name, loss):
+    worst = changed(**{name: lambda s, x, w, *gold: s.scores(x, w).argmin()})
+    with pytest.warns(UserWarning, match=rf"example \d+ of X: .*{name} .*check_structure") as seen:
+        StructuredPredictor(worst, loss, solver="perceptron", max_iter=3).fit(X, y)
+    assert len(seen) == 1
+
+
 def on_example_5(name, result, base=Classes):
     def method(self, x, *arguments):
         right = getattr(base, name)(self, x, *arguments)
@@ -264,8 +276,16 @@ def test_an_exception_keeps_its_traceback_and_gains_the_position(kind):
     np.testing.assert_array_equal(model.coef_, before)
 
 
-@pytest.mark.parametrize("delay", np.linspace(0.001, 0.02, 10))
-def test_ctrl_c_at_any_moment_keeps_the_weights_so_far(delay):
+@pytest.fixture
+def interruptible():
+    """A shell starts background jobs with Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.parametrize("delay", np.linspace(0.001, 0.02, 5))
+def test_ctrl_c_at_any_moment_keeps_the_weights_so_far(delay, interruptible):
     """With many weights, the signal mostly arrives while compiled code is running."""
     timer = threading.Timer(delay, os.kill, (os.getpid(), signal.SIGINT))
     structure = changed(

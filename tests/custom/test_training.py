@@ -43,7 +43,10 @@ def test_classes_under_every_loss_and_solver(loss, solver, whole):
     assert own.objective_ == pytest.approx(peer.objective_, rel=close)
     if solver != "sgd":
         np.testing.assert_allclose(own.coef_.reshape(3, -1), peer.coef_, atol=2e-2)
-        assert own.predict(X) == peer.predict(X).tolist()
+        # The hinge's optimum can leave two classes tied, and then rounding decides.
+        clear = np.diff(np.sort(peer.decision_function(X)))[:, -1] > 1e-3
+        assert clear.mean() > 0.8
+        assert own.predict(X[clear]) == peer.predict(X[clear]).tolist()
 
 
 @pytest.mark.parametrize(

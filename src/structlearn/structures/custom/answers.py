@@ -1,6 +1,7 @@
 """The Python side of `Custom`'s kernels, which find their other arguments in its fields."""
 
 import math
+import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 
 ADD_PARTS, ARGMAX, MARGINALS, EXPECTATION, NBEST, SAMPLE = range(6)
 _NUDGE = 1e-4
+_ROUNDING = 1e-5
+"""Of a score's terms. A decoder may add them up in single precision."""
 COST = -LANES
 """The one part of the last group has no weight: its score is how much of the cost to add."""
 
@@ -40,7 +43,27 @@ def _argmax(own: "Custom", example: Example, theta: Floats) -> float:
         candidates.append(start)
     scores = [_score(own, example, handle, theta) for handle in candidates]
     own.handle = candidates[scores.index(max(scores))]
+    if examples.doubts_decoder:
+        _compare_with_gold(own, example, max(scores), theta)
     return max(scores)
+
+
+def _compare_with_gold(own: "Custom", example: Example, best: float, theta: Floats) -> None:
+    """A best output that scores below the gold one makes the loss negative, and training futile."""
+    gold, found = (own.examples.outputs[at].features for at in (example.gold, own.handle))
+    due = gold.dot(theta)
+    if best < due and due - best > _ROUNDING * sum(
+        np.abs(theta[columns] * values).sum() for columns, values in (gold, found)
+    ):
+        own.examples.doubts_decoder = False
+        warnings.warn(
+            f"{example.operations.where}: the structure's "
+            f"{'argmax_with_cost' if theta[COST] else 'argmax'} returned an output that scores "
+            f"{best:.6g}, below the gold output's {due:.6g}. Either it is wrong, which "
+            "structlearn.testing.check_structure can show, or it cannot return that gold output. "
+            "If its search is approximate, give the structure the attribute exact = False.",
+            stacklevel=1,
+        )
 
 
 def _marginals(own: "Custom", example: Example, theta: Floats) -> float:

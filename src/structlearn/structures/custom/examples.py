@@ -9,7 +9,7 @@ import numpy as np
 from structlearn._kernels.arrays import Ints
 from structlearn.structures.custom.columns import Columns, Vector
 from structlearn.structures.custom.identity import identity
-from structlearn.structures.custom.operations import Operations
+from structlearn.structures.custom.operations import Operations, is_exact
 
 _IDLE_SEARCHES = 4
 """In training, an output is forgotten once this many searches on its input pass without its being
@@ -49,10 +49,12 @@ class Examples:
         ]
         self.outputs: dict[int, Output] = {}
         self._learn, self._next = learn, 0
+        self.doubts_decoder = False
 
     def set_gold(self, outputs: Sequence[Any]) -> Ints:
         for example, value in zip(self.items, outputs, strict=True):
             example.gold = self.handle(example, value)
+        self.doubts_decoder = self._learn and is_exact(self.structure)
         return np.array([example.gold for example in self.items], np.int32)
 
     def gold(self, example: Example) -> Any:
