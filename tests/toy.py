@@ -71,7 +71,7 @@ def random_objective(
     rows = Rows(
         np.append(0, lengths.cumsum()), SparseRows.from_matrix(sparse.csr_array(values)), dense
     )
-    pairs = choose_pairs(rows.sparse, gold, n_labels, all_pairs=False, min_count=1)
+    pairs = choose_pairs(rows.sparse, gold, np.arange(n_labels), all_pairs=False, min_count=1)
     tables = {
         "sparse": SparseTable(LABELS, pairs, stride, counts=rows.sparse.counts),
         "dense": DenseTable(LABELS, (3, n_labels), stride),

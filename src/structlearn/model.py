@@ -13,10 +13,11 @@ from structlearn.errors import InputError
 from structlearn.features.base import Encoder
 from structlearn.features.inputs import Inputs
 from structlearn.features.labels import Label
+from structlearn.features.partial import read_allowed
 from structlearn.limits import MAX_ALTERNATIVES, require_memory
 from structlearn.linear.layout import Layout
 from structlearn.losses.cost import Cost
-from structlearn.objective.dataset import Dataset
+from structlearn.objective.dataset import Dataset, first_impossible
 from structlearn.objective.team import Team
 from structlearn.structures.base import LABEL_MASK, LABELS, Structure
 from structlearn.structures.graph.parts import PAIRS
@@ -39,11 +40,16 @@ class Model:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, weights=aligned_copy(state["weights"]))
 
-    def dataset(self, inputs: Inputs) -> Dataset:
-        return Dataset(self.structure, self.layout, self.encoder.encode(inputs))
+    def dataset(self, inputs: Inputs, allowed: Any = None) -> Dataset:
+        rows = self.encoder.encode(inputs)
+        limits = None if allowed is None else read_allowed(allowed, inputs, self.labels)
+        if (example := first_impossible(self.structure, rows, limits)) is not None:
+            cause = "the constraints allow" if limits is None else "the model and `allowed` permit"
+            raise InputError(f"{cause} no output for example {example} of {inputs.name}")
+        return Dataset(self.structure, self.layout, rows, limits)
 
-    def predict(self, inputs: Inputs, n_jobs: int | None = None) -> list[Any]:
-        data = self.dataset(inputs)
+    def predict(self, inputs: Inputs, n_jobs: int | None = None, allowed: Any = None) -> list[Any]:
+        data = self.dataset(inputs, allowed)
         outputs = self.decode(data, n_jobs)
         return self.structure.to_outputs(outputs, data.site_starts, self.labels)
 

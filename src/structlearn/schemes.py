@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import Any
 
 from structlearn.errors import InputError
 
@@ -24,6 +25,16 @@ SCHEMES = {
     "IOE1": "IIII",
 }
 """The prefixes of a span's first, inner, last and only token. The commoner schemes come first."""
+
+_GRAMMARS = {
+    "IOB2": ("I", "BI", "", ""),
+    "IOB1": ("B", "BI", "", ""),
+    "BIOES": ("IE", "BI", "BI", "IE"),
+    "BILOU": ("IL", "BI", "BI", "IL"),
+    "IOE2": ("", "", "I", "IE"),
+    "IOE1": ("", "", "E", "IE"),
+}
+"""Prefixes that need a certain one before them, and which; then the same for after them."""
 
 _SPAN_TAG = re.compile(r"[BIESLU](-.+)?", re.DOTALL)
 _OPENING_PREFIXES = "BSU"
@@ -109,6 +120,36 @@ def detect_scheme(sequences: Iterable[Sequence[str]]) -> str:
         for scheme in SCHEMES:
             agreement[scheme] += count * (spans_to_tags(spans, 3, scheme)[1] == window[1])
     return max(agreement, key=agreement.__getitem__)
+
+
+def roles(labels: Sequence[Any]) -> list[tuple[Any, bool, bool]]:
+    """For each label, the type of its spans or None, and whether it opens and closes one.
+
+    Labels that form no scheme make a span of each run, as in `runs_to_spans`.
+    """
+    if not is_span_scheme(labels):
+        return [(None if label == OUTSIDE else label, False, False) for label in labels]
+    parts = [("O", None) if label == OUTSIDE else _split_tag(label) for label in labels]
+    return [(kind, mark in _OPENING_PREFIXES, mark in _CLOSING_PREFIXES) for mark, kind in parts]
+
+
+def ill_formed_pairs(labels: Sequence[Any], scheme: str) -> list[tuple[Any, Any]]:
+    """The neighbours that a scheme never has. None is the start or the end of a sequence."""
+    dependents, supports, leaders, followers = _GRAMMARS[scheme]
+    parts: dict[Any, tuple[str, str | None]] = {None: (OUTSIDE, None)}
+    for label in labels:
+        if label != OUTSIDE and not (
+            _is_span_tag(label) and label[0] in supports + followers + SCHEMES[scheme]
+        ):
+            raise InputError(f"the label {label!r} is not a tag of the scheme {scheme}")
+        parts[label] = parts[None] if label == OUTSIDE else _split_tag(label)
+    return [
+        (previous, label)
+        for previous, (before, kind_before) in parts.items()
+        for label, (mark, kind) in parts.items()
+        if (mark in dependents and not (before in supports and kind == kind_before))
+        or (before in leaders and not (mark in followers and kind == kind_before))
+    ]
 
 
 def runs_to_spans(labels: Iterable[str]) -> list[Span]:

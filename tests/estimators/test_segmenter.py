@@ -120,7 +120,7 @@ def test_probabilities_agree_with_enumeration(unsure):
         np.testing.assert_allclose(model.predict_proba([words])[0], expected, atol=1e-12)
         best = [outputs.index(spans) for spans, _ in model.predict_nbest([words], 6)[0]]
         np.testing.assert_allclose(chances[best], np.sort(chances)[::-1][:6])
-    found = model.predict_span_proba([[], *short])[1:]
+    found = model.predict_entities([[], *short])[1:]
     assert [[span[:3] for span in own] for own in found] == model.predict(short)
     assert any(found)
     for words, spans in zip(short, found, strict=True):
@@ -312,7 +312,7 @@ def test_bad_input(arguments, data, message):
 def test_a_sequence_of_100_000_tokens():
     model = Segmenter().fit(X, y)
     words = ["o0", "a0", "a1", "a2"] * 25_000
-    spans = model.predict_span_proba([words])[0]
+    spans = model.predict_entities([words])[0]
     assert [span[:3] for span in spans] == [(at, at + 3, "A") for at in range(1, len(words), 4)]
     np.testing.assert_allclose(model.predict_proba([words])[0].sum(axis=1), 1)
 
@@ -340,7 +340,7 @@ def test_a_file_whose_parts_disagree_is_refused(unsure, spoil, tmp_path):
 def test_the_saved_model_still_gives_its_spans_probabilities():
     path = Path(__file__).parent.parent / "saved_models" / "v1-segments.json"
     recorded = json.loads(path.read_text("utf-8"))
-    found = load(path.with_suffix(".model")).predict_span_proba(recorded["X"])
+    found = load(path.with_suffix(".model")).predict_entities(recorded["X"])
     assert [span[3] for own in found for span in own] == pytest.approx(
         recorded["span_probabilities"]
     )

@@ -52,15 +52,15 @@ def test_templates_as_people_save_them(text):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("U:%x[9,0]", "between -8 and 8"),
-        ("U:%x[+1,0]", "only macro"),
-        ("U:%x[0, 0]", "only macro"),
-        ("U:%y[0,0]", "only macro"),
-        ("B:%x[0,0]", "bare B"),
+        ("U:%y[0,0]", "a macro is"),
+        ("U:%t[0,0]", "a macro is"),
+        ('U:%x[0,0,"a"]', "a macro is"),
+        ('U:%t[0,0,"*a"]', "stray"),
+        ('U:%t[0,0,".*.*.*.*a"]', "more than 3"),
         ("word:%x[0,0]", "must start with U"),
         ("B transitions", "bare B"),
         ("Bogus", "bare B"),
-        ("U1:x[1,0]", "only macro"),
+        ("U1:x[1,0]", "a macro is"),
     ],
 )
 def test_a_bad_line_is_named(line, message):
@@ -77,3 +77,40 @@ def test_built_in_features_of_a_word_in_any_script():
     names = expansions("auto", [["в", "Москве-2", "\ud800"]])[1]
     assert {"lower[0]=москве-2", "shape[0]=Xx-d", "suffix3[0]=е-2", "lower[-1]=в"} <= set(names)
     assert not any(name.startswith("suffix") for name in expansions("auto", [["в"]])[0])
+
+
+@pytest.mark.parametrize(
+    ("macro", "expected"),
+    [
+        ("%x[ +1, 0]", ["Éa-12", "123", "_x+1"]),
+        ("%x[-5,0]", ["_x-#", "_x-4", "_x-3"]),
+        ("%x[40,0]", ["_x+#"] * 3),
+        ("%x[@1,0]", ["He"] * 3),
+        ("%x[@-1,0]", ["123"] * 3),
+        ("%x[@4,0]", ["_x+1"] * 3),
+        ("%X[0,0]", ["he", "Éa-12", "123"]),
+        (r'%t[0,0,"^\u"]', ["true", "false", "false"]),
+        (r'%t[-1,0,"^\p"]', ["true", "false", "false"]),
+        (r'%t[0,0,"^\D\W"]', ["false", "true", "false"]),
+        (r'%m[0,0,"\d\d*"]', ["", "1", "1"]),
+        (r'%m[0,0,"\d\d*$"]', ["", "12", "123"]),
+        (r'%M[0,0,"^.?.?"]', ["he", "É", "12"]),
+        (r'%t[0,0,"(a|b)+"]', ["false"] * 3),
+        (r'%t[0,0,"H\.?e$"]', ["true", "false", "false"]),
+    ],
+)
+def test_expansions_are_wapiti_s(macro, expected):
+    names = expansions(Templates(f"u:{macro} # a note"), [["He", "Éa-12", "123"]])
+    assert names == [[f"u:{text}"] for text in expected]
+
+
+def test_transitions_have_features_from_the_second_token_on():
+    inputs = Sequences([["a", "b", "c"], [], ["d"], ["e", "f"]])
+    encoder = choose_encoder(Templates("*:%x[0,0]\nb"), inputs)
+    rows = encoder.encode(inputs, learn=True)
+    pairs = rows.others["transitions"]
+    assert pairs.example_starts.tolist() == [0, 2, 2, 2, 3]
+    assert pairs.sparse.starts.tolist() == [0, 2, 4, 6]
+    names = list(map(encoder.vocabulary.name, pairs.sparse.columns))
+    assert names == ["*:b", "B", "*:c", "B", "*:f", "B"]
+    assert len(rows.sparse.columns) == 6

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from structlearn.structures import Chain
+from structlearn.structures.chain.varying import VaryingChain
 from tests.structures.suite import StructureSuite
 
 
@@ -27,6 +28,20 @@ class TestChain(StructureSuite):
         counts[n_labels, output[0]] = counts[n_labels + 1, output[-1]] = 1
         counts[n_labels + 2 + np.arange(len(output)), output] = 1
         return counts.ravel()
+
+
+class TestVaryingChain(StructureSuite):
+    def example(self, rng):
+        chain, shape, _, outputs = TestChain().example(rng)
+        n_rows = (shape[0] - 1) * chain.n_labels + 2 + shape[0]
+        return VaryingChain(chain.n_labels), shape, np.tile(chain.label_row(), n_rows), outputs
+
+    def counts(self, structure, shape, output):
+        n_labels = structure.n_labels
+        pairs = np.zeros((len(output) - 1, n_labels, structure.stride))
+        pairs[np.arange(len(output) - 1), list(output[:-1]), list(output[1:])] = 1
+        others = TestChain().counts(structure, shape, output)[n_labels * structure.stride :]
+        return np.append(pairs, others)
 
 
 def marginals(chain, theta, method="marginals"):

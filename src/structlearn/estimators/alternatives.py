@@ -17,16 +17,22 @@ class Alternatives(ModelEstimator):
 
     _read: Callable[..., Labelled]
 
-    def predict_nbest(self, X: Any, n: int = 5) -> list[list[tuple[Any, float]]]:
+    def predict_nbest(
+        self, X: Any, n: int = 5, *, allowed: Any = None
+    ) -> list[list[tuple[Any, float]]]:
         """For each example, up to `n` pairs of an output and its score, best first."""
         model = self._fitted_model()
-        return model.nbest(model.dataset(self._inputs(X)), arguments.count("n", n), self.n_jobs)
+        return model.nbest(
+            model.dataset(self._inputs(X), allowed), arguments.count("n", n), self.n_jobs
+        )
 
     @available_if(is_probabilistic)
-    def sample(self, X: Any, n: int = 1, random_state: Any = None) -> list[list[Any]]:
+    def sample(
+        self, X: Any, n: int = 1, random_state: Any = None, *, allowed: Any = None
+    ) -> list[list[Any]]:
         """For each example, `n` outputs drawn independently from the model's distribution."""
         model, rng = self._fitted_model(), arguments.generator(random_state)
-        draws = model.sample(model.dataset(self._inputs(X)), arguments.count("n", n), rng)
+        draws = model.sample(model.dataset(self._inputs(X), allowed), arguments.count("n", n), rng)
         return [[output for output, _ in own] for own in draws]
 
     @available_if(is_probabilistic)

@@ -65,6 +65,7 @@ class GraphLabeler(SiteCosts):
     """
 
     _saved_as = "GraphLabeler"
+    _takes_partial_labels = True
     _inputs = Graphs
 
     def __init__(
@@ -112,15 +113,17 @@ class GraphLabeler(SiteCosts):
         self.random_state = random_state
         self.verbose = verbose
 
-    def predict(self, X: Any) -> list[NDArray[Any]]:  # type: ignore[override]
+    def predict(self, X: Any, *, allowed: Any = None) -> list[NDArray[Any]]:  # type: ignore[override]
         """An array of labels for each graph."""
         model, inputs = self._fitted_model(), Graphs(X)
-        return split(self.classes_[model.decode(model.dataset(inputs), self.n_jobs)], inputs.starts)
+        return split(
+            self.classes_[model.decode(model.dataset(inputs, allowed), self.n_jobs)], inputs.starts
+        )
 
     @available_if(is_probabilistic)
-    def predict_proba(self, X: Any) -> list[NDArray[np.float64]]:
+    def predict_proba(self, X: Any, *, allowed: Any = None) -> list[NDArray[np.float64]]:
         """For each graph, the probabilities [node, label]. They are approximate on loops."""
-        return self._probabilities(X)
+        return self._probabilities(X, allowed)
 
     @property
     def coef_(self) -> NDArray[np.float64]:

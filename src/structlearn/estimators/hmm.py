@@ -18,7 +18,7 @@ from structlearn.estimators.plan import reporter
 from structlearn.estimators.sequences import SequenceEstimator
 from structlearn.estimators.tables import Design, new_model
 from structlearn.features.base import Encoder
-from structlearn.features.choice import check_features, choose_encoder
+from structlearn.features.choice import check_features, choose_encoder, refuse_pair_templates
 from structlearn.features.expansion import TemplateEncoder
 from structlearn.features.inputs import Inputs, Sequences
 from structlearn.features.kernel import Kernel
@@ -111,6 +111,7 @@ class HMM(SequenceEstimator):
         if isinstance(self.features, Kernel):
             raise InputError("an HMM counts its features, so it cannot take a Kernel")
         check_features(self.features)
+        refuse_pair_templates(self.features, "an HMM")
         arguments.count("max_iter", self.max_iter)
         arguments.amount("tol", self.tol)
         arguments.generator(self.random_state)
@@ -163,9 +164,9 @@ class HMM(SequenceEstimator):
             )
         return self
 
-    def predict_proba(self, X: Any) -> list[NDArray[np.float64]]:
+    def predict_proba(self, X: Any, *, allowed: Any = None) -> list[NDArray[np.float64]]:
         """For each sequence, the probabilities [token, label], in the order of `classes_`."""
-        return self._probabilities(X)
+        return self._probabilities(X, allowed)
 
     def _states(self, labels: list[Label]) -> list[Label]:
         if not labels and self.n_states is None:

@@ -52,6 +52,16 @@ class Plan:
             raise InputError(f"solver {name!r} {reason}. Use {instead}.")
         return dataclasses.replace(self, solvers=solvers, barred=(*self.barred, name))
 
+    def for_partial_labels(self, whole_cost: bool) -> "Plan":
+        if whole_cost and self.uses_cost:
+            raise InputError('cost="zero_one" needs whole outputs, but some labels are unknown')
+        plan, instead = self, "lbfgs or sgd" if self.loss.smooth else "sgd or an update rule"
+        for name in (name for name, solver in SOLVERS.items() if solver.needs_convexity):
+            plan = plan.without(
+                name, "needs a convex loss, which unknown labels do not give", instead
+            )
+        return plan
+
     def solver_for(self, objective: Objective) -> type[Solver]:
         return next((solver for solver in self.solvers if solver.suits(objective)), self.solvers[0])
 

@@ -131,7 +131,7 @@ class StructuredPredictor(Alternatives, TrainedEstimator):
         data = self._read(X, y)
         return self._score(self._fitted_model(), data, data.sample_weights(sample_weight))
 
-    def predict_nbest(self, X: Any, n: int = 5) -> list[list[tuple[Any, float]]]:
+    def predict_nbest(self, X: Any, n: int = 5) -> list[list[tuple[Any, float]]]:  # type: ignore[override]
         """For each input, up to `n` pairs of an output and its score, best first."""
         require(self.structure, ["nbest"], "predict_nbest")
         return super().predict_nbest(X, n)

@@ -18,6 +18,7 @@ from structlearn.estimators.span_probabilities import span_probabilities
 from structlearn.estimators.tables import Design
 from structlearn.estimators.tokens import TokenEstimator
 from structlearn.features.base import Encoder
+from structlearn.features.choice import refuse_pair_templates
 from structlearn.features.inputs import Inputs, Sequences
 from structlearn.features.kernel import Kernel
 from structlearn.features.labels import Label
@@ -122,15 +123,17 @@ class Segmenter(TokenEstimator):
     def max_length_(self) -> int:
         return self._fitted_model().structure.arguments()["max_length"]
 
-    def predict(self, X: Any) -> list[list[tuple[int, int, Label]]]:  # type: ignore[override]
+    def predict(self, X: Any, *, allowed: Any = None) -> list[list[tuple[int, int, Label]]]:  # type: ignore[override]
         """The spans of each sequence, in order."""
-        return self._fitted_model().predict(Sequences(X), self.n_jobs)
+        return self._fitted_model().predict(Sequences(X), self.n_jobs, allowed)
 
     @available_if(is_probabilistic)
-    def predict_span_proba(self, X: Any) -> list[list[tuple[int, int, Label, float]]]:
+    def predict_entities(
+        self, X: Any, *, allowed: Any = None
+    ) -> list[list[tuple[int, int, Label, float]]]:
         """The spans of `predict`, each with the probability that its ends and label are right."""
         model = self._fitted_model()
-        data = model.dataset(Sequences(X))
+        data = model.dataset(Sequences(X), allowed)
         outputs = model.decode(data, self.n_jobs)
         spans = model.structure.to_outputs(outputs, data.site_starts, model.labels)
         chances = span_probabilities(model, data, outputs, self.n_jobs).tolist()
@@ -161,6 +164,7 @@ class Segmenter(TokenEstimator):
 
     def _design(self) -> Design:
         named_lists(self.lexicon)
+        refuse_pair_templates(self.features, "a Segmenter")
         if self.max_length is not None:
             arguments.count("max_length", self.max_length, ", or None")
         return super()._design()

@@ -9,6 +9,7 @@ from structlearn.estimators.base import ModelEstimator
 from structlearn.estimators.labelled import Labelled
 from structlearn.features.inputs import Sequences
 from structlearn.features.labels import Label
+from structlearn.features.partial import is_partial, partly_known
 from structlearn.metrics import token_accuracy
 from structlearn.model import split
 
@@ -25,20 +26,29 @@ class SequenceEstimator(ModelEstimator):
     def _read(self, X: Any, y: Any, suffix: str = "", *, reset: bool = False) -> Labelled:
         return Labelled(self._inputs(X, f"X{suffix}"), Sequences(y, f"y{suffix}"))
 
-    def predict(self, X: Any) -> list[list[Label]]:
-        """The labels of each sequence."""
-        return self._fitted_model().predict(self._inputs(X), self.n_jobs)
+    def predict(self, X: Any, *, allowed: Any = None) -> list[list[Label]]:
+        """The labels of each sequence.
 
-    def _probabilities(self, X: Any) -> list[NDArray[np.float64]]:
+        `allowed` has an entry for each sequence: None, a list with None, a label or a set of
+        labels for each token, or a dict of those by position.
+        """
+        return self._fitted_model().predict(self._inputs(X), self.n_jobs, allowed)
+
+    def _probabilities(self, X: Any, allowed: Any = None) -> list[NDArray[np.float64]]:
         model, inputs = self._fitted_model(), self._inputs(X)
         return split(
-            model.label_table(model.dataset(inputs), self.n_jobs, marginals=True), inputs.starts
+            model.label_table(model.dataset(inputs, allowed), self.n_jobs, marginals=True),
+            inputs.starts,
         )
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of tokens that are labelled correctly."""
+        """The share of tokens that are labelled correctly, among those whose label is not None."""
         inputs, outputs = self._inputs(X), Sequences(y, "y")
-        Labelled(inputs, outputs)
+        data = Labelled(inputs, outputs)
+        if is_partial(outputs):
+            model, weights = self._fitted_model(), data.by_site(data.sample_weights(sample_weight))
+            found = model.decode(model.dataset(inputs), self.n_jobs)
+            return partly_known(outputs, model.labels).accuracy(found, weights)
         return token_accuracy(
             outputs.items, self._fitted_model().predict(inputs, self.n_jobs), sample_weight
         )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from structlearn._kernels.arrays import Floats, Ints, aligned_zeros
+from structlearn._kernels.arrays import Floats, Ints, Longs, aligned_zeros, starts_of
 from structlearn.features.base import Encoder
 from structlearn.features.labels import Label, number_labels
 from structlearn.linear.base import Table
@@ -21,6 +21,7 @@ from structlearn.linear.sparse import SparseTable
 from structlearn.linear.tied import TiedTable
 from structlearn.model import Model, table_name
 from structlearn.structures.base import LABELS, Structure
+from structlearn.structures.chain import TRANSITIONS
 from structlearn.structures.graph.parts import PAIRS
 
 INTERCEPT = "intercept"
@@ -49,7 +50,8 @@ def new_model(
 ) -> Model:
     """A model with zero weights, and with a place for each of those of `previous`.
 
-    Only the pairs of rows whose gold label is not -1 count as seen.
+    Only the pairs of rows whose gold label is not -1 count as seen. `gold` may hold several
+    labellings, as the rows of a matrix.
     """
     structure = design.structure(len(labels))
     groups, all_pairs = (
@@ -65,12 +67,14 @@ def new_model(
             tables[name] = HashedTable(group, (own.n_rows, width), stride)
         if own.sparse is not None:
             name = table_name(group, "sparse")
-            seen = structure.gold_columns(
-                group, gold, rows.example_starts * structure.sites_per_row
-            )
+            site_starts = rows.example_starts * structure.sites_per_row
+            seen = [structure.gold_columns(group, own, site_starts) for own in np.atleast_2d(gold)]
+            parts = np.flatnonzero(groups[group].blank == 0)
             pairs = choose_pairs(
-                own.sparse, seen, width, all_pairs=all_pairs, min_count=design.min_count
+                own.sparse, np.array(seen), parts, all_pairs=all_pairs, min_count=design.min_count
             )
+            if group == TRANSITIONS:
+                pairs = pairs + _plain_transitions(own, parts)
             if previous is not None and name in earlier:
                 columns = _columns(previous, structure, labels, group)
                 pairs = pairs + _widened(earlier[name], columns, pairs.shape)
@@ -88,6 +92,16 @@ def new_model(
     layout = Layout(tables)
     check_number_of_weights(layout.size)
     return Model(encoder, structure, labels, layout, aligned_zeros(layout.size))
+
+
+def _plain_transitions(rows: Rows, parts: Longs) -> Any:
+    """A feature that every pair of tokens has gets all its weights, as tied transitions do."""
+    assert rows.sparse is not None
+    everywhere = rows.sparse.counts >= max(rows.example_starts[-1], 1)
+    columns, starts = np.tile(parts, everywhere.sum()), starts_of(everywhere * len(parts))
+    return sparse.csr_array(
+        (np.ones(len(columns), bool), columns, starts), (len(everywhere), parts[-1] + 1)
+    )
 
 
 def carry_over(vector: Floats, previous: Model, model: Model) -> Floats:

@@ -1,13 +1,28 @@
 """A label for every token of a sequence."""
 
+import dataclasses
+import functools
 from collections.abc import Callable
 from typing import Any
 
+from sklearn.utils.metaestimators import available_if
+
+from structlearn.errors import InputError
+from structlearn.estimators.base import is_probabilistic
+from structlearn.estimators.constraints import barred_pairs, read_constraints, refuse_barred_gold
 from structlearn.estimators.hmm import HMM
+from structlearn.estimators.labelled import Labelled
+from structlearn.estimators.tables import Design
 from structlearn.estimators.tokens import TokenEstimator
+from structlearn.features.base import Encoder
+from structlearn.features.inputs import Sequences
 from structlearn.features.kernel import Kernel
 from structlearn.features.templates import Templates
+from structlearn.model import Model
+from structlearn.objective.entities import Entity, find_entities
+from structlearn.objective.objective import TrainingSet
 from structlearn.structures.chain import Chain
+from structlearn.structures.chain.varying import VaryingChain
 
 
 class SequenceTagger(TokenEstimator):
@@ -43,6 +58,10 @@ class SequenceTagger(TokenEstimator):
         Give a sparse feature a weight for every label, not only those it was seen with.
     min_count : int, default=1
         Drop sparse features that occur fewer times than this.
+    constraints : str, list or None, default=None
+        A tag scheme ("IOB1", "IOB2", "IOE1", "IOE2", "BIOES" or "BILOU") whose ill-formed sequences
+        are barred, or a list of schemes and of barred pairs ``(previous, next)``, in which None is
+        the start or the end. They hold in training and prediction, and can be set after fitting.
     boundaries : bool, default=True
         Learn scores for the first and the last label of a sequence.
     max_iter : int or None, default=None
@@ -81,6 +100,7 @@ class SequenceTagger(TokenEstimator):
 
     _saved_as = "SequenceTagger"
     _structure = Chain
+    _takes_partial_labels = True
 
     def __init__(
         self,
@@ -96,6 +116,7 @@ class SequenceTagger(TokenEstimator):
         features: str | Templates | Kernel = "auto",
         all_pairs: bool = False,
         min_count: int = 1,
+        constraints: Any = None,
         boundaries: bool = True,
         max_iter: int | None = None,
         tol: float | None = None,
@@ -115,6 +136,7 @@ class SequenceTagger(TokenEstimator):
         self.features = features
         self.all_pairs = all_pairs
         self.min_count = min_count
+        self.constraints = constraints
         self.boundaries = boundaries
         self.max_iter = max_iter
         self.tol = tol
@@ -123,7 +145,51 @@ class SequenceTagger(TokenEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
+    @available_if(is_probabilistic)
+    def predict_entities(self, X: Any, *, allowed: Any = None) -> list[list[Entity]]:
+        """The spans that `predict` marks, as `(start, stop, type, probability)`.
+
+        That is the probability of exactly that span: its type and both its ends. Labels that form
+        no scheme, such as the fields of an address, make a span of each run.
+        """
+        model = self._fitted_model()
+        data = model.dataset(Sequences(X), allowed)
+        outputs = model.decode(data, self.n_jobs)
+        return find_entities(data, model.weights, model.labels, outputs, self.n_jobs)
+
+    def _design(self) -> Design:
+        read_constraints(self.constraints)
+        return super()._design()
+
+    def _design_with(self, design: Design, encoder: Encoder, labels: list[Any]) -> Design:
+        kind = VaryingChain if encoder.other_halves() else Chain
+        chain = functools.partial(kind, barred=barred_pairs(self.constraints, labels))
+        self._constraints_in_model = repr(self.constraints)
+        return dataclasses.replace(design, structure=chain)
+
+    def _set_up(
+        self, data: Labelled, sample_weight: Any, previous: Model | None, announced: list[Any]
+    ) -> tuple[Model, TrainingSet]:
+        model, training = super()._set_up(data, sample_weight, previous, announced)
+        assert isinstance(model.structure, Chain)
+        refuse_barred_gold(model.structure, training, data.outputs, model.labels)
+        return model, training
+
+    def _fitted_model(self) -> Model:
+        model = super()._fitted_model()
+        if repr(self.constraints) != vars(self).get("_constraints_in_model", repr(None)):
+            assert isinstance(model.structure, Chain)
+            barred = barred_pairs(self.constraints, model.labels)
+            model.structure = type(model.structure)(len(model.labels), barred)
+        return model
+
+    def _adopt(self, model: Model) -> None:
+        super()._adopt(model)
+        self._constraints_in_model = repr(self.constraints)
+
     def _generative_twin(self) -> HMM:
+        if self.constraints is not None:
+            raise InputError("an HMM takes no constraints")
         return HMM(
             features="auto" if isinstance(self.features, Kernel) else self.features,
             n_jobs=self.n_jobs,

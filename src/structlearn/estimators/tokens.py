@@ -34,9 +34,9 @@ class TokenEstimator(SiteCosts, Alternatives):
         return encoder
 
     @available_if(is_probabilistic)
-    def predict_proba(self, X: Any) -> list[NDArray[np.float64]]:
+    def predict_proba(self, X: Any, *, allowed: Any = None) -> list[NDArray[np.float64]]:
         """For each sequence, the probabilities [token, label], in the order of `classes_`."""
-        return self._probabilities(X)
+        return self._probabilities(X, allowed)
 
     def _design(self) -> Design:
         tied = {

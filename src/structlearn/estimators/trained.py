@@ -23,6 +23,7 @@ from structlearn.features.base import Encoder
 from structlearn.features.inputs import Inputs, Items
 from structlearn.features.kernel import Kernel
 from structlearn.features.labels import distinct_labels, sort_labels
+from structlearn.features.partial import is_partial, named_labels, partly_known
 from structlearn.features.values import warn_of_large_values
 from structlearn.losses import LOSSES
 from structlearn.losses.cost import Cost
@@ -58,6 +59,7 @@ class TrainedEstimator(ModelEstimator):
     _n_seen: int
     _label_totals: Any
     _fixed_labels: ClassVar[tuple[int, ...]] = ()
+    _takes_partial_labels: ClassVar[bool] = False
     features: Any
     _read: Callable[..., Labelled]
 
@@ -185,6 +187,8 @@ class TrainedEstimator(ModelEstimator):
         partial, previous = announced is not None, self._model if warm else None
         model, training = self._set_up(data, sample_weight, previous, announced or [])
         plan = self._plan(self._default_l2(model.encoder), incremental=partial)
+        if training.possible is not None:
+            plan = plan.for_partial_labels(costs.is_named(self.cost, "zero_one"))
         training, matrix, penalty = self._terms(plan, model, training)
         if plan.uses_cost and matrix is not None and (matrix < 0).any():
             raise InputError(
@@ -199,7 +203,7 @@ class TrainedEstimator(ModelEstimator):
             validate = self._validator(self._read(*held_out, "_val"), centring)
         memory = self._carried_memory(previous, model, plan) if partial else None
 
-        problem = (centring.training, plan.loss(Cost(matrix)), penalty)
+        problem = (centring.training, plan.loss(Cost(matrix, training.possible)), penalty)
         with Objective(model.structure, model.layout, *problem, plan.n_jobs) as objective:
             _check_inference(objective, self.decode)
             solver, result = solve(plan, objective, start, memory, validate)
@@ -221,21 +225,30 @@ class TrainedEstimator(ModelEstimator):
     ) -> tuple[Model, TrainingSet]:
         """A model with zero weights, which has the data's features and labels, and any before."""
         sample_weight = data.sample_weights(sample_weight)
-        known = {*self._fixed_labels, *self._labels_in(data.outputs), *announced}
+        partial = self._takes_partial_labels and is_partial(data.outputs)
+        named = named_labels(data.outputs) if partial else self._labels_in(data.outputs)
+        known = {*self._fixed_labels, *named, *announced}
         if previous is None:
             design, encoder = self._design_for(data, sample_weight), self._new_encoder(data.inputs)
         else:
             design, encoder = self._design(), copy.deepcopy(previous.encoder)
             known = {*previous.labels} | known
         labels = sort_labels(list(known))
-        gold, site_weights = self._numbered(data.outputs, labels), data.by_site(sample_weight)
+        if not labels:
+            raise InputError(f"there is nothing to learn from: {data.outputs.name} has no label")
+        partly = partly_known(data.outputs, labels) if partial else None
+        gold = partly.codes if partly else self._numbered(data.outputs, labels)
+        site_weights = data.by_site(sample_weight)
         rows = encoder.encode(data.inputs, learn=True)
         warn_of_large_values(encoder, rows)
-        seen = np.where(site_weights > 0, gold, -1)
+        seen = np.where(site_weights > 0, partly.candidates() if partly else gold, -1)
         design = self._design_with(design, encoder, labels)
         self._model = new_model(design, encoder, labels, rows, seen, previous)
-        self._label_totals = np.bincount(gold & LABEL_MASK, site_weights, len(labels))
-        return self._model, TrainingSet(rows, gold, sample_weight)
+        totals = np.bincount(gold & LABEL_MASK, site_weights, len(labels))
+        self._label_totals = totals[: len(labels)]
+        return self._model, TrainingSet(
+            rows, gold, sample_weight, partly.possible if partly else None
+        )
 
     def _can_go_on(self) -> bool:
         """Whether the fitted weights still mean something, now that arguments may have changed."""
@@ -256,19 +269,22 @@ class TrainedEstimator(ModelEstimator):
     def _validator(self, held_out: Labelled, centring: Centring) -> Callable[[Solution], float]:
         """Held-out accuracy as a function of the weights. An unseen label is always wrong."""
         model = self._fitted_model()
-        labels = self._labels_in(held_out.outputs)
+        partial = self._takes_partial_labels and is_partial(held_out.outputs)
+        labels = (named_labels if partial else self._labels_in)(held_out.outputs)
         if set(labels).isdisjoint(model.labels):
             warnings.warn(
                 f"y_val has none of y's labels, so it cannot guide training: {labels[:5]}",
                 stacklevel=4,
             )
-        gold = self._numbered_with_unseen(held_out.outputs, model.labels)
+        partly = partly_known(held_out.outputs, model.labels) if partial else None
+        gold = None if partly else self._numbered_with_unseen(held_out.outputs, model.labels)
         data = model.dataset(held_out.inputs)
 
         def accuracy(solution: Solution) -> float:
             weights, voters = centring.for_original(solution)
             candidate = dataclasses.replace(model, weights=weights, voters=voters)
-            return float(np.mean(candidate.decode(data, self.n_jobs) == gold))
+            outputs = candidate.decode(data, self.n_jobs)
+            return partly.accuracy(outputs) if partly else float(np.mean(outputs == gold))
 
         return accuracy
 

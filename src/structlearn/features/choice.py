@@ -45,9 +45,14 @@ ENCODERS: dict[str, type[Encoder]] = {
 def check_features(features: Any) -> bool:
     """Check the `features` argument of a chain, and say whether it allows transitions."""
     if isinstance(features, Templates):
-        return parse_templates(features.text)[1]
+        return parse_templates(features.text).transitions
     check_kernel(features, ", Templates(text)")
     return True
+
+
+def refuse_pair_templates(features: Any, estimator: str) -> None:
+    if isinstance(features, Templates) and parse_templates(features.text).n_pair_templates:
+        raise InputError(f"the transitions of {estimator} cannot depend on the input: use a bare B")
 
 
 def check_kernel(features: Any, others: str = "") -> None:
@@ -62,7 +67,10 @@ def choose_encoder(features: str | Templates | Kernel, inputs: Inputs) -> Encode
     if isinstance(features, Kernel):
         return KernelEncoder(choose_encoder("auto", inputs), features.get_params())
     if isinstance(features, Templates):
-        return TemplateEncoder(parse_templates(features.text)[0], words_only=False)
+        parsed = parse_templates(features.text)
+        return TemplateEncoder(
+            parsed.templates, False, None, parsed.n_pair_templates, parsed.wapiti
+        )
     _, block = next(inputs.blocks())
     if isinstance(block, Mapping):
         return TableEncoder.for_columns(block)

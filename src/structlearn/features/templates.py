@@ -1,16 +1,21 @@
-"""CRF++ templates, and their parsed form."""
+"""The templates of CRF++ and Wapiti, and their parsed form."""
 
 import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from structlearn.errors import InputError
+from structlearn.features import wapiti
 from structlearn.features.parameters import Parameters
 
-MAX_OFFSET = 8
-_MACRO = re.compile(r"%x\[(-?\d{1,9}),(\d{1,9})\]", re.ASCII)
-_BARE_B = re.compile(r"[Bb]\d*:?\s*(#.*)?")
+_MACRO = re.compile(
+    r"""%([xXtTmM])\[\s*(@?)\s*([-+]?\d{1,9})\s*,\s*(\d{1,9})\s*(?:,\s*"((?:\\.|[^"\\])*)")?\]""",
+    re.ASCII,
+)
+_CRF_PLUS_PLUS_MACRO = re.compile(r"%x\[-?[0-8],\d+\]", re.ASCII)
+_PLAIN_TRANSITIONS = re.compile(r"[Bb*]\d*(:[^%\[]*)?\s*(#.*)?")
 _EXAMPLE = "Give the text of the templates, not a file's name, with lines such as U00:%x[0,0]"
+_MACROS = 'a macro is %x[row,column] or, from Wapiti, %X, %t[row,column,"expression"], %m or %M'
 
 
 class Cell(NamedTuple):
@@ -19,59 +24,88 @@ class Cell(NamedTuple):
     offset: int
     column: int
     view: str = "text"
+    absolute: bool = False
+    """The offset is a place in the sequence: 1 is the first token, and -1 the last."""
 
 
 Template = list[str | Cell]
 """Its pieces, joined, are a feature's name."""
 
 
+class Parsed(NamedTuple):
+    templates: list[Template]
+    transitions: bool
+    n_pair_templates: int
+    """This many of the last templates make features of transitions."""
+    wapiti: bool
+
+
 @dataclass
 class Templates(Parameters):
-    """Features from CRF++ templates. A token is then a list of strings, its columns, or one word.
+    """Features from the templates of CRF++ or Wapiti.
+
+    A token is then a list of strings, its columns, or one word.
 
     Parameters
     ----------
     text : str
         The content of a template file. Each line that starts with ``U`` is a feature, in which
-        ``%x[row,column]`` stands for a cell near the token. A line ``B`` adds label transitions.
+        ``%x[row,column]`` stands for a cell near the token. A line ``B`` adds label transitions,
+        which depend on the input if it has macros.
     """
 
     text: str
 
 
-def parse_templates(text: Any) -> tuple[list[Template], bool]:
-    """The `U` templates, and whether there is a `B` line."""
+def parse_templates(text: Any) -> Parsed:
     if not isinstance(text, str):
         raise InputError(f"Templates takes the text of a template file, not {type(text).__name__}")
-    templates, transitions = [], False
-    for number, line in enumerate(re.split(r"\r\n?|\n", text.removeprefix("\ufeff")), 1):
-        line = line.strip()
-        kind = line[:1].upper()
-        where = f"template line {number}, {line[:60]!r}"
+    lines = [line.strip() for line in re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))]
+    is_wapiti = any(map(_needs_wapiti, lines))
+    of_labels, of_pairs, plain = [], [], False
+    for number, written in enumerate(lines, 1):
+        line = written.partition("#")[0].rstrip() if is_wapiti else written
+        line = line[:1].lower() + line[1:] if is_wapiti else line
+        kind, where = line[:1].upper(), f"template line {number}, {written[:60]!r}"
         if kind in ("", "#"):
             continue
-        if kind == "U":
-            templates.append(_parse_line(line, where))
-        elif _BARE_B.fullmatch(line):
-            transitions = True
-        elif kind == "B":
-            raise InputError(f"{where}: transitions cannot depend on the input; use a bare B")
-        else:
-            raise InputError(f"{where}: a line must start with U, B or #. {_EXAMPLE}")
-    if not columns_of(templates):
+        if kind not in "UB*":
+            raise InputError(f"{where}: a line must start with U, B, * or #. {_EXAMPLE}")
+        if kind != "B":
+            of_labels.append(_parse_line(line, where))
+        if _PLAIN_TRANSITIONS.fullmatch(line):
+            plain = True
+        elif kind != "U":
+            of_pairs.append(_parse_line(line, where))
+            if not columns_of(of_pairs[-1:]):
+                raise InputError(f"{where}: for plain transitions, use a bare B")
+    if not columns_of(of_labels + of_pairs):
         raise InputError(f"the templates read no column. {_EXAMPLE}")
-    return templates, transitions
+    if of_pairs and plain:
+        of_pairs.append(["B"])
+    return Parsed(of_labels + of_pairs, plain or bool(of_pairs), len(of_pairs), is_wapiti)
+
+
+def _needs_wapiti(line: str) -> bool:
+    rest = _CRF_PLUS_PLUS_MACRO.sub("", line.partition("#")[0])
+    return line.startswith(("u", "*")) or bool(_MACRO.search(rest))
 
 
 def _parse_line(line: str, where: str) -> Template:
     parts = _MACRO.split(line)
-    if any("%" in literal or "x[" in literal for literal in parts[::3]):
-        raise InputError(f"{where}: the only macro is %x[row,column], without spaces or +")
+    if any("%" in literal or "x[" in literal for literal in parts[::6]):
+        raise InputError(f"{where}: {_MACROS}")
     template: Template = [parts[0]]
-    for offset, column, literal in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
-        if abs(int(offset)) > MAX_OFFSET:
-            raise InputError(f"{where}: rows lie between -{MAX_OFFSET} and {MAX_OFFSET}")
-        template += [Cell(int(offset), int(column)), literal]
+    for at in range(1, len(parts), 6):
+        letter, absolute, offset, column, expression, literal = parts[at : at + 6]
+        if (expression is None) != (letter in "xX"):
+            raise InputError(f"{where}: {_MACROS}")
+        try:
+            wapiti.translate(expression or "")
+        except ValueError as error:
+            raise InputError(f"{where}: {error}") from None
+        view = "text" if letter == "x" else f"{letter}:{expression or ''}"
+        template += [Cell(int(offset), int(column), view, bool(absolute)), literal]
     return [piece for piece in template if piece != ""]
 
 

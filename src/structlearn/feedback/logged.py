@@ -9,7 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from structlearn._kernels.arrays import Floats, aligned_zeros
 from structlearn.errors import InputError
 from structlearn.estimators import arguments
-from structlearn.feedback.policy import Policy
+from structlearn.feedback.custom_policy import policy_for
 from structlearn.limits import MAX_VALUE
 from structlearn.losses.contrast import LogLoss
 from structlearn.losses.cost import Cost
@@ -52,7 +52,7 @@ def learn_from_log(
         The weight of the divergence from the model that made the log. Without it, the best model
         is one that stakes everything on a few lucky records.
     """
-    policy = Policy(estimator, None)
+    policy = policy_for(estimator, None)
     plan = policy.estimator._plan(_DEFAULT_L2)
     if Lbfgs not in plan.solvers:
         raise InputError(
@@ -61,10 +61,8 @@ def learn_from_log(
         )
     data = policy.estimator._read(X, y, reset=policy.model is None)
     log = _checked_log(len(data.inputs), cost, propensity, log_propensity, caution)
-    policy.add_labels(policy.estimator._labels_in(data.outputs))
-    rows, model = policy.encode(data.inputs), policy.model
+    (rows, shown), model = policy.record(data), policy.model
     assert model is not None
-    shown = policy.estimator._numbered(data.outputs, model.labels)
     problem = (TrainingSet(rows, shown, np.ones(len(log.costs))), LogLoss(Cost(None)), plan.penalty)
     with LoggedObjective(
         log, model.weights, model.structure, model.layout, *problem, plan.n_jobs

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats
+from structlearn._kernels.arrays import Floats, Ints
 from structlearn.errors import InputError
+from structlearn.estimators.labelled import Labelled
 from structlearn.estimators.tables import carry_over, compacted, new_model
 from structlearn.estimators.trained import TrainedEstimator
 from structlearn.features.inputs import Inputs, Items
@@ -76,17 +77,25 @@ class Policy:
             if isinstance(table, SparseTable):
                 matrices[name] = matrices[name][: self.model.encoder.widths()["sparse"]]
                 tables[name] = SparseTable(table.group, matrices[name], table.stride)
-        layout, estimator = Layout(tables), object.__new__(type(self.estimator))
+        layout, encoder = Layout(tables), copy.deepcopy(self.model.encoder)
+        model = dataclasses.replace(
+            self.model, encoder=encoder, layout=layout, weights=layout.from_matrices(matrices)
+        )
+        return self._holding(compacted(model))
+
+    def record(self, data: Labelled) -> tuple[Rows, Ints]:
+        """Take on the features and labels of a log. Returns its rows, and its outputs' codes."""
+        self.add_labels(self.estimator._labels_in(data.outputs))
+        return self.encode(data.inputs), self.estimator._numbered(data.outputs, self.labels)
+
+    def _holding(self, model: Model) -> Any:
+        estimator = object.__new__(type(self.estimator))
         stale = (*TrainedEstimator._saved_attributes, "_memory")
         estimator.__dict__ = {
             key: value for key, value in vars(self.estimator).items() if key not in stale
         }
         estimator._n_seen, estimator._label_totals = 0, np.ones(len(self.labels))
-        encoder = copy.deepcopy(self.model.encoder)
-        model = dataclasses.replace(
-            self.model, encoder=encoder, layout=layout, weights=layout.from_matrices(matrices)
-        )
-        estimator._adopt(compacted(model))
+        estimator._adopt(model)
         return estimator
 
     def _widened(self, rows: Rows) -> Rows:

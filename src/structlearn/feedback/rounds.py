@@ -18,7 +18,7 @@ from structlearn.errors import InputError
 from structlearn.estimators import arguments
 from structlearn.estimators.tables import carry_over
 from structlearn.features.inputs import Inputs, describe
-from structlearn.feedback.policy import Policy
+from structlearn.feedback.custom_policy import policy_for
 from structlearn.limits import MAX_VALUE
 from structlearn.linear.rows import Rows
 from structlearn.objective.dataset import Dataset
@@ -148,7 +148,7 @@ class FeedbackLearner(BaseEstimator):
             arguments.positive("rate", self.rate), arguments.amount("exploration", self.exploration)
         )
         self._policy, self._rng = (
-            Policy(self.estimator, self.classes),
+            policy_for(self.estimator, self.classes),
             arguments.generator(self.random_state),
         )
         self._random, self._costs = Random(self._rng), array("d")

@@ -11,6 +11,7 @@ from structlearn._kernels.records import Record
 from structlearn._kernels.rows import copy
 from structlearn.errors import InputError
 from structlearn.limits import MAX_WEIGHTS
+from structlearn.linear.bars import Bars
 from structlearn.linear.base import Table, Term
 from structlearn.linear.gradient import SparseGradient
 from structlearn.linear.rows import Rows
@@ -20,6 +21,7 @@ class LinearMap(Record):
     """theta = blank + the sum of the terms, for one example at a time."""
 
     terms: list[Term]
+    bars: list[Bars]
     n_groups: int
     blanks: Floats
     blank_starts: Longs
@@ -45,6 +47,8 @@ class LinearMap(Record):
             own = weights[term.first_weight : term.end_weight]
             parts = theta[offsets[term.group] : offsets[term.group + 1]]
             term.add_scores(example, own, scale, shrink * term.penalised, parts)
+        for bars in self.bars:
+            bars.apply(example, theta[offsets[bars.group] : offsets[bars.group + 1]])
         return offsets[self.n_groups]
 
     @kernel

@@ -13,24 +13,29 @@ from structlearn.linear.rows import SparseRows
 
 _BYTES_PER_WEIGHT = 200
 """What training holds for each weight, at most: gradients, a solver's history and the layout."""
+_REMEDY = "Use fewer features or labels, a higher min_count, or weights for seen pairs only."
 
 
 def choose_pairs(
-    rows: SparseRows, labels: Ints, n_labels: int, *, all_pairs: bool, min_count: int
+    rows: SparseRows, labels: Ints, columns: Longs, *, all_pairs: bool, min_count: int
 ) -> Any:
-    """A matrix [attribute, label] that stores the chosen pairs. `labels` has one a row, or -1.
+    """A matrix [attribute, label] that stores the chosen pairs. `columns` lists the labels.
 
-    An attribute needs `min_count` occurrences. It then has all labels, or those it was seen with.
+    `labels` has one for each row, or -1, and may be several such lists. An attribute needs
+    `min_count` occurrences. It then has all labels, or those it was seen with.
     """
+    n_labels = int(columns[-1]) + 1
     kept = rows.counts >= min_count if min_count > 1 else np.ones(rows.n_columns, bool)
     if all_pairs:
-        check_number_of_weights(int(kept.sum()) * n_labels)
-        chosen = np.tile(np.arange(n_labels, dtype=np.int32), kept.sum())
-        starts = starts_of(kept * n_labels)
+        check_number_of_weights(int(kept.sum()) * len(columns))
+        chosen = np.tile(columns.astype(np.int32), kept.sum())
+        starts = starts_of(kept * len(columns))
     else:
         n_words = -(-n_labels // 64)
+        require_memory(16 * rows.n_columns * n_words, "Listing the seen pairs", _REMEDY)
         seen = np.zeros((rows.n_columns, n_words), np.int64)
-        _mark_pairs(rows.starts, rows.columns, labels, n_words, seen.ravel())
+        for own in np.atleast_2d(labels):
+            _mark_pairs(rows.starts, rows.columns, own, n_words, seen.ravel())
         seen[~kept] = 0
         starts = starts_of(np.bitwise_count(seen.view(np.uint64)).sum(axis=1))
         check_number_of_weights(int(starts[-1]))
@@ -42,11 +47,10 @@ def choose_pairs(
 
 
 def check_number_of_weights(n_weights: int) -> None:
-    remedy = "Use fewer features or labels, a higher min_count, or weights for seen pairs only."
-    require_memory(n_weights * _BYTES_PER_WEIGHT, f"Training {n_weights:,} weights", remedy)
+    require_memory(n_weights * _BYTES_PER_WEIGHT, f"Training {n_weights:,} weights", _REMEDY)
     if n_weights > MAX_WEIGHTS:
         raise InputError(
-            f"{n_weights:,} weights are more than the limit of {MAX_WEIGHTS:,}. {remedy}"
+            f"{n_weights:,} weights are more than the limit of {MAX_WEIGHTS:,}. {_REMEDY}"
         )
 
 

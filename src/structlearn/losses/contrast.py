@@ -16,7 +16,8 @@ class ContrastLoss(Loss):
     """The rivals' score less the reference's score, with three switches.
 
     The rivals score log Z if `soft`, and otherwise as the best of them. With `margin`, each gains
-    its cost. The reference is the gold output or, if `ramp`, the model's own best.
+    its cost. The reference is the gold output or, if `ramp`, the model's own best. Where labels
+    are only partly known, it is all the outputs that agree with them, scored as the rivals are.
     """
 
     is_ramp: ClassVar[bool] = False
@@ -32,10 +33,16 @@ class ContrastLoss(Loss):
     def evaluate(self, structure: Structure, shape: Ints, gold: Ints, space: Workspace) -> float:
         theta, delta = space.theta[: space.n_parts], space.delta[: space.n_parts]
         rival, reference = space.output[: len(gold)], gold
-        if self.ramp:
+        partial = len(self.cost.bars) > 0 and not self.ramp and _has_sets(structure, gold)
+        agreeing = theta
+        if partial:
+            agreeing = space.scratch[: space.n_parts]
+            copy(theta, agreeing)
+            structure.add_cost(shape, gold, self.cost.bars, 1.0, agreeing)
+        if self.ramp or (partial and not self.soft):
             reference = space.other_output[: len(gold)]
             reference[0] = -1
-            structure.argmax(shape, theta, reference, space.work)
+            structure.argmax(shape, agreeing, reference, space.work)
         whole, augmented = self.margin and self.cost.whole, theta
         if self.margin and not whole:
             augmented = space.spare[: space.n_parts]
@@ -57,6 +64,11 @@ class ContrastLoss(Loss):
             fill(delta, 0.0)
             rivals = bonus + structure.add_parts(shape, rival, augmented, 1.0, delta)
             space.flat = same_output(rival, reference)
+        if partial and self.soft:
+            mu = space.spare[: space.n_parts]
+            rivals -= structure.marginals(shape, agreeing, mu, space.work)
+            add_scaled(mu, -1.0, delta)
+            return rivals
         value = rivals - structure.add_parts(shape, reference, theta, -1.0, delta)
         if self.soft and whole:
             # All outputs but the gold one gain 1, so Z becomes Z * (e - (e - 1) * p(gold)).
@@ -79,6 +91,14 @@ class ContrastLoss(Loss):
         for site in range(n_sites):
             outputs[site] = outputs[n_sites + site]
         return 1.0
+
+
+@inlined
+def _has_sets(structure: Structure, gold: Ints) -> bool:
+    site = 0
+    while site < len(gold) and gold[site] < structure.n_labels:
+        site += 1
+    return site < len(gold)
 
 
 @inlined

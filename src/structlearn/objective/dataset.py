@@ -8,6 +8,8 @@ from structlearn._kernels.arrays import Floats, Ints, Longs
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.random import Random
 from structlearn._kernels.records import Record
+from structlearn.features.partial import PartlyKnown
+from structlearn.linear.bars import Bars
 from structlearn.linear.layout import Layout, LinearMap
 from structlearn.linear.rows import Rows
 from structlearn.structures.base import LABELS, Links, Structure
@@ -31,8 +33,11 @@ class Dataset(Record):
     shape_starts: Longs
     site_starts: Longs
 
-    def __init__(self, structure: Structure, layout: Layout, rows: Rows) -> None:
-        blanks = {name: group.blank for name, group in structure.groups().items()}
+    def __init__(
+        self, structure: Structure, layout: Layout, rows: Rows, allowed: PartlyKnown | None = None
+    ) -> None:
+        groups = structure.groups()
+        blanks = {name: group.blank for name, group in groups.items()}
         n_sites, links = rows.lengths * structure.sites_per_row, None
         if rows.edges is not None:
             links = Links(rows.edges, rows.others[PAIRS].example_starts)
@@ -44,6 +49,15 @@ class Dataset(Record):
             shape_starts=shape_starts,
             site_starts=rows.example_starts * structure.sites_per_row,
         )
+        bars = [
+            Bars(group=index, masks=group.bars, width=len(group.bars))
+            for index, group in enumerate(groups.values())
+            if group.bars is not None
+        ]
+        if allowed is not None:
+            bars.append(Bars(group=len(groups) - 1, masks=allowed.masks(), width=structure.stride))
+            bars[-1].choices, bars[-1].example_starts = allowed.codes, self.site_starts
+        self.linear_map.bars = bars
         self.n_sites = n_sites
         self._max_links = 0 if links is None else int(np.diff(links.starts).max(initial=0))
         self.operations = structure.operations(self.n_sites) + structure.stride * rows.n_entries()
@@ -70,6 +84,22 @@ class Dataset(Record):
                 self.structure.marginals(shape, theta, mu, space.work)
                 self.structure.score_by_expected_cost(shape, mu, cost, theta)
             self.structure.argmax(shape, theta, outputs[first:end], space.work)
+
+    @kernel
+    def first_impossible(self, space: Workspace, weights: Floats) -> int:
+        """The first example all of whose outputs are barred, or -1."""
+        for example in range(len(self.site_starts) - 1):
+            shape, first, end = locate(self, example)
+            if end > first:
+                size = self.linear_map.scores(example, weights, 1.0, 0.0, space.theta)
+                output = space.output[: end - first]
+                output[0] = -1
+                if (
+                    self.structure.argmax(shape, space.theta[:size], output, space.work)
+                    == -math.inf
+                ):
+                    return example
+        return -1
 
     @kernel
     def nbest(
@@ -159,6 +189,15 @@ class Dataset(Record):
                     table[site * n_labels + label] = min(
                         parts[size - (end - site) * stride + label], limit
                     )
+
+
+def first_impossible(structure: Structure, rows: Rows, allowed: PartlyKnown | None) -> int | None:
+    """The first example for which the constraints and `allowed` leave no output."""
+    if allowed is None and not structure.may_bar_everything():
+        return None
+    data = Dataset(structure, Layout({}), rows, allowed)
+    example = data.first_impossible(data.workspace(), np.zeros(0))
+    return None if example < 0 else example
 
 
 @inlined

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from structlearn._kernels.arrays import Floats, Ints, Longs, aligned_copy, aligned_zeros
 from structlearn._kernels.compiling import kernel, sweep
@@ -30,6 +31,8 @@ class TrainingSet:
     rows: Rows
     gold: Ints
     sample_weight: Floats
+    possible: NDArray[np.bool_] | None = None
+    """[gold code, label], if some labels are only partly known."""
 
 
 class Objective(Record):

@@ -56,6 +56,7 @@ class Solver(Record):
     """Whether it can go on with examples that it has not seen."""
     bounds_optimum: ClassVar[bool] = False
     """Whether its gap is a proof, given exact inference and a penalty on every weight."""
+    needs_convexity: ClassVar[bool] = False
     takes_centred: ClassVar[bool] = True
     """Whether features may be centred for it, which gives an optimiser the same optimum."""
     options: ClassVar[dict[str, Any]] = {}

@@ -22,6 +22,7 @@ class CuttingPlane(Solver):
     """
 
     name = "cutting_plane"
+    needs_convexity = True
     max_iter = 2000
     default_tol = 1e-3
     patience = 50

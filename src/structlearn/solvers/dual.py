@@ -14,6 +14,8 @@ class DualSolver(OnlineSolver):
     it: the method of multipliers, whose fixed point is the optimum without that penalty.
     """
 
+    needs_convexity = True
+
     sums: Floats
     shrink: float
 

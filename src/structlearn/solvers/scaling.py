@@ -26,6 +26,7 @@ class IterativeScaling(Solver):
     """
 
     name = "gis"
+    needs_convexity = True
     max_iter = 100_000
     patience = 200
     takes_centred = False

@@ -2,6 +2,7 @@
 
 from structlearn.structures.base import Structure
 from structlearn.structures.chain import Chain
+from structlearn.structures.chain.varying import VaryingChain
 from structlearn.structures.custom import Custom
 from structlearn.structures.graph import Pairwise
 from structlearn.structures.graph.multilabel import Multilabel
@@ -12,5 +13,15 @@ from structlearn.structures.tree import Tree
 
 STRUCTURES: dict[str, type[Structure]] = {
     kind.name: kind
-    for kind in (Chain, Multiclass, Pairwise, Relaxed, Multilabel, Segments, Tree, Custom)
+    for kind in (
+        Chain,
+        VaryingChain,
+        Multiclass,
+        Pairwise,
+        Relaxed,
+        Multilabel,
+        Segments,
+        Tree,
+        Custom,
+    )
 }

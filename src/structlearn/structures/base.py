@@ -31,6 +31,8 @@ class Group(NamedTuple):
     tied_rows: int | None = None
     """The number of rows if all examples have the same and share their weights directly."""
     rows_are_labels: bool = False
+    bars: Floats | None = None
+    """Minus infinity for the parts that constraints bar, and 0 elsewhere. It repeats."""
 
     @property
     def width(self) -> int:
@@ -79,6 +81,10 @@ class Structure(Record):
     def is_exact(self, operation: str, shapes: Ints, shape_starts: Longs) -> bool:
         """Whether that operation is exact on all these examples, whatever their scores."""
         return True
+
+    def may_bar_everything(self) -> bool:
+        """Whether its constraints might leave some example with no output."""
+        return False
 
     def columns_from(self, earlier: "Structure", group: str, labels: Ints) -> Ints:
         """Where each column of an earlier structure's group is now, given where its labels are."""

@@ -1,31 +1,63 @@
 """One label per token, with scores for adjacent labels and for the first and last."""
 
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
 from structlearn._kernels.arrays import Floats, Ints, Longs
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.random import Random
-from structlearn.structures.base import LABELS, Group, Structure
+from structlearn.structures.base import LABELS, Group
 from structlearn.structures.chain.forward_backward import scaled_forward_backward
 from structlearn.structures.chain.log_space import log_forward_backward, sample_chain
 from structlearn.structures.chain.nbest import NOTES_PER_OUTPUT, nbest
-from structlearn.structures.chain.parts import split_parts
+from structlearn.structures.chain.parts import BOUNDARIES, TRANSITIONS, ChainParts, split_parts
 from structlearn.structures.chain.viterbi import viterbi
 
-TRANSITIONS = "transitions"
-BOUNDARIES = "boundaries"
+__all__ = ["BOUNDARIES", "EDGE", "TRANSITIONS", "Chain"]
+
+EDGE = -1
+"""In a barred pair, what lies before the first label or after the last."""
 
 
-class Chain(Structure):
+class Chain(ChainParts):
     """A first-order chain. Inference is exact, in O(tokens * labels^2)."""
 
     name = "chain"
 
+    def __init__(self, n_labels: int, barred: Sequence[Sequence[int]] = ()) -> None:
+        super().__init__(n_labels)
+        self.barred = np.array(barred, np.int64).reshape(len(barred), 2)
+        """Pairs of labels that must not follow one another."""
+        if not ((self.barred >= EDGE) & (self.barred < n_labels)).all():
+            raise ValueError("a barred label is out of range")
+
+    def arguments(self) -> dict[str, Any]:
+        return super().arguments() | {"barred": self.barred.tolist()}
+
     def groups(self) -> dict[str, Group]:
-        row = self.label_row()
+        row, pairs, boundaries = self.label_row(), None, None
+        if len(self.barred):
+            bars = self._bars()
+            pairs = bars[:EDGE, :EDGE].ravel()
+            boundaries = np.append(bars[EDGE, :EDGE], np.resize(bars[:EDGE, EDGE], self.stride))
         return {
-            TRANSITIONS: Group(row, tied_rows=self.n_labels, rows_are_labels=True),
-            BOUNDARIES: Group(row, tied_rows=2),
+            TRANSITIONS: Group(row, self.n_labels, rows_are_labels=True, bars=pairs),
+            BOUNDARIES: Group(row, 2, bars=boundaries),
             LABELS: Group(row),
         }
+
+    def may_bar_everything(self) -> bool:
+        """Not if one label may begin, repeat and end, as O does."""
+        previous, following = self.barred.T
+        hindered = (previous == following) | (previous == EDGE) | (following == EDGE)
+        return len(np.unique(self.barred[hindered].max(axis=1))) == self.n_labels
+
+    def _bars(self) -> Floats:
+        bars = np.zeros((self.n_labels + 1, self.stride + 1))
+        bars[tuple(self.barred.T)] = -np.inf
+        return bars
 
     def work_size(self, n_sites: int, n_best: int = 2, n_links: int = 0) -> int:
         return 2 * (self.n_labels + n_sites + 1) * self.stride + NOTES_PER_OUTPUT * n_best
@@ -38,8 +70,10 @@ class Chain(Structure):
         self, shape: Ints, output: Ints, theta: Floats, scale: float, mu: Floats
     ) -> float:
         stride = self.stride
-        transition_scores, start_scores, end_scores, label_scores = split_parts(self, theta)
-        transitions, starts, ends, labels = split_parts(self, mu)
+        transition_scores, start_scores, end_scores, label_scores = split_parts(
+            self, shape[0], theta
+        )
+        transitions, starts, ends, labels = split_parts(self, shape[0], mu)
         first, last = output[0], output[shape[0] - 1]
         starts[first] += scale
         ends[last] += scale
@@ -49,7 +83,7 @@ class Chain(Structure):
             labels[part] += scale
             score += label_scores[part]
             if token > 0:
-                part = output[token - 1] * stride + output[token]
+                part = (token - 1) * self.pair_step + output[token - 1] * stride + output[token]
                 transitions[part] += scale
                 score += transition_scores[part]
         return score
@@ -74,7 +108,7 @@ class Chain(Structure):
     ) -> float:
         log_partition = sample_chain(self, shape[0], theta, random, outputs, work)
         for index in range(len(scores)):
-            scores[index] = self.add_parts(shape, outputs[index * shape[0] :], theta, 0.0, work)
+            scores[index] = self.add_parts(shape, outputs[index * shape[0] :], theta, 0.0, theta)
         return log_partition
 
     @kernel

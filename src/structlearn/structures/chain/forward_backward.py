@@ -6,18 +6,17 @@ from structlearn._kernels.arrays import LANES, Floats
 from structlearn._kernels.compiling import inlined
 from structlearn._kernels.lanes import load, lowest, minimum, splat, store, total, where_greater
 from structlearn._kernels.rows import add_combination, add_scaled, copy, exponentiate, fill
-from structlearn.structures.base import Structure
-from structlearn.structures.chain.parts import split_parts
+from structlearn.structures.chain.parts import ChainParts, into, split_parts
 
 # `exponentiate` raises tiny factors to its floor. That is harmless if no factor came near the
 # floor, or if every transition is so likely that two of them cannot lift a path off it.
-_CLEAR_OF_FLOOR = 1e-90
+CLEAR_OF_FLOOR = 1e-90
 _LIKELY_TRANSITION = 1e-35
 
 
 @inlined
 def scaled_forward_backward(
-    chain: Structure, n_tokens: int, theta: Floats, mu: Floats, work: Floats
+    chain: ChainParts, n_tokens: int, theta: Floats, mu: Floats, work: Floats
 ) -> tuple[bool, float]:
     """Write the marginals. Return whether they can be trusted, and log Z."""
     n_labels, stride = chain.n_labels, chain.stride
@@ -27,11 +26,11 @@ def scaled_forward_backward(
 
     peak = exponentiate(theta[:square], factors)
     least, least_positive = _transpose(factors, n_labels, stride, transposed)
-    log_partition, least_mass = _forward(chain, n_tokens, theta, factors, forward, emitted)
-    if least < _LIKELY_TRANSITION and min(least_positive, least_mass) < _CLEAR_OF_FLOOR:
+    log_partition, least_mass = scaled_forward(chain, n_tokens, theta, factors, forward, emitted)
+    if least < _LIKELY_TRANSITION and min(least_positive, least_mass) < CLEAR_OF_FLOOR:
         return False, 0.0
 
-    transitions, starts, ends, labels = split_parts(chain, mu)
+    transitions, _, _, labels = split_parts(chain, n_tokens, mu)
     _backward(chain, n_tokens, transposed, forward, emitted, labels)
     for previous in range(n_labels):
         row = transitions[previous * stride : (previous + 1) * stride]
@@ -39,14 +38,22 @@ def scaled_forward_backward(
         add_combination(forward[previous:], stride, n_tokens - 1, emitted[stride:], 1.0, row)
     for at in range(0, square, LANES):
         store(transitions, at, load(transitions, at) * load(factors, at))
-    copy(labels[:stride], starts)
-    copy(labels[strip - stride : strip], ends)
+    log_partition += (n_tokens - 1) * peak if n_tokens > 1 else 0
+    return finish_marginals(chain, n_tokens, mu), log_partition
 
+
+@inlined
+def finish_marginals(chain: ChainParts, n_tokens: int, mu: Floats) -> bool:
+    """Copy the first and last token's to the boundaries. Returns whether they sum to about 1."""
+    stride = chain.stride
+    _, starts, ends, labels = split_parts(chain, n_tokens, mu)
+    copy(labels[:stride], starts)
+    copy(labels[(n_tokens - 1) * stride : n_tokens * stride], ends)
     # A chain with no output, or an overflow behind a barred part, shows here as NaN.
     mass = 0.0
     for column in range(0, stride, LANES):
         mass += total(load(starts, column))
-    return mass > 0.5 and mass < 1.5, log_partition + ((n_tokens - 1) * peak if n_tokens > 1 else 0)
+    return mass > 0.5 and mass < 1.5
 
 
 @inlined
@@ -65,8 +72,8 @@ def _transpose(factors: Floats, size: int, stride: int, transposed: Floats) -> t
 
 
 @inlined
-def _forward(
-    chain: Structure,
+def scaled_forward(
+    chain: ChainParts,
     n_tokens: int,
     theta: Floats,
     factors: Floats,
@@ -78,7 +85,7 @@ def _forward(
     Returns log Z, less the transitions' peak, and the least positive mass before normalising.
     """
     stride = chain.stride
-    _, starts, ends, labels = split_parts(chain, theta)
+    _, starts, ends, labels = split_parts(chain, n_tokens, theta)
     zero, one = splat(0.0), splat(1.0)
     log_partition, partition, least = 0.0, 1.0, one
     for token in range(n_tokens):
@@ -92,7 +99,8 @@ def _forward(
             fill(current, 1.0)
         else:
             fill(current, 0.0)
-            add_combination(forward[first - stride :], 1, chain.n_labels, factors, 1.0, current)
+            pairs = factors[into(chain, token) :]
+            add_combination(forward[first - stride :], 1, chain.n_labels, pairs, 1.0, current)
         log_partition += exponentiate(emission, emission)
 
         masses = zero
@@ -116,7 +124,7 @@ def _forward(
 
 @inlined
 def _backward(
-    chain: Structure,
+    chain: ChainParts,
     n_tokens: int,
     transposed: Floats,
     forward: Floats,

@@ -4,8 +4,7 @@ import math
 
 from structlearn._kernels.arrays import Floats, Ints
 from structlearn._kernels.compiling import inlined
-from structlearn.structures.base import Structure
-from structlearn.structures.chain.parts import split_parts
+from structlearn.structures.chain.parts import ChainParts, into, split_parts
 from structlearn.structures.chain.viterbi import best_prefixes, trace_back
 
 NOTES_PER_OUTPUT = 3
@@ -14,7 +13,7 @@ NOTES_PER_OUTPUT = 3
 
 @inlined
 def nbest(
-    chain: Structure, n_tokens: int, theta: Floats, outputs: Ints, scores: Floats, work: Floats
+    chain: ChainParts, n_tokens: int, theta: Floats, outputs: Ints, scores: Floats, work: Floats
 ) -> int:
     """Lawler's (1972) partition, in O(tokens * labels * (labels + n)) and a short sorted list.
 
@@ -22,7 +21,7 @@ def nbest(
     takes the best way from there to the start, whose score Viterbi's table already holds.
     """
     stride, wanted = chain.stride, len(scores)
-    transitions, _, ends, _ = split_parts(chain, theta)
+    transitions, _, ends, _ = split_parts(chain, n_tokens, theta)
     best, notes = work[: n_tokens * stride], work[n_tokens * stride :]
     best_prefixes(chain, n_tokens, theta, best)
     for rank in range(wanted):
@@ -39,10 +38,12 @@ def nbest(
             for token in range(departure + 1, n_tokens):
                 output[token] = outputs[parent * n_tokens + token]
             output[departure] = label
-            trace_back(chain, best, transitions[label:], stride, transitions, output[:departure])
+            onward = transitions[into(chain, departure) + label :]
+            trace_back(chain, best, onward, stride, transitions, output[:departure])
         for token in range(departure if rank + 1 < wanted else 0):
-            is_last = token == n_tokens - 1
-            onward, step = (ends, 1) if is_last else (transitions[output[token + 1] :], stride)
+            onward, step = ends, 1
+            if token < n_tokens - 1:
+                onward, step = transitions[into(chain, token + 1) + output[token + 1] :], stride
             own = best[token * stride + output[token]] + onward[output[token] * step]
             for label in range(chain.n_labels):
                 score = scores[rank] - (own - (best[token * stride + label] + onward[label * step]))

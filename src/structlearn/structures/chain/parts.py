@@ -4,11 +4,27 @@ from structlearn._kernels.arrays import Floats
 from structlearn._kernels.compiling import inlined
 from structlearn.structures.base import Structure
 
+TRANSITIONS = "transitions"
+BOUNDARIES = "boundaries"
+
+
+class ChainParts(Structure):
+    pair_step: int
+    """From one token's matrix of transitions to the next one's: 0 if they all share one."""
+
 
 @inlined
-def split_parts(chain: Structure, parts: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+def split_parts(
+    chain: ChainParts, n_tokens: int, parts: Floats
+) -> tuple[Floats, Floats, Floats, Floats]:
     """Views of transitions [previous, next], starts, ends, and labels [token, label]."""
-    starts = chain.n_labels * chain.stride
+    starts = (n_tokens - 1) * chain.pair_step if chain.pair_step else chain.n_labels * chain.stride
     ends = starts + chain.stride
     labels = ends + chain.stride
     return parts[:starts], parts[starts:ends], parts[ends:labels], parts[labels:]
+
+
+@inlined
+def into(chain: ChainParts, token: int) -> int:
+    """Where the transitions from the token before to this one start."""
+    return max(token - 1, 0) * chain.pair_step

@@ -6,38 +6,40 @@ from structlearn._kernels.arrays import LANES, Floats, Ints
 from structlearn._kernels.compiling import inlined
 from structlearn._kernels.lanes import load, maximum, splat, store
 from structlearn._kernels.rows import add_scaled, copy, fill
-from structlearn.structures.base import Structure
-from structlearn.structures.chain.parts import split_parts
+from structlearn.structures.chain.parts import ChainParts, into, split_parts
 
 
 @inlined
-def viterbi(chain: Structure, n_tokens: int, theta: Floats, output: Ints, work: Floats) -> float:
-    transitions, _, ends, _ = split_parts(chain, theta)
+def viterbi(chain: ChainParts, n_tokens: int, theta: Floats, output: Ints, work: Floats) -> float:
+    transitions, _, ends, _ = split_parts(chain, n_tokens, theta)
     best_prefixes(chain, n_tokens, theta, work)
     return trace_back(chain, work, ends, 1, transitions, output[:n_tokens])
 
 
 @inlined
-def best_prefixes(chain: Structure, n_tokens: int, theta: Floats, best: Floats) -> None:
+def best_prefixes(chain: ChainParts, n_tokens: int, theta: Floats, best: Floats) -> None:
     """best[t, j] = labels[t, j] + max over i of (best[t - 1, i] + transitions[i, j]).
 
     No back pointers are kept: finding each again on the way back costs O(labels) a token,
     and leaves the O(labels^2) loop with nothing but vector sums and maxima.
     """
     stride = chain.stride
-    transitions, starts, _, labels = split_parts(chain, theta)
-    for row in range(0, n_tokens * stride, stride):
+    transitions, starts, _, labels = split_parts(chain, n_tokens, theta)
+    for token in range(n_tokens):
+        row = token * stride
         current = best[row : row + stride]
         if row == 0:
             copy(starts, current)
         else:
-            _max_plus(best[row - stride :], chain.n_labels, transitions, current)
+            _max_plus(
+                best[row - stride :], chain.n_labels, transitions[into(chain, token) :], current
+            )
         add_scaled(labels[row : row + stride], 1.0, current)
 
 
 @inlined
 def trace_back(
-    chain: Structure, best: Floats, onward: Floats, step: int, transitions: Floats, output: Ints
+    chain: ChainParts, best: Floats, onward: Floats, step: int, transitions: Floats, output: Ints
 ) -> float:
     """Write the best prefix, given the score `onward[label * step]` of what follows its end."""
     score = -math.inf
@@ -50,7 +52,7 @@ def trace_back(
         output[token] = winner
         if token == len(output) - 1:
             score = top
-        onward, step = transitions[winner:], chain.stride
+        onward, step = transitions[into(chain, token) + winner :], chain.stride
     return score
 
 

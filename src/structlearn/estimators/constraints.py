@@ -1,0 +1,76 @@
+"""From the argument `constraints` to the pairs of labels that a chain bars."""
+
+import itertools
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from structlearn.errors import InputError
+from structlearn.features.inputs import Inputs
+from structlearn.features.labels import Label
+from structlearn.features.partial import PartlyKnown
+from structlearn.objective.dataset import first_impossible
+from structlearn.objective.objective import TrainingSet
+from structlearn.schemes import SCHEMES, ill_formed_pairs
+from structlearn.structures.chain import EDGE, Chain
+
+
+def read_constraints(constraints: Any) -> tuple[list[str], list[tuple[Any, Any]]]:
+    """The schemes, and the pairs."""
+    if constraints is None:
+        return [], []
+    items = list(constraints) if isinstance(constraints, list | tuple | set) else [constraints]
+    schemes = [item.upper() for item in items if isinstance(item, str)]
+    schemes = [
+        {"BIO": "IOB2", "IOBES": "BIOES", "BILUO": "BILOU"}.get(name, name) for name in schemes
+    ]
+    pairs = [(item[0], item[1]) for item in items if _is_pair(item)]
+    if len(schemes) + len(pairs) < len(items) or not set(schemes) <= SCHEMES.keys():
+        raise InputError(
+            f"constraints must be one of {', '.join(SCHEMES)}, or a list of such names and of "
+            f'barred pairs, as in ["IOB2", ("B-LOC", "B-LOC")]; not {constraints!r}'
+        )
+    return schemes, pairs
+
+
+def barred_pairs(constraints: Any, labels: Sequence[Label]) -> list[tuple[int, int]]:
+    schemes, pairs = read_constraints(constraints)
+    numbers: dict[Any, int] = {None: EDGE} | {label: i for i, label in enumerate(labels)}
+    # A label that is absent may just be missing from one fold.
+    if unknown := sorted(set(itertools.chain(*pairs)) - numbers.keys(), key=repr):
+        warnings.warn(f"constraints names labels that the model lacks: {unknown}", stacklevel=2)
+    pairs += [pair for scheme in schemes for pair in ill_formed_pairs(labels, scheme)]
+    return sorted({(numbers[a], numbers[b]) for a, b in pairs if a in numbers and b in numbers})
+
+
+def refuse_barred_gold(
+    chain: Chain, training: TrainingSet, outputs: Inputs, labels: Sequence[Label]
+) -> None:
+    if not len(chain.barred):
+        return
+    possible = np.eye(len(labels), dtype=bool) if training.possible is None else training.possible
+    example = first_impossible(chain, training.rows, PartlyKnown(training.gold, possible))
+    if example is None:
+        return
+    first, end = outputs.starts[example : example + 2]
+    barred, codes = set(map(tuple, chain.barred.tolist())), training.gold[first:end].tolist()
+    for token, (previous, label) in enumerate(itertools.pairwise([EDGE, *codes, EDGE])):
+        if (previous, label) in barred:
+            before = "the start" if previous == EDGE else repr(labels[previous])
+            after = "the end" if label == EDGE else repr(labels[label])
+            raise InputError(
+                f"{outputs.locate(min(first + token, end - 1))}: the constraints bar {after} after "
+                f"{before}. Are the labels in another scheme?"
+            )
+    raise InputError(f"the constraints allow no output that agrees with example {example}'s labels")
+
+
+def _is_pair(item: Any) -> bool:
+    return (
+        isinstance(item, list | tuple)
+        and len(item) == 2
+        and all(isinstance(label, str | int | np.integer | None) for label in item)
+        and tuple(item) != (None, None)
+    )
