@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from structlearn import load
 from tests.toy_trees import as_conllu, clauses
 
 SENTENCE = """\
@@ -27,6 +28,12 @@ def test_predict_changes_heads_and_relations_only(trained):
     found = trained("predict model -", "# alone\n\n" + SENTENCE.format(*"______")).out
     assert found == "# alone\n\n" + SENTENCE.format(2, "nsubj", 0, "root", 2, "obj")
     assert trained("predict model -", "").out == ""
+
+
+def test_projectivity_can_be_chosen(trained):
+    trained("train train -o forced --task parse --projective")
+    assert (load("model").projective_, load("forced").projective_) == (False, True)
+    assert "only with --task parse" in trained("train train -o x --no-projective", code=2).err
 
 
 def test_evaluate(trained):
@@ -62,6 +69,7 @@ def test_other_mistakes(trained):
     for option, message in {
         "--loss joint": "no joint loss",
         "--label-column 3": "do not apply",
+        "--min-count 2": "does not apply with --task parse",
         "--template train": "does not apply",
     }.items():
         assert message in trained(f"train train -o other --task parse {option}", code=2).err

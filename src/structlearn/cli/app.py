@@ -42,6 +42,7 @@ def train(
     template: options.Template = None,
     lexicon: options.Lexicon = None,
     max_length: options.MaxLength = None,
+    projective: options.Projective = None,
     dev: Annotated[
         str | None,
         Option(

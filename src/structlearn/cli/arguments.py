@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from structlearn.cli.tasks import Task
+from structlearn.cli.tasks.parse import Parsing
 from structlearn.cli.tasks.segment import Segmentation, read_word_lists
 from structlearn.errors import InputError
 from structlearn.formats.corpus import open_corpus
@@ -25,6 +26,10 @@ def configured_estimator(task: Task, options: Mapping[str, Any]) -> Any:
         arguments[name] = (
             read_word_lists(value, options["encoding"]) if name == "lexicon" else value
         )
+    if "projective" in given:
+        if not isinstance(task, Parsing):
+            raise InputError("--projective and --no-projective apply only with --task parse")
+        arguments["projective"] = given["projective"]
     if "l2" in given:
         arguments["l2"] = _number(given["l2"], "--l2")
     if "cost" in given:
@@ -40,7 +45,8 @@ def configured_estimator(task: Task, options: Mapping[str, Any]) -> Any:
     estimator = estimator._generative_twin() if loss == "joint" else estimator.set_params(loss=loss)
     known = estimator.get_params(deep=False)
     for name in sorted(arguments.keys() - known.keys()):
-        raise InputError(f"--{name.replace('_', '-')} does not apply with --loss {loss}")
+        cause = "--task parse" if isinstance(task, Parsing) else f"--loss {loss}"
+        raise InputError(f"--{name.replace('_', '-')} does not apply with {cause}")
     if "random_state" in known:
         arguments["random_state"] = options["seed"]
     return estimator.set_params(**arguments, n_jobs=options["jobs"])

@@ -74,6 +74,13 @@ MaxLength = Annotated[
     int | None,
     Option(min=1, help="To segment: the most tokens in a span.  [default: the longest seen]"),
 ]
+Projective = Annotated[
+    bool | None,
+    Option(
+        "--projective/--no-projective",
+        help="To parse: forbid crossing arcs.  [default: if at most 1% cross in training]",
+    ),
+]
 Dev = Annotated[
     str | None, Option(metavar="FILE", help="Tune on this file. Never give it the test set.")
 ]
