@@ -69,6 +69,6 @@ def _udpipe_sentences(peer, part):
 
 
 def _udpipe_tree(model, sentence):
-    sentence.unlinkAllWords()
+    sentence.unlinkAllNodes()
     model.parse(sentence, model.DEFAULT)
     return [(word.head, word.deprel) for word in sentence.words][1:]

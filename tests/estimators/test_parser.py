@@ -1,6 +1,8 @@
 import itertools
+import json
 import pickle
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -131,6 +133,23 @@ def test_words_in_other_forms(parser):
     np.testing.assert_array_equal(*map(np.hstack, map(parser.predict_confidence, (given, X))))
     with pytest.warns(UserWarning, match="trained with upos, which these words lack"):
         parser.predict([[{"form": "n1"}]])
+
+
+def test_empty_strings_are_absent_and_features_may_be_sets():
+    def reshaped(word):
+        feats = {"Case": {word["feats"][5:]}} if word["feats"] != "_" else ""
+        return word | {"lemma": "", "xpos": "", "feats": feats}
+
+    given = [list(map(reshaped, words)) for words in X]
+    assert DependencyParser().fit(given, y).objective_ == DependencyParser().fit(X, y).objective_
+
+
+def test_the_saved_model_still_gives_its_confidences():
+    """It fixes the hashes, and the meaning of every attribute and context."""
+    path = Path(__file__).parent.parent / "saved_models" / "v1-parser.json"
+    recorded = json.loads(path.read_text("utf-8"))
+    found = load(path.with_suffix(".model")).predict_confidence(recorded["X"])
+    np.testing.assert_allclose(np.hstack(found), recorded["confidences"], atol=1e-9)
 
 
 def test_gold_fields_among_the_words_are_never_read(parser):

@@ -145,9 +145,8 @@ class DependencyParser(SiteCosts, Alternatives):
         """For each word, the probability that `predict` gives it the right head and relation."""
         model = self._fitted_model()
         data = model.dataset(Sentences(X))
-        return arc_probabilities(data, model.weights, self.n_jobs, model.decode(data, self.n_jobs))[
-            1
-        ]
+        outputs = model.decode(data, self.n_jobs)
+        return arc_probabilities(data, model.weights, self.n_jobs, outputs)[1]
 
     @available_if(is_probabilistic)
     def log_probability(self, X: Any, y: Any) -> NDArray[np.float64]:

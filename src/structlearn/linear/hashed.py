@@ -28,6 +28,7 @@ SIDED, GRADED, EACH_BETWEEN = 0, 1, 2
 for the side and the length. The last kind is repeated for each bit in the context's upper half."""
 SIDE_BITS, LENGTH_BITS = 2, 4
 """The lowest fields of a context: 1 to 3 for the side, then 4 to 15 for side and length."""
+_SIDE_MASK, _LENGTH_MASK = 2**SIDE_BITS - 1, 2**LENGTH_BITS - 1
 _READ, _ADD, _TAKE = 0, 1, 2
 """What a visit does with the weights of each feature, so that features are listed in one place."""
 
@@ -74,9 +75,8 @@ def _keys(term: HashedTerm, example: int, word: int, head: int) -> tuple[Ints, I
 
 
 @inlined
-def _hash(templates: Longs, at: int, head: Ints, dependent: Ints, context: int) -> int:
-    pair = (head[templates[at]] << 32) + dependent[templates[at + 1]]
-    return scramble(scramble(pair) + ((context & templates[at + 2]) << 16) + at)
+def _hash(head: int, dependent: int, context: int, template: int) -> int:
+    return scramble(scramble((head << 32) + dependent) + (context << 16) + template)
 
 
 class ArcTerm(HashedTerm):
@@ -108,31 +108,49 @@ def _visit_arcs(
     parts: Floats,
     gradient: SparseGradient,
 ) -> None:
-    n = term.word_starts[example + 1] - term.word_starts[example]
-    templates, contexts = term.templates, term.contexts[term.context_starts[example] :]
+    """A template at a time over all of a word's heads: in so short a loop, cache misses overlap."""
+    first, width, keys = term.word_starts[example], term.n_columns, term.keys
+    n, templates, root = term.word_starts[example + 1] - first, term.templates, len(keys) - width
     mask, offset = (term.row_mask + 1) * LANES - 1, term.first_weight
-    for arc in range(n * n):
-        amount, context, score = scale * parts[arc], contexts[arc], 0.0
-        if action != _READ and amount == 0:
-            continue
-        head, dependent = _keys(term, example, arc // n, arc % n)
-        side, length = context & (1 << SIDE_BITS) - 1, context >> SIDE_BITS & (1 << LENGTH_BITS) - 1
-        for at in range(0, len(templates), TEMPLATE_SIZE):
-            code, kind = _hash(templates, at, head, dependent, context), templates[at + 3]
-            if kind == GRADED:
-                score += _touch(
-                    action, weights, code & mask ^ length, amount, shrink, gradient, offset
-                )
-            between = context >> 32 if kind == EACH_BETWEEN else 1
-            while between:
-                slot = (
-                    scramble(code + (between & -between)) if kind == EACH_BETWEEN else code
-                ) & mask
-                score += _touch(action, weights, slot, amount, shrink, gradient, offset)
-                score += _touch(action, weights, slot ^ side, amount, shrink, gradient, offset)
-                between &= between - 1
-        if action == _READ:
-            parts[arc] += scale * score
+    for word in range(n):
+        own, contexts = parts[word * n :], term.contexts[term.context_starts[example] + word * n :]
+        low, high = (0, n) if action == _READ else _nonzero_range(own[:n])
+        for at in range(0, len(templates) if low < high else 0, TEMPLATE_SIZE):
+            column, fields, kind = templates[at], templates[at + 2], templates[at + 3]
+            dependent = keys[(first + word) * width + templates[at + 1]]
+            for head in range(low, high):
+                amount, context, score = scale * own[head], contexts[head], 0.0
+                if action != _READ and amount == 0:
+                    continue
+                key = keys[(root if head == word else (first + head) * width) + column]
+                code, side = _hash(key, dependent, context & fields, at), context & _SIDE_MASK
+                if kind == EACH_BETWEEN:
+                    between = context >> 32
+                    while between:
+                        slot = scramble(code + (between & -between)) & mask
+                        score += _touch(action, weights, slot, amount, shrink, gradient, offset)
+                        slot ^= side
+                        score += _touch(action, weights, slot, amount, shrink, gradient, offset)
+                        between &= between - 1
+                else:
+                    slot = code & mask
+                    score = _touch(action, weights, slot, amount, shrink, gradient, offset)
+                    score += _touch(action, weights, slot ^ side, amount, shrink, gradient, offset)
+                    if kind == GRADED:
+                        slot ^= context >> SIDE_BITS & _LENGTH_MASK
+                        score += _touch(action, weights, slot, amount, shrink, gradient, offset)
+                if action == _READ:
+                    own[head] += scale * score
+
+
+@inlined
+def _nonzero_range(values: Floats) -> tuple[int, int]:
+    low, high = 0, len(values)
+    while low < high and values[low] == 0:
+        low += 1
+    while low < high and values[high - 1] == 0:
+        high -= 1
+    return low, high
 
 
 @inlined
@@ -203,7 +221,8 @@ def _visit_rows(
             # Column 0 is the empty key, so a role takes the templates about its own word.
             if term.n_roles and not templates[at if is_head else at + 1]:
                 continue
-            first = (_hash(templates, at, head, dependent, context) & mask) * stride
+            keys = head[templates[at]], dependent[templates[at + 1]]
+            first = (_hash(keys[0], keys[1], context & templates[at + 2], at) & mask) * stride
             for column in range(0, stride, LANES):
                 place = first + column
                 if action == _READ:

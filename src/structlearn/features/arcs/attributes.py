@@ -3,7 +3,7 @@
 import functools
 import operator
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -33,7 +33,7 @@ _EXAMPLE = '{"form": "dogs", "upos": "NOUN"}'
 
 def code(text: str) -> int:
     """0 for a value that is absent."""
-    return 0 if text == _ABSENT else zlib.crc32(text.encode(errors="surrogatepass"), 1)
+    return 0 if text in (_ABSENT, "") else zlib.crc32(text.encode(errors="surrogatepass"), 1)
 
 
 class Words:
@@ -98,9 +98,8 @@ class Words:
         return found
 
     def _last_before(self, tags: list[str]) -> NDArray[np.int64]:
-        return np.maximum.accumulate(np.append(-1, np.where(self._is(tags), self._positions, -1)))[
-            :-1
-        ]
+        places = np.where(self._is(tags), self._positions, -1)
+        return np.maximum.accumulate(np.append(-1, places))[:-1]
 
 
 @functools.lru_cache(4096)
@@ -136,6 +135,11 @@ def _field(inputs: Inputs, name: str) -> tuple[list[str], NDArray[np.int64]]:
     return list(numbers), np.fromiter(map(numbers.__getitem__, values), np.int64, len(values))
 
 
+def _joined(value: Any) -> Any:
+    """Some readers of CoNLL-U give a feature's values as a set."""
+    return ",".join(sorted(map(str, value))) if isinstance(value, Set | list | tuple) else value
+
+
 def _as_text(inputs: Inputs, row: int, name: str, value: Any) -> str:
     if isinstance(value, str):
         return value
@@ -143,5 +147,5 @@ def _as_text(inputs: Inputs, row: int, name: str, value: Any) -> str:
         return _ABSENT
     if name == "feats" and isinstance(value, Mapping):
         pairs = sorted(value.items(), key=lambda pair: str(pair[0]).lower())
-        return "|".join(f"{key}={own}" for key, own in pairs) or _ABSENT
+        return "|".join(f"{key}={_joined(own)}" for key, own in pairs)
     raise InputError(f"{inputs.locate(row)}: {name} must be a string, not {describe(value)}")
