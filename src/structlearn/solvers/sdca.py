@@ -123,9 +123,12 @@ class Sdca(DualSolver):
         return Step(value, gap=gap)
 
     def _numbers_of_visits(self) -> Longs:
-        """One on average, and more where the gap is larger."""
-        examples = self.objective.examples
-        needs = np.sqrt(self.distances[examples] * self.objective.sample_weight[examples])
+        """One on average, and more where the gap is larger and a site is cheaper to visit."""
+        examples, data = self.objective.examples, self.objective.data
+        n_sites = data.n_sites[examples]
+        prices = np.maximum(data.structure.operations(n_sites) / n_sites, 1)
+        gaps = self.distances[examples] * self.objective.sample_weight[examples]
+        needs = np.sqrt(gaps * (prices.min() / prices))
         if len(self._gaps) < 2 or not needs.any():
             return np.ones(len(examples), np.int64)
         expected = np.minimum(0.3 + 0.7 * needs / needs.mean(), 4)
