@@ -32,9 +32,9 @@ from structlearn.structures.base import LABEL_BITS, LABEL_MASK
 from structlearn.structures.tree import Tree
 from structlearn.structures.tree.gold import crossing_words, made_projective
 
-_DEFAULT_L2 = {"log": 1.0, "softmax_margin": 3.0, "hinge": 10.0, "ramp": 10.0, "risk": 1.0}
-_DEFAULT_TOL = 0.02
-"""The last digits of the objective would take most of the time, and change no score."""
+_DEFAULT_L2 = {"log": 2.0, "softmax_margin": 3.0, "hinge": 10.0, "ramp": 10.0, "risk": 1.0}
+_CONVEX_TOL, _OTHER_TOL = 0.1, 0.02
+"""Held-out scores level off long before the objective does, unless the start is already good."""
 _MOST_CROSSING = 0.01
 """Up to this share of crossing arcs, projectivity prevents more mistakes than it forces."""
 _WEIGHTS_PER_WORD = 64
@@ -69,7 +69,7 @@ class DependencyParser(SiteCosts, Alternatives):
         data, from 14 to 22.
     tol : float or None, default=None
         Stop when the objective is estimated to be within this fraction of its optimum.
-        None is 0.02.
+        None is 0.1, or 0.02 if the loss is not convex.
 
     Attributes
     ----------
@@ -177,7 +177,8 @@ class DependencyParser(SiteCosts, Alternatives):
 
     def _plan(self, default_l2: float = 1.0, *, incremental: bool = False) -> Plan:
         plan = super()._plan(default_l2, incremental=incremental)
-        return dataclasses.replace(plan, tol=_DEFAULT_TOL if plan.tol is None else plan.tol)
+        tol = _CONVEX_TOL if plan.loss.convex else _OTHER_TOL
+        return dataclasses.replace(plan, tol=tol if plan.tol is None else plan.tol)
 
     def _design(self) -> Design:
         arguments.choice("features", self.features, ["auto"])
