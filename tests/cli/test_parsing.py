@@ -73,4 +73,5 @@ def test_other_mistakes(trained):
         "--template train": "does not apply",
     }.items():
         assert message in trained(f"train train -o other --task parse {option}", code=2).err
-    assert "GridSearchCV" in trained("tune train --task parse", code=2).err
+    for command in ("tune train", "compare train --test model"):
+        assert "GridSearchCV" in trained(f"{command} --task parse", code=2).err
