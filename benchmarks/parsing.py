@@ -1,4 +1,4 @@
-"""Dependency parsing with gold tags and default settings, and the time that UDPipe takes to train."""
+"""Dependency parsing with gold tags and default settings, and UDPipe's time to train."""
 
 import resource
 import tempfile

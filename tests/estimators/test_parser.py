@@ -114,7 +114,7 @@ def test_probabilities_are_those_of_all_the_trees(parser, decode):
 
 
 def test_empty_and_one_word_sentences_and_batches(parser):
-    batch = [[], [WORD], X[0], [], X[1]]
+    batch = [[], [{"form": "v1", "upos": "VERB"}], X[0], [], X[1]]
     assert parser.predict(batch) == [parser.predict([words])[0] for words in batch]
     assert parser.predict(batch)[:2] == [[], [(0, "root")]]
     assert [own.shape for own in parser.predict_proba(batch[:2])] == [(0, 1), (1, 2)]

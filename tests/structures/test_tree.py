@@ -153,7 +153,9 @@ def test_crossing_arcs_are_found_and_as_few_as_possible_are_moved():
     starts = np.arange(0, trees.size + 1, 5)
     expected = [crosses(heads, word + 1) for heads in trees.tolist() for word in range(5)]
     assert crossing_words(trees.ravel(), starts).tolist() == expected
-    for before, after in zip(trees, made_projective(trees.ravel(), starts).reshape(-1, 5)):
+    for before, after in zip(
+        trees, made_projective(trees.ravel(), starts).reshape(-1, 5), strict=True
+    ):
         assert after.tolist() in projective.tolist()
         same_root = projective[projective[:, before.argmin()] == 0]
         assert (before == after).sum() == (same_root == before).sum(axis=1).max()

@@ -16,7 +16,7 @@ Tables = list[NDArray[np.float64]]
 def arc_probabilities(
     data: Dataset, weights: Floats, n_jobs: int | None, outputs: Ints | None = None
 ) -> tuple[Tables, Tables]:
-    """For each sentence, the probabilities [word, head], and those of the outputs' labelled arcs."""
+    """For each sentence, probabilities [word, head], and those of the outputs' labelled arcs."""
     starts, n_words = starts_of(data.n_sites * (data.n_sites + 1)), data.site_starts[-1]
     heads, chosen = np.zeros(starts[-1]), np.zeros(n_words)
     codes = np.zeros(n_words, np.int32) if outputs is None else outputs

@@ -2,7 +2,7 @@
 
 The determinant is found by removing one word at a time, and rerouting the paths through it. Each
 pivot is a sum of weights (Grassmann, Taksar and Heyman, 1985), so nothing cancels, and the same
-steps work on logarithms. Leaving the root out of all pivots but the last counts trees with one root.
+steps work on logarithms. Leaving the root out of all pivots but the last allows only one root.
 """
 
 import math
