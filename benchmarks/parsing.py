@@ -1,4 +1,4 @@
-"""Dependency parsing with gold tags and default settings, and the time that UDPipe takes to train."""
+"""Dependency parsing with gold tags and default settings, and UDPipe's time to train."""
 
 import resource
 import tempfile
@@ -69,6 +69,6 @@ def _udpipe_sentences(peer, part):
 
 
 def _udpipe_tree(model, sentence):
-    sentence.unlinkAllWords()
+    sentence.unlinkAllNodes()
     model.parse(sentence, model.DEFAULT)
     return [(word.head, word.deprel) for word in sentence.words][1:]
