@@ -44,6 +44,10 @@ class Encoder:
     def column_names(self, half: str) -> list[str]:
         return [f"x{column}" for column in range(self.widths()[half])]
 
+    def names_at(self, half: str, columns: list[int]) -> list[str]:
+        """Some of `column_names`. An encoder that may have millions makes only these."""
+        return list(map(self.column_names(half).__getitem__, columns))
+
     def without_unused(self, used: NDArray[np.bool_]) -> tuple[Self, NDArray[np.bool_]]:
         """An encoder that may have forgotten the unused sparse columns, and which it has kept."""
         return self, np.ones_like(used)
@@ -68,6 +72,11 @@ class NamingEncoder(Encoder):
 
     def column_names(self, half: str) -> list[str]:
         return list(map(self.vocabulary.name, range(self.vocabulary.size)))
+
+    def names_at(self, half: str, columns: list[int]) -> list[str]:
+        if half != "sparse":
+            return super().names_at(half, columns)
+        return list(map(self.vocabulary.name, columns))
 
     def without_unused(self, used: NDArray[np.bool_]) -> tuple[Self, NDArray[np.bool_]]:
         return type(self)(**self.state() | {"names": self.vocabulary.subset(used).packed()}), used

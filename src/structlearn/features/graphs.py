@@ -179,6 +179,11 @@ class GraphEncoder(Encoder):
             return [f"edge feature {column}" for column in range(self.edge_width)]
         return self.inner.column_names(half)
 
+    def names_at(self, half: str, columns: list[int]) -> list[str]:
+        if half == PAIRS:
+            return super().names_at(half, columns)
+        return self.inner.names_at(half, columns)
+
     def without_unused(self, used: NDArray[np.bool_]) -> tuple[Self, NDArray[np.bool_]]:
         inner, kept = self.inner.without_unused(used)
         return type(self)(inner, self.edge_width, self.non_negative), kept

@@ -37,6 +37,9 @@ class RescaledEncoder(Encoder):
     def column_names(self, half: str) -> list[str]:
         return self.inner.column_names(half)
 
+    def names_at(self, half: str, columns: list[int]) -> list[str]:
+        return self.inner.names_at(half, columns)
+
     def without_unused(self, used: NDArray[np.bool_]) -> tuple[Self, NDArray[np.bool_]]:
         if self.scaling == "unit":  # A word with no weight still counts in a row's length.
             return super().without_unused(used)

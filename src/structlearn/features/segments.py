@@ -84,12 +84,16 @@ class SegmentEncoder(Encoder):
         return self.inner.widths() | {"sparse": len(self.of_spans)}
 
     def column_names(self, half: str) -> list[str]:
+        return self.names_at(half, list(range(self.widths()[half])))
+
+    def names_at(self, half: str, columns: list[int]) -> list[str]:
         if half != "sparse":
-            return self.inner.column_names(half)
-        names = np.empty(len(self.of_spans), object)
-        names[self.of_spans] = list(map(self.vocabulary.name, range(self.vocabulary.size)))
+            return self.inner.names_at(half, columns)
+        names, of_spans = np.empty(len(columns), object), self.of_spans[columns]
+        n_spans = np.flatnonzero(self.of_spans).searchsorted(columns)
+        names[of_spans] = list(map(self.vocabulary.name, n_spans[of_spans]))
         if half in self.inner.widths():
-            names[~self.of_spans] = self.inner.column_names(half)
+            names[~of_spans] = self.inner.names_at(half, (columns - n_spans)[~of_spans].tolist())
         return names.tolist()
 
     def without_unused(self, used: NDArray[np.bool_]) -> tuple[Self, NDArray[np.bool_]]:

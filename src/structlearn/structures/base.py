@@ -93,6 +93,23 @@ class Structure(Record):
         named = np.array(labels, object)[codes].tolist()
         return [named[start:end] for start, end in itertools.pairwise(site_starts.tolist())]
 
+    def column_labels(self, group: str, column: int, labels: Sequence[Any]) -> tuple[Any, ...]:
+        """For explanations: the label, or the pair of them, that a group's column stands for."""
+        return (labels[column],)
+
+    def tied_part(
+        self, group: str, row: int, column: int, labels: Sequence[Any]
+    ) -> tuple[Any, tuple[Any, ...]]:
+        """The name and labels of a part of a tied group: by default, a transition or a boundary."""
+        own = self.column_labels(group, column, labels)
+        if self.groups()[group].rows_are_labels:
+            return "(transition)", (labels[row], *own)
+        return ("(start)", "(end)")[row], own
+
+    def row_sites(self, group: str, row: int, edges: Ints | None) -> tuple[int, ...]:
+        """The sites that a row of an untied group is about, in an example with these edges."""
+        return (row,)
+
     def label_row(self) -> Floats:
         return np.where(np.arange(self.stride) < self.n_labels, 0.0, -np.inf)
 

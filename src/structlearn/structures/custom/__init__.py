@@ -81,6 +81,12 @@ class Custom(Structure):
     def to_outputs(self, codes: Ints, site_starts: Longs, labels: Sequence[Any]) -> list[Any]:
         return [self.examples.outputs[handle].value for handle in codes.tolist()]
 
+    def tied_part(
+        self, group: str, row: int, column: int, labels: Sequence[Any]
+    ) -> tuple[Any, tuple[Any, ...]]:
+        names = self.examples.columns.names
+        return names[column] if names else f"x{column}", ()
+
     def shapes(self, n_sites: Longs, links: Links | None) -> tuple[Ints, Longs]:
         """One site, then the example's number."""
         shapes = np.column_stack((n_sites, np.arange(len(n_sites)))).astype(np.int32)

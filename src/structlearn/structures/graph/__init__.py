@@ -1,6 +1,7 @@
 """One label for each node of a graph, with scores for the labels at the two ends of each edge."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,16 @@ class Pairwise(PairParts):
         columns, exists = np.empty(earlier.n_pair_parts, np.int32), earlier.pair_parts >= 0
         columns[earlier.pair_parts[exists]] = own[exists]
         return columns
+
+    def column_labels(self, group: str, column: int, labels: Sequence[Any]) -> tuple[Any, ...]:
+        if group != PAIRS:
+            return (labels[column],)
+        first, second = divmod(int(np.argmax(self.pair_parts == column)), self.n_labels)
+        return labels[first], labels[second]
+
+    def row_sites(self, group: str, row: int, edges: Ints | None) -> tuple[int, ...]:
+        assert edges is not None
+        return tuple(edges[2 * row : 2 * row + 2].tolist()) if group == PAIRS else (row,)
 
     def shapes(self, n_sites: Longs, links: Links | None) -> tuple[Ints, Longs]:
         assert links is not None

@@ -38,6 +38,15 @@ class Multilabel(Pairwise):
     def columns_from(self, earlier: Structure, group: str, labels: Ints) -> Ints:
         return np.arange(self.groups()[group].width, dtype=np.int32)
 
+    def column_labels(self, group: str, column: int, labels: Sequence[Any]) -> tuple[Any, ...]:
+        return ("{}={}".format(*divmod(column, self.stride)),)
+
+    def tied_part(
+        self, group: str, row: int, column: int, labels: Sequence[Any]
+    ) -> tuple[Any, tuple[Any, ...]]:
+        values = super().column_labels(group, column, labels)
+        return "(pair)", tuple(map("{}={}".format, self.edges[row], values))
+
     def shapes(self, n_sites: Longs, links: Links | None) -> tuple[Ints, Longs]:
         starts = np.arange(len(n_sites) + 1, dtype=np.int64) * len(self.edges)
         return super().shapes(n_sites, Links(np.tile(self.edges.ravel(), len(n_sites)), starts))

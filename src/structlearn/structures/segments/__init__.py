@@ -87,6 +87,14 @@ class Segments(SegmentParts):
         spans = list(zip(*(column.tolist() for column in columns), strict=True))
         return [spans[start:end] for start, end in itertools.pairwise(cuts.tolist())]
 
+    def row_sites(self, group: str, row: int, edges: Ints | None) -> tuple[int, ...]:
+        if group != SPANS:
+            return (row,)
+        # The inverse of `span_row`. The first tokens end fewer spans than `max_length`.
+        short = min((math.isqrt(8 * row + 1) - 1) // 2, self.max_length)
+        later, before = divmod(row - short * (short + 1) // 2, self.max_length)
+        return tuple(range(short + later - before, short + later + 1))
+
     def shapes(self, n_sites: Longs, links: Links | None) -> tuple[Ints, Longs]:
         if len(n_sites):
             check_room(self, int(n_sites.argmax()), int(n_sites.max()))
