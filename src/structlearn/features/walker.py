@@ -13,6 +13,7 @@ from structlearn.limits import MAX_NESTING, MAX_VALUE
 DONE, FULL, UNUSUAL = range(3)
 _COLON = ord(":")
 _NUMBERS = (float, bool, int, np.float64, np.float32, np.bool_, np.int64, np.int32, np.uint8)
+_QUANTISED = (np.float16, np.int8)
 
 
 class Walker(Record):
@@ -20,8 +21,9 @@ class Walker(Record):
 
     tokens_address: int
     number_types: Longs
-    array_type: int
+    array_types: Longs
     numeric_dtypes: Longs
+    """Their classes, since an unpickled array has a dtype object of its own."""
     status: int
     prefix: Bytes
     """The keys that lead to the value being read, each followed by a colon."""
@@ -35,8 +37,10 @@ class Walker(Record):
         super().__init__(
             tokens_address=id(tokens),
             number_types=np.array([id(kind) for kind in _NUMBERS], np.int64),
-            array_type=id(np.ndarray),
-            numeric_dtypes=np.array([id(np.dtype(kind)) for kind in _NUMBERS], np.int64),
+            array_types=np.array([id(np.ndarray), id(np.memmap)], np.int64),
+            numeric_dtypes=np.array(
+                [id(type(np.dtype(kind))) for kind in _NUMBERS + _QUANTISED], np.int64
+            ),
             vectors_address=id(self.vectors),
             n_vectors=np.zeros(len(tokens), np.int64),
         )
@@ -139,11 +143,15 @@ def _is_among(address: int, addresses: Longs) -> bool:
 
 @inlined
 def _is_numeric_array(walker: Walker, value: int, kind: int) -> bool:
-    return kind == walker.array_type and _is_among(py.dtype_of(value), walker.numeric_dtypes)
+    return _is_among(kind, walker.array_types) and _is_among(
+        py.type_of(py.dtype_of(value)), walker.numeric_dtypes
+    )
 
 
 @inlined
 def _starts_with_number(walker: Walker, items: int, flags: int) -> bool:
-    if not flags & py.IS_LIST or py.list_size(items) == 0:
-        return False
-    return _is_among(py.type_of(py.list_item(items, 0)), walker.number_types)
+    if flags & py.IS_LIST and py.list_size(items):
+        return _is_among(py.type_of(py.list_item(items, 0)), walker.number_types)
+    if flags & py.IS_TUPLE and py.tuple_size(items):
+        return _is_among(py.type_of(py.tuple_item(items, 0)), walker.number_types)
+    return False
