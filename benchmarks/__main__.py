@@ -5,6 +5,7 @@ import sys
 from benchmarks import (
     accuracy,
     crfsuite,
+    embeddings,
     feedback,
     graphs,
     parsing,
@@ -30,6 +31,7 @@ CASES = {
         parsing.udpipe,
         segments.citations,
         feedback.feedback,
+        embeddings.embeddings,
     )
 }
 

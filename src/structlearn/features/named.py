@@ -18,6 +18,9 @@ from structlearn.features.walker import UNUSUAL, Walker
 from structlearn.limits import MAX_NESTING, MAX_VALUE
 from structlearn.linear.rows import Rows
 
+_VALUES_AT_ONCE = 1 << 16
+"""Vectors are gathered and checked in blocks that stay in the cache, so memory is written once."""
+
 
 class NamedEncoder(NamingEncoder):
     kind = "named"
@@ -78,12 +81,19 @@ class NamedEncoder(NamingEncoder):
             np.repeat(np.arange(len(walker.tokens)), walker.n_vectors),
             np.array(keys, object),
         )
-        blocks = []
+        dense, start = np.zeros((len(walker.tokens), self.widths()["dense"])), 0
         for key, width in self.vectors.items():
-            chosen = keys == np.array(key, object)
-            blocks.append(np.zeros((len(walker.tokens), width)))
-            blocks[-1][rows[chosen]] = _stack(vectors[chosen], width, key, rows[chosen], inputs)
-        return np.hstack(blocks)
+            chosen, step = (
+                np.flatnonzero(keys == np.array(key, object)),
+                _VALUES_AT_ONCE // (width + 1) + 1,
+            )
+            for first in range(0, len(chosen), step):
+                own = chosen[first : first + step]
+                dense[rows[own], start : start + width] = _stack(
+                    vectors[own], width, key, rows[own], inputs
+                )
+            start += width
+        return dense
 
 
 def _stack(vectors: NDArray[Any], width: int, key: str, rows: Longs, inputs: Inputs) -> Any:
@@ -134,6 +144,8 @@ def _plain_dict(mapping: Mapping[Any, Any], where: str, path: tuple[str, ...]) -
             plain[key] = float(value)
         elif not np.iterable(value):
             raise InputError(f"{here}: the value is {describe(value)}, and {VALID_VALUES}")
+        elif not path and (array := _as_numeric_array(value)) is not None:
+            plain[key] = array
         elif isinstance(value, Set) or all(isinstance(item, str | bytes) for item in value):
             plain[key] = _plain_names(value, here)
         elif path:
@@ -143,9 +155,20 @@ def _plain_dict(mapping: Mapping[Any, Any], where: str, path: tuple[str, ...]) -
     return plain
 
 
+def _as_numeric_array(value: Any) -> Any:
+    """A series, a tensor or an array, without a step in Python for each element. Else None."""
+    array = np.asarray(value) if hasattr(value, "__array__") else None
+    if array is None or array.dtype.kind not in "biuf" or array.ndim != 1 or not array.size:
+        return None
+    return array.astype(np.float64)
+
+
 def _plain_vector(vector: Any, where: str) -> list[float]:
     items = list(vector)
-    if not all(isinstance(item, numbers.Real | np.bool_ | None) for item in items):
+    kinds = set(map(type, items))
+    if kinds == {float}:
+        return items
+    if not all(issubclass(kind, numbers.Real | np.bool_ | None) for kind in kinds):
         raise InputError(f"{where}: {describe(vector)} is neither all numbers nor all strings")
     return [float(item) if item is not None and _in_range(item) else np.nan for item in items]
 
