@@ -2,6 +2,13 @@
 
 from structlearn.metrics.classification import classification_scores
 from structlearn.metrics.parsing import attachment_scores
+from structlearn.metrics.scorers import TaggingScorer
 from structlearn.metrics.tagging import tagging_scores, token_accuracy
 
-__all__ = ["attachment_scores", "classification_scores", "tagging_scores", "token_accuracy"]
+__all__ = [
+    "TaggingScorer",
+    "attachment_scores",
+    "classification_scores",
+    "tagging_scores",
+    "token_accuracy",
+]
