@@ -1,0 +1,145 @@
+"""An output's score as a sum of shares.
+
+The score is theta . mu, and each part of theta is a row of features times a column of weights.
+So a share is a part's entry of mu, times one feature's value, times one weight.
+"""
+
+import functools
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from structlearn._kernels.arrays import Floats, Ints, aligned_zeros
+from structlearn.errors import InputError
+from structlearn.explaining.results import Explanation, Share
+from structlearn.explaining.tables import NamedTable, named_tables
+from structlearn.features.expansion import TemplateEncoder
+from structlearn.features.inputs import Inputs, Items
+from structlearn.features.templates import columns_of
+from structlearn.model import Model
+from structlearn.objective.dataset import Dataset, rows_by_group
+from structlearn.structures.graph.parts import PAIRS
+
+
+class Explainer:
+    """Explains outputs of any of these examples, which it encodes once."""
+
+    def __init__(self, model: Model, inputs: Inputs) -> None:
+        self._model, self._inputs, self._tables = model, inputs, named_tables(model)
+        rows = model.encoder.encode(inputs)
+        self._data, self._edges = Dataset(model.structure, model.layout, rows), rows.edges
+        self._rows = rows_by_group(model.structure, rows)
+        self._sparse = {
+            group: own.sparse.to_matrix() for group, own in self._rows.items() if own.sparse
+        }
+
+    @functools.cached_property
+    def _predictions(self) -> Ints:
+        return self._model.decode(self._data, 1)
+
+    @functools.cached_property
+    def _words(self) -> list[str]:
+        """Ready-made features come with no text."""
+        encoder: Any = self._model.encoder
+        while hasattr(encoder, "inner"):
+            encoder = encoder.inner
+        if not isinstance(encoder, TemplateEncoder):
+            return []
+        return encoder.cells(self._inputs, columns_of(encoder.templates)[0])
+
+    def explain(
+        self, example: int, top: int, output: Ints | None = None, against: Ints | None = None
+    ) -> Explanation:
+        """The outputs are codes. By default, the prediction is explained."""
+        sites = slice(*self._data.site_starts[example : example + 2])
+        output = self._predictions[sites] if output is None else output
+        theta, mu = (aligned_zeros(int(self._data.linear_map.sizes[example])) for _ in range(2))
+        self._data.linear_map.scores(example, self._model.weights, 1.0, 0.0, theta)
+        score = self._add_parts(example, output, theta, 1.0, mu)
+        if against is not None:
+            score -= self._add_parts(example, against, theta, -1.0, mu)
+        parts = self._by_group(example, mu)
+        shares = [
+            share
+            for table in self._tables
+            for share in self._shares(table, example, parts[table.group])
+        ]
+        return Explanation(
+            output=self._as_given(output),
+            against=None if against is None else self._as_given(against),
+            score=score,
+            shares=sorted(shares, key=lambda share: -abs(share.share)),
+            words=self._words[sites],
+            top=top,
+        )
+
+    def _add_parts(
+        self, example: int, output: Ints, theta: Floats, scale: float, mu: Floats
+    ) -> float:
+        if not len(output):
+            return 0.0
+        shape = self._data.shapes[slice(*self._data.shape_starts[example : example + 2])]
+        score = self._model.structure.add_parts(shape, output, theta, scale, mu)
+        if score == -math.inf:
+            raise InputError(
+                f"the model can never give {self._as_given(output)!r}, so it has no score"
+            )
+        return score
+
+    def _as_given(self, output: Ints) -> Any:
+        starts = np.array([0, len(output)])
+        return self._model.structure.to_outputs(output, starts, self._model.labels)[0]
+
+    def _by_group(self, example: int, mu: Floats) -> dict[str, NDArray[np.float64]]:
+        """Matrices [row, column]."""
+        groups = self._model.structure.groups()
+        offsets = self._data.linear_map.offsets.reshape(-1, len(groups) + 1)[example]
+        return {
+            name: own.reshape(-1, len(group.blank))[:, : group.width]
+            for (name, group), own in zip(groups.items(), np.split(mu, offsets[1:-1]), strict=True)
+        }
+
+    def _shares(self, table: NamedTable, example: int, mu: NDArray[np.float64]) -> Iterator[Share]:
+        rows, columns = mu.nonzero()
+        if table.kind == "tied":
+            for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
+                value, weight = float(mu[row, column]), float(table.matrix[row, column])
+                if weight:
+                    name, labels = table.tied_part(row, column)
+                    yield Share(table.group, (), name, labels, value, weight, value * weight)
+            return
+        own = self._rows[table.group]
+        matrix: Any = self._sparse[table.group] if table.kind == "sparse" else own.dense
+        entries = sparse.coo_array(matrix[own.example_starts[example] + rows])
+        if not entries.nnz:
+            return
+        weights = table.matrix[entries.col, columns[entries.row]]
+        kept = weights != 0
+        values = entries.data * mu[rows, columns][entries.row]
+        sites = [self._sites(table.group, example, row) for row in rows.tolist()]
+        names, labels_of = (
+            table.features(entries.col[kept].tolist()),
+            list(map(table.labels, columns.tolist())),
+        )
+        for part, name, value, weight in zip(
+            entries.row[kept].tolist(),
+            names,
+            values[kept].tolist(),
+            weights[kept].tolist(),
+            strict=True,
+        ):
+            yield Share(
+                table.group, sites[part], name, labels_of[part], value, weight, value * weight
+            )
+
+    def _sites(self, group: str, example: int, row: int) -> tuple[int, ...]:
+        if isinstance(self._inputs, Items):
+            return ()
+        edges = self._edges
+        if edges is not None:
+            edges = edges[2 * self._rows[PAIRS].example_starts[example] :]
+        return self._model.structure.row_sites(group, row, edges)
