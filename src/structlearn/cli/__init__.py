@@ -5,11 +5,13 @@ import os
 import sys
 import warnings
 
-from structlearn.cli import compare, tune
+from structlearn.cli import compare, explain, tune
 from structlearn.cli.app import app
 from structlearn.cli.messages import say
 from structlearn.errors import InputError
 
+app.command()(explain.inspect)
+app.command()(explain.explain)
 app.command()(tune.tune)
 app.command()(compare.compare)
 

@@ -2,10 +2,7 @@
 
 import sys
 
-
-def printable(value: object) -> str:
-    """Users' text with control characters spelt out, so that it cannot steer a terminal."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value))
+from structlearn._text import printable as printable
 
 
 def say(message: str) -> None:

@@ -17,6 +17,7 @@ from structlearn._kernels.arrays import Ints
 from structlearn.errors import InputError
 from structlearn.estimators import arguments
 from structlearn.estimators.costs import by_labels, check_cost, cost_matrix, is_named
+from structlearn.estimators.explaining import Explaining
 from structlearn.features.inputs import Inputs
 from structlearn.features.kernel import Kernel
 from structlearn.features.labels import Label, distinct_labels, number_labels
@@ -41,7 +42,7 @@ def is_probabilistic(estimator: Any) -> bool:
     return True
 
 
-class ModelEstimator(BaseEstimator):
+class ModelEstimator(Explaining, BaseEstimator):
     _saved_as: ClassVar[str]
     """The class that `load` gives back, also for a user's subclass."""
     _saved_attributes: ClassVar[tuple[str, ...]] = ()

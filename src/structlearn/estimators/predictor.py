@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.metaestimators import available_if
 
-from structlearn._kernels.arrays import Floats
+from structlearn._kernels.arrays import Floats, Ints
 from structlearn.errors import InputError
 from structlearn.estimators import arguments, custom_models
 from structlearn.estimators.alternatives import Alternatives
@@ -181,6 +181,9 @@ class StructuredPredictor(Alternatives, TrainedEstimator):
 
     def _read(self, X: Any, y: Any, suffix: str = "", *, reset: bool = False) -> Labelled:
         return _Data(Objects(X, f"X{suffix}"), Objects(y, f"y{suffix}"))
+
+    def _codes_of(self, model: Model, batch: Any, y: Any) -> Ints:
+        return own_part(model).examples.set_gold([y])
 
     def _design(self) -> Design:
         return Design(lambda n_labels: Custom(n_labels, 1))
