@@ -51,3 +51,7 @@ def test_a_bad_value_in_a_later_block_is_located():
     table[650, 7] = np.nan
     with pytest.raises(ValueError, match=r"token 650, feature 'v'\[7\]"):
         encode([{"v": row} for row in table])
+
+
+def test_half_precision_numbers_raise_no_warning():
+    assert encode([{"length": np.float16(2), "v": [np.float16(3)]}]).tolist() == [[3]]

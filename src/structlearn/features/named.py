@@ -174,7 +174,8 @@ def _plain_vector(vector: Any, where: str) -> list[float]:
 
 
 def _in_range(number: Any) -> bool:
-    return -MAX_VALUE <= number <= MAX_VALUE
+    # Compared as it is, a half-precision number would make the limit overflow.
+    return abs(number.item() if isinstance(number, np.generic) else number) <= MAX_VALUE
 
 
 def _plain_names(names: Any, where: str) -> list[str]:
