@@ -32,6 +32,7 @@ def compare(
     X_test: Any,
     y_test: Any,
     *,
+    sample_weight: Any = None,
     X_val: Any = None,
     y_val: Any = None,
     cv: float = 0.2,
@@ -49,6 +50,8 @@ def compare(
     estimator : SequenceTagger or LinearClassifier
         It gives the features and the shared arguments, and is left as it is.
     X, y, X_test, y_test : the training and the test data
+    sample_weight : array or None, default=None
+        A weight for each example of `X`, in training. Scores count all examples alike.
     X_val, y_val : a dev set to tune on, optional
     cv : int or float, default=0.2
         Without a dev set: the share of `X` to hold out once, or a number of folds.
@@ -73,7 +76,7 @@ def compare(
     rng = arguments.generator(random_state)
     train = checked_examples(
         X, y, flat=is_classifier(estimator), spans=isinstance(estimator, Segmenter)
-    )
+    ).weighted(sample_weight)
     test = checked_examples(X_test, y_test, flat=train.flat, spans=train.spans, role="test")
     splits = make_splits(train, X_val, y_val, cv, rng)
     _check_test(test, train, splits)

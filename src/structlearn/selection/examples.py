@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import joblib
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from structlearn.errors import InputError
+from structlearn.estimators import arguments
 from structlearn.estimators.labelled import Labelled
 from structlearn.features.inputs import Items, Sequences, describe
 from structlearn.features.labels import distinct_labels
@@ -27,6 +28,7 @@ class Examples:
     y: list[Any]
     flat: bool
     """One label an example, not a sequence of them."""
+    weights: NDArray[np.float64] | None = None
     spans: ClassVar[bool] = False
 
     def __len__(self) -> int:
@@ -46,7 +48,17 @@ class Examples:
         return self.labels
 
     def take(self, rows: Rows) -> Self:
-        return type(self)(_take(self.X, rows), _take(self.y, rows), self.flat)
+        weights = None if self.weights is None else self.weights[rows]
+        return type(self)(_take(self.X, rows), _take(self.y, rows), self.flat, weights)
+
+    def weighted(self, sample_weight: Any) -> Self:
+        if sample_weight is None:
+            return self
+        return replace(self, weights=arguments.sample_weights(sample_weight, len(self)))
+
+    def fit(self, estimator: Any) -> None:
+        weights = {} if self.weights is None else {"sample_weight": self.weights}
+        estimator.fit(self.X, self.y, **weights)
 
     def same_as(self, other: Self) -> bool:
         return self.y == other.y and joblib.hash(self.X) == joblib.hash(other.X)

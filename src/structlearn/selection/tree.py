@@ -18,13 +18,13 @@ class FeatureTree(ClassifierMixin, BaseEstimator):
         self.min_samples_leaf = min_samples_leaf
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self.features_ = clone(self.features).fit(X, y)
         self.classes_ = self.features_.classes_
         numbers = {label: number for number, label in enumerate(self.classes_)}
         self.tree_ = DecisionTreeClassifier(
             min_samples_leaf=self.min_samples_leaf, random_state=self.random_state
-        ).fit(self._rows(X), [numbers[label] for label in y])
+        ).fit(self._rows(X), [numbers[label] for label in y], sample_weight)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:

@@ -92,7 +92,7 @@ def fit_quietly(model: Any, data: Examples) -> bool:
     """Whether it converged. Warnings about the data are left to the final fit, to come once."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        model.fit(data.X, data.y)
+        data.fit(model)
     return not any(issubclass(warning.category, ConvergenceWarning) for warning in caught)
 
 

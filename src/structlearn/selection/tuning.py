@@ -28,6 +28,7 @@ def tune(
     X: Any,
     y: Any,
     *,
+    sample_weight: Any = None,
     X_val: Any = None,
     y_val: Any = None,
     cv: float = 5,
@@ -48,6 +49,8 @@ def tune(
     estimator : a structlearn estimator
         It gives all other arguments, and is left as it is.
     X, y : the training data
+    sample_weight : array or None, default=None
+        A weight for each example of `X`, in training. Scores count all examples alike.
     X_val, y_val : a dev set, optional
         Never the test set: a score on data that made the choice is too high.
     cv : int or float, default=5
@@ -68,7 +71,7 @@ def tune(
     search = plan_search(estimator, l1, l2)
     data = checked_examples(
         X, y, flat=is_classifier(estimator), spans=isinstance(estimator, Segmenter)
-    )
+    ).weighted(sample_weight)
     splits = make_splits(data, X_val, y_val, cv, arguments.generator(random_state))
     return run_search(search, data, splits, printer(data, wanted=verbose))[0]
 
@@ -92,7 +95,7 @@ def run_search(
     # From a cold start, so that `fit` with these parameters gives the very same model.
     final = clone(search.estimator).set_params(**trials.best)
     started = time.perf_counter()
-    final.fit(data.X, data.y)
+    data.fit(final)
     seconds = time.perf_counter() - started
     result = Tuning(
         estimator=final,
