@@ -5,13 +5,14 @@ import os
 import sys
 import warnings
 
-from structlearn.cli import compare, tune
+from structlearn.cli import compare, convert, tune
 from structlearn.cli.app import app
 from structlearn.cli.messages import say
 from structlearn.errors import InputError
 
 app.command()(tune.tune)
 app.command()(compare.compare)
+app.command()(convert.convert)
 
 
 def main() -> None:

@@ -51,6 +51,8 @@ def train(
     ] = None,
     word_column: WordColumn = None,
     label_column: LabelColumn = None,
+    file_format: options.Format = "auto",
+    label_names: options.LabelNames = None,
     loss: options.Loss = "log",
     solver: options.Solver = "auto",
     solver_options: options.SolverOptions = None,
@@ -80,7 +82,8 @@ def train(
     from structlearn.cli.tasks import Reading, new_task
     from structlearn.cli.training import check_output, run_training
 
-    chosen = new_task(task, Reading(encoding, word_column, label_column), template)
+    reading = Reading(encoding, word_column, label_column, file_format, label_names)
+    chosen = new_task(task, reading, template)
     estimator = configured_estimator(chosen, locals())
     estimator._check_arguments()
     run_training(
@@ -99,16 +102,20 @@ def predict(
     file: File,
     word_column: WordColumn = None,
     label_column: LabelColumn = None,
+    file_format: options.Format = "auto",
+    label_names: options.LabelNames = None,
     jobs: Jobs = None,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Write the input again, with predictions.
 
-    A column file or a table gains a last column. In CoNLL-U they replace the labels' column.
+    A column file or a table gains a last column. JSON Lines gains the key "predicted". In
+    other formats they replace the labels.
     """
     from structlearn.cli.tasks import Reading, saved_task
 
-    task, loaded = saved_task(model, Reading(encoding, word_column, label_column))
+    reading = Reading(encoding, word_column, label_column, file_format, label_names)
+    task, loaded = saved_task(model, reading)
     for text in task.annotate(loaded, file, jobs):
         print(text, end="", flush=True)
 
@@ -120,6 +127,8 @@ def evaluate(
     as_json: options.AsJson = False,
     word_column: WordColumn = None,
     label_column: LabelColumn = None,
+    file_format: options.Format = "auto",
+    label_names: options.LabelNames = None,
     jobs: Jobs = None,
     encoding: Encoding = "utf-8",
 ) -> None:
@@ -127,7 +136,8 @@ def evaluate(
     from structlearn.cli.scores import print_json, print_table
     from structlearn.cli.tasks import Reading, saved_task
 
-    task, loaded = saved_task(model, Reading(encoding, word_column, label_column))
+    reading = Reading(encoding, word_column, label_column, file_format, label_names)
+    task, loaded = saved_task(model, reading)
     (print_json if as_json else print_table)(task.evaluate(loaded, file, jobs))
 
 

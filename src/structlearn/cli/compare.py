@@ -33,6 +33,8 @@ def compare(
     ] = None,
     word_column: WordColumn = None,
     label_column: LabelColumn = None,
+    file_format: shared.Format = "auto",
+    label_names: shared.LabelNames = None,
     l1: Annotated[float, Option("--l1", help="A fixed L1 penalty; L2 is tuned.")] = 0.0,
     cost: shared.Cost = None,
     class_weight: shared.ClassWeights = None,
@@ -59,7 +61,8 @@ def compare(
     from structlearn.selection.families import plan_families
     from structlearn.selection.splits import check_cv, describe_splits
 
-    chosen = new_task(task, Reading(encoding, word_column, label_column), template)
+    reading = Reading(encoding, word_column, label_column, file_format, label_names)
+    chosen = new_task(task, reading, template)
     estimator = configured_estimator(chosen, locals())
     names = None if families is None else [x.strip().replace("-", "_") for x in families.split(",")]
     plan_families(estimator, names)
@@ -67,7 +70,7 @@ def compare(
     check_cv(cv)
     check_files(file, dev, test, template, report)
 
-    X, y = chosen.read(file)
+    X, y, weights = chosen.read_weighted(file)
     X_val, y_val = (None, None) if dev is None else chosen.read(dev)
     X_test, y_test = chosen.read(test)
     if not quiet:
@@ -78,6 +81,7 @@ def compare(
         y,
         X_test,
         y_test,
+        sample_weight=weights,
         X_val=X_val,
         y_val=y_val,
         cv=cv,

@@ -13,11 +13,27 @@ File = Annotated[
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that train wrote.")]
 WordColumn = Annotated[
     str | None,
-    Option(metavar="C", help="The column of words or texts: a number from 0, or a name."),
+    Option(
+        metavar="C", help="The column of words or texts: a number from 0, a name or a JSON key."
+    ),
 ]
 LabelColumn = Annotated[
     str | None,
-    Option(metavar="C", help="The labels' column: a number from 0, or a name such as xpos."),
+    Option(
+        metavar="C", help="The labels' column: a number from 0, a name such as xpos or a JSON key."
+    ),
+]
+Format = Annotated[
+    str,
+    Option(
+        "--format",
+        metavar="NAME",
+        help="Of the input: auto, columns, conllu, crfsuite, svm-hmm or jsonl.",
+    ),
+]
+LabelNames = Annotated[
+    str | None,
+    Option(metavar="NAMES", help="What numbered labels stand for, in order, as in O,B-PER,I-PER."),
 ]
 Encoding = Annotated[str, Option(help="The encoding of the input.")]
 Jobs = Annotated[int | None, Option(min=1, help="Threads.  [default: all cores]")]

@@ -24,13 +24,15 @@ def run_training(
     if dev is not None and not iterative:
         raise InputError("--dev stops training early, so it does not apply with --loss joint")
     tell = (lambda message: None) if quiet else say
-    X, y = task.read(file)
+    X, y, weights = task.read_weighted(file)
     held_out = {} if dev is None else dict(zip(("X_val", "y_val"), task.read(dev), strict=True))
     tell(f"Read {task.describe(y)}.")
     started = time.perf_counter()
     try:
         with show_progress(quiet=quiet) as report:
-            (estimator.set_params(verbose=report) if iterative else estimator).fit(X, y, **held_out)
+            (estimator.set_params(verbose=report) if iterative else estimator).fit(
+                X, y, sample_weight=weights, **held_out
+            )
     except KeyboardInterrupt:
         _keep_unfinished(task, estimator, output)
         raise typer.Exit(_INTERRUPTED) from None

@@ -21,6 +21,8 @@ def tune(
     cv: shared.TuneCv = None,
     word_column: WordColumn = None,
     label_column: LabelColumn = None,
+    file_format: shared.Format = "auto",
+    label_names: shared.LabelNames = None,
     loss: shared.Loss = "log",
     solver: shared.Solver = "auto",
     solver_options: shared.SolverOptions = None,
@@ -55,7 +57,8 @@ def tune(
     from structlearn.selection.search import plan_search
     from structlearn.selection.splits import check_cv, describe_splits
 
-    chosen = new_task(task, Reading(encoding, word_column, label_column), template)
+    reading = Reading(encoding, word_column, label_column, file_format, label_names)
+    chosen = new_task(task, reading, template)
     estimator = configured_estimator(chosen, locals() | {"l1": None, "l2": None})
     search = plan_search(estimator, shared.penalties("--l1", l1), shared.penalties("--l2", l2))
     cv = shared.splitting(cv, dev, default=5)

@@ -40,12 +40,12 @@ def run_tuning(
     quiet: bool,
 ) -> Tuning:
     tell = (lambda message: None) if quiet else say
-    X, y = task.read(file)
+    X, y, weights = task.read_weighted(file)
     X_val, y_val = (None, None) if dev is None else task.read(dev)
     tell(f"Read {task.describe(y)}.")
     data = checked_examples(
         X, y, flat=is_classifier(search.estimator), spans=isinstance(search.estimator, Segmenter)
-    )
+    ).weighted(weights)
     splits = make_splits(data, X_val, y_val, cv, arguments.generator(seed))
     observe = printer(data, wanted=not quiet)
     if output is None:

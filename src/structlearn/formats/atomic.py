@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from structlearn.errors import InputError
@@ -22,15 +23,17 @@ def check_writable(path: Path) -> None:
     probe.unlink()
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes | Iterable[bytes]) -> None:
+    pieces = [data] if isinstance(data, bytes) else data
     if path.exists() and not path.is_file():
-        path.write_bytes(data)  # A device or a pipe must not be replaced by a file.
+        with path.open("wb") as file:  # A device or a pipe must not be replaced by a file.
+            file.writelines(pieces)
         return
     target = path.resolve()
     temporary = _neighbour(target)
     try:
         with temporary.open("xb") as file:
-            file.write(data)
+            file.writelines(pieces)
             file.flush()
             os.fsync(file.fileno())
         if target.exists():

@@ -13,6 +13,7 @@ BLANKS = " \t"
 _DOCUMENT_START = re.compile(r"[ \t]*-DOCSTART-([ \t]|$)")
 # `# sent_id = 7` is no token whatever the separator, even if it has as many words as a row.
 _METADATA = re.compile(r"# ?\w[\w.]*( \w+)? = ")
+_BREAKS_A_CELL = re.compile("[\t\n\r\0]")
 _FOREIGN_SEPARATORS = {",": "commas", ";": "semicolons", "|": "vertical bars"}
 _WORD_HEADINGS = {"word", "words", "token", "tokens", "form", "text"}
 _LABEL_HEADINGS = {"label", "labels", "tag", "tags", "pos", "upos", "ner", "chunk", "entity"}
@@ -80,9 +81,8 @@ class ColumnLayout:
 
     def render(self, sentence: Sentence, labels: Sequence[str], label_column: int) -> str:
         """The sentence with the labels as a new last column. No column is replaced."""
-        separator = " " if self._writes_spaces else "\t"
         rows = zip(sentence.rows, labels, strict=True)
-        return sentence.join(separator.join([*cells, label]) for cells, label in rows)
+        return sentence.join(self.separator.join([*cells, label]) for cells, label in rows)
 
     def check_label(self, label: str) -> None:
         """Refuse a label that would not read back as the same single cell."""
@@ -92,6 +92,11 @@ class ColumnLayout:
                 f"Cannot write the label {label!r}: it holds a space, and spaces separate "
                 f"the columns of {self.name}. Separate them with tabs instead."
             )
+
+    @property
+    def separator(self) -> str:
+        """What is written between cells."""
+        return " " if self._writes_spaces else "\t"
 
     @property
     def _writes_spaces(self) -> bool:
@@ -136,9 +141,14 @@ def split_on_tabs(line: str) -> list[str]:
     return [cell for padded in line.split("\t") if (cell := padded.strip(" "))]
 
 
+def is_cell(text: str) -> bool:
+    """Whether it reads back as it is from between tabs."""
+    return bool(text) and text == text.strip(" ") and not _BREAKS_A_CELL.search(text)
+
+
 def check_label(label: str) -> None:
     """Refuse a label that even a tab-separated file cannot hold."""
-    if not label or label != label.strip(" ") or any(mark in label for mark in "\t\n\r\0"):
+    if not is_cell(label):
         raise InputError(
             f"Cannot write the label {label!r}: a cell cannot be empty, start or end with a "
             "space, or hold a tab, line break or NUL. Rename the label and train again."

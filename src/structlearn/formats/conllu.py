@@ -21,6 +21,7 @@ class ConlluLayout:
 
     name: str
     n_columns: int
+    separator = "\t"
 
     def read(self, lines: Iterable[str]) -> Iterator[Sentence]:
         """Group the lines into sentences, checking every row."""

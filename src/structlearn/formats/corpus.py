@@ -9,6 +9,7 @@ from typing import Literal, Self, get_args
 from structlearn.errors import InputError
 from structlearn.formats.columns import ColumnLayout, Sentence, infer_layout, may_be_row
 from structlearn.formats.conllu import FIELDS, ConlluLayout, looks_like_conllu
+from structlearn.formats.detection import format_by_suffix
 from structlearn.formats.text import display_name, line_error, read_lines
 
 __all__ = ["Corpus", "FileFormat", "Sentence", "open_corpus"]
@@ -111,14 +112,28 @@ def open_corpus(
         raise InputError(f"Unknown file format {file_format!r}. Choose one of {choices}.")
     lines = read_lines(path, encoding)
     try:
-        head = _read_head(lines)
-        return Corpus(_choose_layout(display_name(path), file_format, head), head, lines)
+        head = read_head(lines)
+        return corpus_from_lines(display_name(path), file_format, head, lines)
     except InputError:
         lines.close()
         raise
 
 
-def _read_head(lines: Iterator[str]) -> list[str]:
+def usual_columns(corpus: Corpus) -> tuple[str, str]:
+    """Of the words and of the labels."""
+    return ("form", "upos") if corpus.file_format == "conllu" else ("0", "-1")
+
+
+def relabel(corpus: Corpus, sentence: Sentence, labels: Sequence[str], column: int) -> str:
+    """The sentence's lines again, with these labels in place of a column."""
+    corpus.check_labels(labels)
+    return sentence.join(
+        corpus._layout.separator.join([*cells[:column], label, *cells[column + 1 :]])
+        for cells, label in zip(sentence.rows, labels, strict=True)
+    )
+
+
+def read_head(lines: Iterator[str]) -> list[str]:
     """Take enough lines to judge the layout. Standard input cannot be read twice, so keep them."""
     head = []
     n_rows = 0
@@ -130,13 +145,13 @@ def _read_head(lines: Iterator[str]) -> list[str]:
     return head
 
 
-def _choose_layout(
-    name: str, file_format: FileFormat, head: Sequence[str]
-) -> ColumnLayout | ConlluLayout:
+def corpus_from_lines(
+    name: str, file_format: str, head: Sequence[str], rest: Generator[str, None, None]
+) -> Corpus:
     token_lines = [line for line in head if may_be_row(line)]
     if file_format == "auto":
-        has_suffix = name.lower().endswith((".conllu", ".conllu.gz"))
+        has_suffix = format_by_suffix(name) == "conllu"
         file_format = "conllu" if has_suffix or looks_like_conllu(token_lines) else "columns"
     if file_format == "conllu":
-        return ConlluLayout(name, len(FIELDS) if token_lines else 0)
-    return infer_layout(name, head)
+        return Corpus(ConlluLayout(name, len(FIELDS) if token_lines else 0), head, rest)
+    return Corpus(infer_layout(name, head), head, rest)

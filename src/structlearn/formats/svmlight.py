@@ -4,17 +4,17 @@ import itertools
 import math
 import re
 import reprlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from structlearn.errors import InputError
 from structlearn.formats.text import line_error
 from structlearn.limits import MAX_VALUE
 
-_NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
-_TARGET = re.compile(_NUMBER)
-_PAIR = re.compile(rf"([0-9]+):({_NUMBER})")
-_IGNORED = re.compile(rf"(?:qid|cost|sid):{_NUMBER}")
+NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_TARGET = re.compile(NUMBER)
+_PAIR = re.compile(rf"([0-9]+):({NUMBER})")
+_IGNORED = re.compile(rf"(?:qid|cost|sid):{NUMBER}")
 _HAS_PAIR = re.compile(r"(?:[^\s,;]+\s+|[0-9,]+\s+)?(?:[0-9]+|qid|cost|sid):")
 _FIRST_FIELD = re.compile(r"(\s*)([^\s#]+)")
 _LINES_TO_SAMPLE = 50
@@ -22,7 +22,7 @@ _LINES_TO_SAMPLE = 50
 
 def looks_like_svmlight(lines: Sequence[str]) -> bool:
     """The first line must fit too, since times such as 12:30 below a header look like pairs."""
-    contents = itertools.islice(filter(None, map(_content, lines)), _LINES_TO_SAMPLE)
+    contents = itertools.islice(filter(None, map(content_of, lines)), _LINES_TO_SAMPLE)
     sample = [text for text in contents if not _TARGET.fullmatch(text)]
     fits = [bool(_HAS_PAIR.match(text)) for text in sample]
     if not fits or not (fits[0] or _TARGET.fullmatch(sample[0].split()[0])):
@@ -37,7 +37,7 @@ class SvmlightFile:
 
     def features(self) -> list[dict[str, float]]:
         """Feature numbers are names here, so that a huge one costs no memory."""
-        return [self._pairs(number, fields) for number, fields in self._examples()]
+        return [read_pairs(self.name, number, fields) for number, fields in self._examples()]
 
     def labels(self) -> list[str]:
         """Targets in one spelling, so that +1, 1 and 1.0 are the same."""
@@ -52,16 +52,11 @@ class SvmlightFile:
         for label in set(labels):
             if label.split() != [label] or "#" in label or ":" in label:
                 raise InputError(f"The label {label!r} cannot be written in an SVM-light file.")
-        remaining = iter(labels)
-        for line in self.lines:
-            if first := _FIRST_FIELD.match(line):
-                rest = f" {line.lstrip()}" if ":" in first[2] else line[first.end() :]
-                line = f"{first[1]}{next(remaining)}{rest}"
-            yield f"{line}\n"
+        yield from with_targets(self.lines, labels)
 
     def _examples(self) -> Iterator[tuple[int, list[str]]]:
         for number, line in enumerate(self.lines, 1):
-            if fields := _content(line).split():
+            if fields := content_of(line).split():
                 yield number, fields
 
     def _label(self, number: int, target: str) -> str:
@@ -73,24 +68,34 @@ class SvmlightFile:
             return "-" * (value < 0) + (target.lstrip("+-0") or "0")
         return str(int(value)) if value.is_integer() else repr(value)
 
-    def _pairs(self, number: int, fields: list[str]) -> dict[str, float]:
-        features = {}
-        previous = ""
-        for field in fields if ":" in fields[0] else fields[1:]:
-            pair = _PAIR.fullmatch(field)
-            if pair is None and _IGNORED.fullmatch(field):
-                continue
-            if pair is None or abs(value := float(pair[2])) > MAX_VALUE:
-                raise line_error(self.name, number, _bad_pair(field))
-            index = pair[1].lstrip("0") or "0"
-            if (len(index), index) <= (len(previous), previous):
-                problem = f"feature {index} follows {previous}, but feature numbers must increase."
-                raise line_error(self.name, number, problem)
-            features[index], previous = value, index
-        return features
+
+def read_pairs(name: str, number: int, fields: list[str]) -> dict[str, float]:
+    features = {}
+    previous = ""
+    for field in fields if ":" in fields[0] else fields[1:]:
+        pair = _PAIR.fullmatch(field)
+        if pair is None and _IGNORED.fullmatch(field):
+            continue
+        if pair is None or abs(value := float(pair[2])) > MAX_VALUE:
+            raise line_error(name, number, _bad_pair(field))
+        index = pair[1].lstrip("0") or "0"
+        if (len(index), index) <= (len(previous), previous):
+            problem = f"feature {index} follows {previous}, but feature numbers must increase."
+            raise line_error(name, number, problem)
+        features[index], previous = value, index
+    return features
 
 
-def _content(line: str) -> str:
+def with_targets(lines: Iterable[str], labels: Iterable[str]) -> Iterator[str]:
+    remaining = iter(labels)
+    for line in lines:
+        if first := _FIRST_FIELD.match(line):
+            rest = f" {line.lstrip()}" if ":" in first[2] else line[first.end() :]
+            line = f"{first[1]}{next(remaining)}{rest}"
+        yield f"{line}\n"
+
+
+def content_of(line: str) -> str:
     return line.partition("#")[0].strip()
 
 

@@ -12,7 +12,7 @@ from structlearn.formats.model_file import load_model
 from structlearn.formats.text import read_lines
 from structlearn.model import Model
 
-__all__ = ["Reading", "Task", "new_task", "saved_task"]
+__all__ = ["Reading", "Task", "new_task", "read_template", "saved_task"]
 
 _TASKS: dict[str, type[Task]] = {
     task.name: task for task in (Tagging, Segmentation, Parsing, Classification)
@@ -22,8 +22,12 @@ _TASKS: dict[str, type[Task]] = {
 def new_task(name: str, reading: Reading, template: Path | None) -> Task:
     if name not in _TASKS:
         raise InputError(f"--task must be one of {', '.join(_TASKS)}, not {name!r}")
-    text = None if template is None else "\n".join(read_lines(template, reading.encoding))
-    return _TASKS[name].for_training(reading, text)
+    _check_reading(_TASKS[name], reading)
+    return _TASKS[name].for_training(reading, read_template(template, reading.encoding))
+
+
+def read_template(path: Path | None, encoding: str) -> str | None:
+    return None if path is None else "\n".join(read_lines(path, encoding))
 
 
 def saved_task(path: Path, reading: Reading) -> tuple[Task, Model]:
@@ -34,4 +38,10 @@ def saved_task(path: Path, reading: Reading) -> tuple[Task, Model]:
             f"{path} holds a {model.structure.name} model. Use it from Python, with "
             "structlearn.load."
         )
+    _check_reading(task, reading)
     return task.for_model(reading, model), model
+
+
+def _check_reading(task: type[Task], reading: Reading) -> None:
+    if not issubclass(task, Tagging):
+        reading.refuse_formats(task.name, *["conllu"] * (task is Parsing))

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
+from structlearn.errors import InputError
+from structlearn.formats.detection import check_format
 from structlearn.metrics.parsing import AttachmentScores
 from structlearn.metrics.tagging import TaggingScores
 from structlearn.model import Model
@@ -16,6 +18,16 @@ class Reading:
     encoding: str = "utf-8"
     word_column: str | None = None
     label_column: str | None = None
+    file_format: str = "auto"
+    label_names: str | None = None
+
+    def refuse_formats(self, task: str, *allowed: str) -> None:
+        """For a task that does not read labelled sequences."""
+        check_format(self.file_format)
+        if self.file_format not in ("auto", *allowed):
+            raise InputError(f"--format {self.file_format} does not apply with --task {task}")
+        if self.label_names is not None:
+            raise InputError(f"--label-names does not apply with --task {task}")
 
 
 class Task:
@@ -36,6 +48,10 @@ class Task:
     def read(self, path: str) -> tuple[Any, Any]:
         """X and y. In training, the first file read fixes the columns that later ones must have."""
         raise NotImplementedError
+
+    def read_weighted(self, path: str) -> tuple[Any, Any, list[float] | None]:
+        """X, y and, if the file has any, the weights of its examples."""
+        return *self.read(path), None
 
     def describe(self, y: Any) -> str:
         """The size of a corpus, in words."""

@@ -32,6 +32,8 @@ class Segmentation(Tagging):
     @classmethod
     def for_model(cls, reading: Reading, model: Model) -> Self:
         task = super().for_model(reading, model)
+        # Spans are written as tags, even if their types are integers.
+        task.files.numbered_labels, task.files.named_labels = False, True
         task.scheme = model.notes.get("scheme", "IOB2")
         if task.scheme not in [*schemes.SCHEMES, _RUNS]:
             raise InputError(f"the model's tag scheme, {task.scheme!r}, needs a newer structlearn")
@@ -54,10 +56,9 @@ class Segmentation(Tagging):
         marking = "runs of equal labels" if self.scheme == _RUNS else self.scheme
         return f"{', '.join(sizes)}, as {marking}"
 
-    def evaluate(self, model: Model, path: str, n_jobs: int | None) -> TaggingScores:
+    def _scores(self, y: list[Any], predicted: list[list[str]]) -> TaggingScores:
         """The scores of what `predict` writes."""
-        X, spans = self.read(path)
-        lengths, predicted = list(map(len, X)), self._predict(model, X, n_jobs)
+        spans, lengths = y, list(map(len, predicted))
         read = schemes.runs_to_spans if self.scheme == _RUNS else schemes.tags_to_spans
         scores = tagging_scores(
             *(map(schemes.spans_to_tags, own, lengths) for own in (spans, map(read, predicted)))
@@ -65,7 +66,16 @@ class Segmentation(Tagging):
         accuracy = token_accuracy(map(self._tags, spans, lengths), predicted)
         return dataclasses.replace(scores, accuracy=accuracy)
 
+    def _file_labels(self, model: Model) -> list[str]:
+        types = (label for label in super()._file_labels(model) if label != schemes.OUTSIDE)
+        return [self._tags([(0, 1, label)], 1)[0] for label in types]
+
     def _outputs(self, labels: list[list[str]], name: str, lines: list[int]) -> list[list[Any]]:
+        if self.files.numbered_labels and self.files.label_names is None:
+            raise InputError(
+                f"the labels of {name} are numbers, which do not say where spans start and stop. "
+                "Name them in order, as in --label-names O,B-PER,I-PER."
+            )
         for stray in schemes.stray_labels(itertools.chain.from_iterable(labels))[:1]:
             line = next(line for line, own in zip(lines, labels, strict=True) if stray in own)
             problem = f"this sentence has the label {stray!r} among span tags such as B-PER and O."

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from structlearn.cli.messages import counted
 from structlearn.cli.tasks.base import Reading
 from structlearn.errors import InputError
-from structlearn.formats.corpus import Corpus
+from structlearn.formats.corpus import Corpus, usual_columns
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,11 @@ def choose_columns(
     labelled: bool,
 ) -> Columns:
     """The user's word comes first, then the training file's layout, then the format's custom."""
-    usual = ("form", "upos") if corpus.file_format == "conllu" else (0, -1)
-    word, label = map(corpus.column, usual)
+    if template_columns is not None and reading.word_column is not None:
+        raise InputError(
+            "--word-column does not apply with templates, which name their own columns"
+        )
+    word, label = map(corpus.column, usual_columns(corpus))
     columns = Columns(corpus.file_format, corpus.n_columns, word, label)
     if trained_on is not None:
         columns = _as_in_training(corpus, reading, template_columns, trained_on, columns, labelled)

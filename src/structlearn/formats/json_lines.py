@@ -1,0 +1,195 @@
+"""JSON Lines: an object for each sequence, as in `{"tokens": ["Hi"], "labels": ["O"]}`."""
+
+import itertools
+import json
+import reprlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from structlearn.errors import InputError
+from structlearn.formats.crfsuite_text import WEIGHT
+from structlearn.formats.examples import Example, SequenceFile
+from structlearn.formats.text import line_error
+from structlearn.limits import MAX_VALUE
+
+TOKENS, LABELS, PREDICTED = "tokens", "labels", "predicted"
+
+_OTHER_TOKEN_KEYS = ("words", "features", "token", "word", "sentence", "text", "x")
+_OTHER_LABEL_KEYS = ("tags", "tag", "label", "ner", "pos", "upos", "xpos", "y")
+
+
+class JsonLines(SequenceFile):
+    """Its first object decides the keys. Several keys of tokens make a row of cells of each."""
+
+    file_format = "jsonl"
+
+    def __init__(self, name: str, lines: Iterable[str]) -> None:
+        self.name = name
+        records = self._parse(lines)
+        first = list(itertools.islice(records, 1))
+        self._records = itertools.chain(first, records)
+        self._first: dict[str, Any] = first[0][1] if first else {TOKENS: [], LABELS: []}
+        self._kinds: dict[str, type] = {}
+        self.token_keys: list[str] = []
+        self._label_spec: str | None = None
+
+    def choose_keys(
+        self, tokens: str | None, labels: str | None, before: Mapping[str, Any] | None = None
+    ) -> None:
+        """The user's word comes first, then the keys of a file read `before`, then custom."""
+        if tokens is not None:
+            specs = [tokens] if tokens in self._first else tokens.split(",")
+            self.token_keys = list(map(self._key, specs))
+        elif before and self._first.keys() >= set(before["tokens"]):
+            self.token_keys = list(before["tokens"])
+        else:
+            self.token_keys = [self._only(self._usual(TOKENS, _OTHER_TOKEN_KEYS), "--word-column")]
+        # Other labels than those of training would be scored in silence.
+        is_known = before and (before["labels"] in self._first or LABELS not in self._first)
+        self._label_spec = labels or (before["labels"] if before and is_known else None)
+
+    def keys(self) -> dict[str, Any]:
+        return {"tokens": self.token_keys, "labels": self.label_key}
+
+    @property
+    def label_key(self) -> str:
+        if self._label_spec not in self._first:
+            self._label_spec = (
+                self._only(self._usual_labels(), "--label-column")
+                if self._label_spec is None
+                else self._key(self._label_spec)
+            )
+        return str(self._label_spec)
+
+    def has_labels(self) -> bool:
+        return self._label_spec is not None or bool(self._usual_labels())
+
+    def examples(self, *, labelled: bool) -> Iterator[Example]:
+        if labelled and self.label_key in self.token_keys:
+            raise InputError(
+                f"the key {self.label_key!r} of {self.name} holds the labels, so features cannot "
+                "read it. --word-column and --label-column choose others."
+            )
+        for number, record in self._records:
+            tokens = self._tokens(number, record)
+            labels = self._labels(number, record, len(tokens)) if labelled else []
+            yield Example(number, tokens, labels, record, self._weight(number, record))
+
+    def relabel(self, example: Example, labels: Sequence[Any]) -> str:
+        return write_json(example.source | {self.label_key: list(labels)})
+
+    def annotate(self, example: Example, labels: Sequence[Any]) -> str:
+        return write_json(example.source | {PREDICTED: list(labels)})
+
+    def remarks(self, example: Example) -> Counter[str]:
+        used = (*self.token_keys, self._label_spec, WEIGHT)
+        return Counter(f"the key {key[:40]!r}" for key in example.source if key not in used)
+
+    def _parse(self, lines: Iterable[str]) -> Iterator[tuple[int, dict[str, Any]]]:
+        for number, line in enumerate(lines, start=1):
+            if not line.strip():
+                continue
+            try:
+                record = json.loads(line)
+                if "\\ud" in line or "\\uD" in line:
+                    write_json(record).encode()
+            except UnicodeError:
+                problem = "a string holds half of a surrogate pair, which is not text"
+            except json.JSONDecodeError as error:
+                problem = f"this is not JSON ({error.msg}: character {error.pos + 1})"
+            except (ValueError, RecursionError):
+                problem = "a number is too long, or the nesting too deep"
+            else:
+                if isinstance(record, dict):
+                    yield number, record
+                    continue
+                problem = f"{reprlib.repr(record)} is not an object"
+            example = '{"tokens": ["Hi"], "labels": ["O"]}'
+            raise line_error(
+                self.name, number, f"{problem}. Each line must be one whole object, as {example}."
+            )
+
+    def _usual(self, first_choice: str, others: Sequence[str]) -> list[str]:
+        keys = [key for key, value in self._first.items() if isinstance(value, list)]
+        return [key for key in keys if key.lower() == first_choice] or [
+            key for key in keys if key.lower() in others
+        ]
+
+    def _usual_labels(self) -> list[str]:
+        compound = [key for key in map(str.lower, self._first) if key.endswith(("tags", "labels"))]
+        return self._usual(LABELS, [*_OTHER_LABEL_KEYS, *compound])
+
+    def _only(self, keys: list[str], option: str) -> str:
+        if len(keys) == 1:
+            return keys[0]
+        what = "tokens" if option == "--word-column" else "labels"
+        raise InputError(
+            f"Cannot tell which key of {self.name} holds the list of {what}. Name it with "
+            f"{option}: {_listed(keys or self._first)}."
+        )
+
+    def _key(self, spec: str) -> str:
+        alike = [key for key in self._first if key.lower() == spec.strip().lower()]
+        if spec in self._first or len(alike) == 1:
+            return spec if spec in self._first else alike[0]
+        raise InputError(
+            f"{self.name} has no key {spec!r}, but {_listed(self._first)}. --word-column and "
+            "--label-column choose among them."
+        )
+
+    def _list(self, number: int, record: dict[str, Any], key: str, length: int = -1) -> list[Any]:
+        value = record.get(key)
+        if key not in record:
+            problem = f"the key {key!r}, which the first line has, is missing."
+        elif not isinstance(value, list):
+            problem = f"{key!r} must be a list, an item for each token, not {reprlib.repr(value)}."
+        elif length not in (-1, len(value)):
+            problem = f"{key!r} has {len(value)} items, but {self.token_keys[0]!r} has {length}."
+        else:
+            return value
+        raise line_error(self.name, number, problem)
+
+    def _tokens(self, number: int, record: dict[str, Any]) -> list[Any]:
+        first_key, *other_keys = self.token_keys
+        tokens = self._list(number, record, first_key)
+        if not other_keys:
+            self._check_kind(
+                number, first_key, tokens, (str, list, dict), "words, lists or objects"
+            )
+            return tokens
+        columns = [self._list(number, record, key, len(tokens)) for key in self.token_keys]
+        for key, cells in zip(self.token_keys, columns, strict=True):
+            self._check_kind(number, key, cells, (str, int), "strings or whole numbers")
+        return list(map(list, zip(*(map(str, cells) for cells in columns), strict=True)))
+
+    def _labels(self, number: int, record: dict[str, Any], n_tokens: int) -> list[Any]:
+        labels = self._list(number, record, self.label_key, n_tokens)
+        self._check_kind(number, self.label_key, labels, (str, int), "strings or whole numbers")
+        return labels
+
+    def _check_kind(
+        self, number: int, key: str, items: list[Any], kinds: tuple[type, ...], wanted: str
+    ) -> None:
+        for kind in dict.fromkeys(map(type, items)):
+            # Lists of names and dicts are both features, so they may be mixed.
+            family = list if kind is dict else kind
+            if kind not in kinds or self._kinds.setdefault(key, family) is not family:
+                item = json.dumps(next(item for item in items if type(item) is kind))
+                problem = f"{key!r} must hold {wanted}, all of one kind, but has {item[:80]}."
+                raise line_error(self.name, number, problem)
+
+    def _weight(self, number: int, record: dict[str, Any]) -> float:
+        weight = record.get(WEIGHT, 1.0)
+        if type(weight) not in (int, float) or not 0 <= weight <= MAX_VALUE:
+            problem = f"{WEIGHT!r} must be a number, 0 or more, not {reprlib.repr(weight)}."
+            raise line_error(self.name, number, problem)
+        return float(weight)
+
+
+def write_json(record: Mapping[str, Any]) -> str:
+    return json.dumps(record, ensure_ascii=False) + "\n"
+
+
+def _listed(keys: Iterable[str]) -> str:
+    return ", ".join(repr(key[:40]) for key in itertools.islice(keys, 20)) or "none"
