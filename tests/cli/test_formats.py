@@ -112,6 +112,16 @@ def test_numbers_are_not_scored_against_names(run, files):
     assert json.loads(run(f"evaluate m hf.jsonl --json --label-names {NAMES}").out)["f1"] == 1
 
 
+def test_label_names_apply_to_numbers_written_as_text(run):
+    assert run(f"convert - --label-names {NAMES}", stdin="a 1\nb 0\n").out == "a B-PER\nb O\n\n"
+
+
+def test_features_keep_the_order_of_the_templates(run, files):
+    lines = run("convert - --template t", stdin="a x O\nb x O\na x O\n").out.splitlines()
+    assert lines[2] == "O\tU0\\:a\tU1\\:b/x"
+    assert run("convert - --to crfsuite", stdin='{"x": [["b", "a", "b"]]}').out == "_\tb:2.0\ta\n\n"
+
+
 def test_round_trips(run, files):
     clean = Path("ner.txt").read_text().replace(" ", "\t")
     assert "warning" not in run("convert ner.txt a.jsonl.gz").err

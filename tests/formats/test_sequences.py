@@ -11,8 +11,10 @@ from structlearn.formats.crfsuite_text import CrfsuiteText, write_crfsuite
 from structlearn.formats.detection import detect_format
 from structlearn.formats.sequences import open_sequences, read_sequences
 
-CRFSUITE = "@weight:2.5\nB-NP\tw=He\t__BOS__\n"
+CRFSUITE = (
+    "@weight:2.5\nB-NP\tw=He\t__BOS__\n"
     "O\tw=a b\tlen:3\tlen:0.5\tt\\:1\tc\\\\:2\te:\tp\\q\n\n\\:\tw=\\:\n"
+)
 SVM_HMM = "# title\n3 qid:7 2:1 15:0.25 # dog\n1 qid:7\n2 qid:9 1:-1e2\n"
 JSONL = '{"id": 1, "tokens": ["Åse", "ran"], "ner_tags": [1, 0]}\n{"tokens": [], "ner_tags": []}\n'
 EXPECTED = {
@@ -94,6 +96,7 @@ def test_crfsuite_text_reads_back(tokens):
         ({"Words": ["a"], "Tags": ["X"]}, {}, ["a"], ["X"]),
         ({"text": "a", "tokens": ["a"], "labels": ["X"], "xpos": ["Y"]}, {}, ["a"], ["X"]),
         ({"features": [{"w": "a", "n": 2}], "y": [4]}, {}, [{"w": "a", "n": 2}], [4]),
+        ({"tokens": ["a"], "labels": [2.0]}, {}, ["a"], [2]),
         ({"x": [[0.5, 1]], "y": ["X"]}, {}, [[0.5, 1]], ["X"]),
         (
             {"w": ["a"], "p": [7], "c": ["X"]},

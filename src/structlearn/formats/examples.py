@@ -1,11 +1,14 @@
 """What every file of labelled sequences gives, whichever its format."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from structlearn.errors import InputError
+
+_WHOLE_NUMBER = re.compile(r"-?[0-9]{1,18}")
 
 
 @dataclass(slots=True)
@@ -76,13 +79,17 @@ def split_label_names(text: str | None) -> list[str] | None:
     return names
 
 
+def are_numbers(labels: Sequence[object]) -> bool:
+    """Whether there are labels, and all are whole numbers, if only written as text."""
+    return bool(labels) and all(_WHOLE_NUMBER.fullmatch(str(label)) for label in set(labels))
+
+
 def label_texts(file: SequenceFile, example: Example, names: Sequence[str] | None) -> list[str]:
     """The example's labels as text. Numbers stand for `names`, if there are any."""
     labels = example.labels
-    if not labels or isinstance(labels[0], str):
-        return labels
-    if names is None:
+    if names is None or not are_numbers(labels):
         return list(map(str, labels))
+    labels = list(map(int, labels))
     first, last = file.first_number, file.first_number + len(names) - 1
     for label in (min(labels), max(labels)):
         if not first <= label <= last:

@@ -165,6 +165,8 @@ class JsonLines(SequenceFile):
 
     def _labels(self, number: int, record: dict[str, Any], n_tokens: int) -> list[Any]:
         labels = self._list(number, record, self.label_key, n_tokens)
+        if float in map(type, labels):  # As pandas writes whole numbers.
+            labels = [int(x) if type(x) is float and x.is_integer() else x for x in labels]
         self._check_kind(number, self.label_key, labels, (str, int), "strings or whole numbers")
         return labels
 

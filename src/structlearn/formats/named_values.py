@@ -2,7 +2,9 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
 from scipy import sparse
 
 from structlearn.errors import InputError
@@ -10,6 +12,7 @@ from structlearn.features.choice import choose_encoder
 from structlearn.features.inputs import Sequences
 from structlearn.features.templates import Templates
 from structlearn.formats.examples import Example
+from structlearn.linear.rows import SparseRows
 
 
 class _InFile(Sequences):
@@ -33,7 +36,7 @@ def named_values(
     rows = encoder.encode(inputs, learn=True)
     if rows.others:
         raise InputError("a file of tokens' features cannot hold features of transitions")
-    halves = {"sparse": rows.sparse and rows.sparse.to_matrix(), "dense": rows.dense}
+    halves = {"sparse": rows.sparse and _in_order(rows.sparse), "dense": rows.dense}
     blocks = {half: sparse.csr_array(block) for half, block in halves.items() if block is not None}
     names = [column for half in blocks for column in encoder.column_names(half)]
     matrix = sparse.hstack(list(blocks.values()), format="csr")
@@ -44,3 +47,12 @@ def named_values(
         for start, stop in itertools.pairwise(matrix.indptr.tolist())
     )
     return [list(itertools.islice(tokens, len(example.tokens))) for example in examples]
+
+
+def _in_order(rows: SparseRows) -> Any:
+    """Adding up repeated features sorts the rows. With none to add, they keep the user's order."""
+    merged = rows.to_matrix()
+    if merged.nnz < len(rows.columns):
+        return merged
+    values = rows.values if len(rows.values) else np.ones(len(rows.columns))
+    return sparse.csr_array((values, rows.columns, rows.starts), merged.shape)

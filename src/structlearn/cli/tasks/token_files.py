@@ -14,7 +14,13 @@ from structlearn.features.expansion import TemplateEncoder
 from structlearn.features.templates import columns_of, parse_templates
 from structlearn.formats.column_examples import ColumnExamples
 from structlearn.formats.detection import check_format
-from structlearn.formats.examples import Example, SequenceFile, label_texts, split_label_names
+from structlearn.formats.examples import (
+    Example,
+    SequenceFile,
+    are_numbers,
+    label_texts,
+    split_label_names,
+)
 from structlearn.formats.json_lines import JsonLines
 from structlearn.formats.sequences import choose_fields, open_sequences
 from structlearn.formats.svm_hmm import SvmHmmFile
@@ -148,19 +154,19 @@ class TokenFiles:
             self.keys = self.keys or (file.keys() if labels else None)
         elif isinstance(file, ColumnExamples) and is_first and self.reading.word_column is None:
             _refuse_numbered_words(file.name, [example.tokens for example in head])
-        is_numbered = bool(labels) and not isinstance(labels[0], str)
+        is_numbered = are_numbers([label for example in head for label in example.labels])
         if is_numbered and self.named_labels and self.label_names is None:
             raise InputError(
                 f"the labels of {file.name} are numbers, but those of training are names. Say "
                 "what each stands for, in order, as in --label-names O,B-PER,I-PER."
             )
         if is_first:
-            self.file_format, self.numbered_labels = file.file_format, is_numbered
+            self.file_format = file.file_format
+            self.numbered_labels = bool(labels) and not isinstance(labels[0], str)
             self.named_labels = _are_names(label for own in head for label in own.labels)
             if self.label_names is not None and not is_numbered:
                 raise InputError(
-                    "--label-names applies to the numbers of JSON Lines and SVM-hmm, which "
-                    f"{file.name} does not have"
+                    f"--label-names applies to numbers, but {file.name} has other labels"
                 )
 
     @property
@@ -199,7 +205,7 @@ class TokenFiles:
 
 
 def _are_names(labels: Iterable[object]) -> bool:
-    return not any(str(label).isdecimal() for label in labels)
+    return not any(are_numbers([label]) for label in labels)
 
 
 def _refuse_numbered_words(name: str, X: list[list[str]]) -> None:
