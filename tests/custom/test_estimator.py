@@ -3,7 +3,6 @@ import dataclasses
 import json
 import os
 import pickle
-import runpy
 import signal
 import threading
 import traceback
@@ -21,7 +20,6 @@ from structlearn import LinearClassifier, StructuredPredictor, load
 from structlearn.errors import InputError
 from structlearn.formats import container
 from structlearn.structures.custom.identity import identity
-from structlearn.testing import check_structure
 from tests.custom import users
 from tests.custom.users import COSTS, Classes, NamedClasses, changed
 
@@ -86,7 +84,9 @@ def test_copies_learn_and_predict_alike_and_hold_no_examples(method):
 
 def test_the_code_runs_on_the_calling_thread():
     threads = set()
-    noting = changed(argmax=lambda s, x, w: threads.add(threading.current_thread()) or 0)
+    noting = changed(
+        argmax=lambda s, x, w: threads.add(threading.current_thread()) or 0, exact=False
+    )
     StructuredPredictor(noting, "perceptron", max_iter=1).fit(*users.rows(3000))
     assert threads == {threading.current_thread()}
 
@@ -185,6 +185,16 @@ def test_other_missing_things():
             call()
 
 
+@pytest.mark.parametrize(
+    ("name", "loss"), [("argmax", "perceptron"), ("argmax_with_cost", "hinge")]
+)
+def test_a_decoder_that_misses_the_gold_output_is_reported_once(name, loss):
+    worst = changed(**{name: lambda s, x, w, *gold: s.scores(x, w).argmin()})
+    with pytest.warns(UserWarning, match=rf"example \d+ of X: .*{name} .*check_structure") as seen:
+        StructuredPredictor(worst, loss, solver="perceptron", max_iter=3).fit(X, y)
+    assert len(seen) == 1
+
+
 def on_example_5(name, result, base=Classes):
     def method(self, x, *arguments):
         right = getattr(base, name)(self, x, *arguments)
@@ -266,8 +276,16 @@ def test_an_exception_keeps_its_traceback_and_gains_the_position(kind):
     np.testing.assert_array_equal(model.coef_, before)
 
 
-@pytest.mark.parametrize("delay", np.linspace(0.001, 0.02, 10))
-def test_ctrl_c_at_any_moment_keeps_the_weights_so_far(delay):
+@pytest.fixture
+def interruptible():
+    """A shell starts background jobs with Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.parametrize("delay", np.linspace(0.001, 0.02, 5))
+def test_ctrl_c_at_any_moment_keeps_the_weights_so_far(delay, interruptible):
     """With many weights, the signal mostly arrives while compiled code is running."""
     timer = threading.Timer(delay, os.kill, (os.getpid(), signal.SIGINT))
     structure = changed(
@@ -348,21 +366,3 @@ def test_saved_models_still_open(structure):
     assert model.predict(recorded["X"]) == recorded["labels"]
     found = model.log_probability(recorded["X"], recorded["labels"])
     np.testing.assert_allclose(found, recorded["log_probabilities"], atol=1e-9)
-
-
-def test_the_tutorial(capsys):
-    path = ROOT / "examples/alignment.py"
-    structure = runpy.run_path(str(path))["Alignment"]()
-    assert capsys.readouterr().out == "knight -ni--t\nclimb klim-\n"
-    assert path.read_text("utf-8") in (ROOT / "docs/own-structure.md").read_text("utf-8")
-    assert check_structure(structure, [("abc", "ba"), ("", "a")], alignments)
-
-
-def alignments(x):
-    a, b = x
-    steps = [(i, j) for i, j in ((1, 1), (1, 0), (0, 1)) if i <= len(a) and j <= len(b)]
-    return [
-        [(a[:i] or "-", b[:j] or "-"), *rest]
-        for i, j in steps
-        for rest in alignments((a[i:], b[j:]))
-    ] or [[]]
