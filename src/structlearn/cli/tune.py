@@ -56,10 +56,12 @@ def tune(
     from structlearn.cli.tune_run import print_json, print_table, run_tuning
     from structlearn.selection.search import plan_search
     from structlearn.selection.splits import check_cv, describe_splits
+    from structlearn.selection.tuning import check_estimator
 
     reading = Reading(encoding, word_column, label_column, file_format, label_names)
     chosen = new_task(task, reading, template)
     estimator = configured_estimator(chosen, locals() | {"l1": None, "l2": None})
+    check_estimator(estimator)
     search = plan_search(estimator, shared.penalties("--l1", l1), shared.penalties("--l2", l2))
     cv = shared.splitting(cv, dev, default=5)
     check_cv(cv)
