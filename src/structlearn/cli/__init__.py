@@ -5,7 +5,7 @@ import os
 import sys
 import warnings
 
-from structlearn.cli import compare, explain, tune
+from structlearn.cli import compare, convert, explain, tune
 from structlearn.cli.app import app
 from structlearn.cli.messages import say
 from structlearn.errors import InputError
@@ -14,6 +14,7 @@ app.command()(explain.inspect)
 app.command()(explain.explain)
 app.command()(tune.tune)
 app.command()(compare.compare)
+app.command()(convert.convert)
 
 
 def main() -> None:

@@ -21,6 +21,8 @@ def tune(
     cv: shared.TuneCv = None,
     word_column: WordColumn = None,
     label_column: LabelColumn = None,
+    file_format: shared.Format = "auto",
+    label_names: shared.LabelNames = None,
     loss: shared.Loss = "log",
     solver: shared.Solver = "auto",
     solver_options: shared.SolverOptions = None,
@@ -56,7 +58,8 @@ def tune(
     from structlearn.selection.splits import check_cv, describe_splits
     from structlearn.selection.tuning import check_estimator
 
-    chosen = new_task(task, Reading(encoding, word_column, label_column), template)
+    reading = Reading(encoding, word_column, label_column, file_format, label_names)
+    chosen = new_task(task, reading, template)
     estimator = configured_estimator(chosen, locals() | {"l1": None, "l2": None})
     check_estimator(estimator)
     search = plan_search(estimator, shared.penalties("--l1", l1), shared.penalties("--l2", l2))
