@@ -23,7 +23,7 @@ class _Listening(Model):
 
     heard: list[Inputs] = dataclasses.field(default_factory=list)
 
-    def dataset(self, inputs: Inputs) -> Dataset:
+    def dataset(self, inputs: Inputs, allowed: Any = None) -> Dataset:
         if not any(inputs is earlier for earlier in self.heard):
             self.heard.append(inputs)
         return super().dataset(inputs)

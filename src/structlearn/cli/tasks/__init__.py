@@ -11,6 +11,7 @@ from structlearn.errors import InputError
 from structlearn.formats.model_file import load_model
 from structlearn.formats.text import read_lines
 from structlearn.model import Model
+from structlearn.structures import STRUCTURES
 
 __all__ = ["Reading", "Task", "new_task", "read_template", "saved_task"]
 
@@ -32,7 +33,7 @@ def read_template(path: Path | None, encoding: str) -> str | None:
 
 def saved_task(path: Path, reading: Reading) -> tuple[Task, Model]:
     model = load_model(path)
-    task = next((task for task in _TASKS.values() if task.structure == model.structure.name), None)
+    task = next((task for task in _TASKS.values() if isinstance(model.structure, STRUCTURES[task.structure])), None)
     if task is None:
         raise InputError(
             f"{path} holds a {model.structure.name} model. Use it from Python, with "

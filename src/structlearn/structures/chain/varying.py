@@ -1,6 +1,7 @@
 """A chain whose transitions depend on the input: each pair of tokens has a matrix of its own."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -53,6 +54,13 @@ class VaryingChain(Chain):
         if group != TRANSITIONS:
             return labels
         return (labels[:, None] * self.stride + np.resize(labels, earlier.stride)).ravel()
+
+    def column_labels(self, group: str, column: int, labels: Sequence[Any]) -> tuple[Any, ...]:
+        numbers = divmod(column, self.stride) if group == TRANSITIONS else (column,)
+        return tuple(labels[number] for number in numbers)
+
+    def row_sites(self, group: str, row: int, edges: Ints | None) -> tuple[int, ...]:
+        return (row, row + 1) if group == TRANSITIONS else (row,)
 
     @kernel
     def marginals(self, shape: Ints, theta: Floats, mu: Floats, work: Floats) -> float:
