@@ -36,7 +36,7 @@ def _options(
 
 @app.command()
 def train(
-    file: File,
+    files: options.Files,
     output: Annotated[str, Option("--output", "-o", metavar="MODEL", help="The file to write.")],
     task: options.TaskName = "tag",
     template: options.Template = None,
@@ -69,6 +69,8 @@ def train(
     min_count: options.MinCount = None,
     max_iter: options.MaxIter = None,
     tol: options.Tol = None,
+    on_disk: options.OnDisk = False,
+    scheduler: options.Scheduler = None,
     seed: options.Seed = 0,
     jobs: Jobs = None,
     encoding: Encoding = "utf-8",
@@ -80,6 +82,7 @@ def train(
     In CoNLL-U they are form and upos.
     """
     from structlearn.cli.arguments import configured_estimator
+    from structlearn.cli.corpora import Corpus, connected
     from structlearn.cli.tasks import Reading, new_task
     from structlearn.cli.training import check_output, run_training
 
@@ -87,14 +90,11 @@ def train(
     chosen = new_task(task, reading, template)
     estimator = configured_estimator(chosen, locals())
     estimator._check_arguments()
-    run_training(
-        chosen,
-        estimator,
-        file,
-        dev,
-        check_output(output, [file, dev, template, cost, *(lexicon or [])]),
-        quiet=quiet,
-    )
+    corpus = Corpus(files, on_disk, scheduler)
+    corpus.check(estimator)
+    path = check_output(output, [*files, dev, template, cost, *(lexicon or [])])
+    with connected(scheduler):
+        run_training(chosen, estimator, corpus, dev, path, quiet=quiet)
 
 
 @app.command()

@@ -43,6 +43,7 @@ def compare(
     min_count: shared.MinCount = None,
     max_iter: shared.MaxIter = None,
     tol: shared.Tol = None,
+    scheduler: shared.Scheduler = None,
     seed: shared.Seed = 0,
     jobs: Jobs = None,
     encoding: Encoding = "utf-8",
@@ -54,6 +55,7 @@ def compare(
     The best is chosen on --dev, or on a part of FILE, never on --test.
     """
     from structlearn.cli.arguments import configured_estimator
+    from structlearn.cli.corpora import connected
     from structlearn.cli.compare_run import check_files, print_json, print_table
     from structlearn.cli.messages import say
     from structlearn.cli.tasks import Reading, new_task
@@ -75,21 +77,22 @@ def compare(
     X_test, y_test = chosen.read(test)
     if not quiet:
         say(f"Read {chosen.describe(y)}.")
-    result = comparison.compare(
-        estimator,
-        X,
-        y,
-        X_test,
-        y_test,
-        sample_weight=weights,
-        X_val=X_val,
-        y_val=y_val,
-        cv=cv,
-        families=names,
-        report=report,
-        random_state=seed,
-        verbose=not quiet,
-    )
+    with connected(scheduler):
+        result = comparison.compare(
+            estimator,
+            X,
+            y,
+            X_test,
+            y_test,
+            sample_weight=weights,
+            X_val=X_val,
+            y_val=y_val,
+            cv=cv,
+            families=names,
+            report=report,
+            random_state=seed,
+            verbose=not quiet,
+        )
     if as_json:
         print_json(result)
     else:

@@ -10,6 +10,16 @@ from structlearn.errors import InputError
 File = Annotated[
     str, Argument(metavar="FILE", help="A corpus or a table, gzipped or not; - is standard input.")
 ]
+Files = Annotated[
+    list[str],
+    Argument(metavar="FILE...", help="Corpora or tables, gzipped or not; - is standard input."),
+]
+OnDisk = Annotated[
+    bool, Option("--on-disk", help="Keep the encoded corpus in TMPDIR, not in memory.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Work on the Dask cluster of this scheduler.")
+]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that train wrote.")]
 WordColumn = Annotated[
     str | None,

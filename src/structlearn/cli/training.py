@@ -8,6 +8,7 @@ from typing import Any
 import typer
 from rich import filesize
 
+from structlearn.cli.corpora import Corpus
 from structlearn.cli.messages import counted, say
 from structlearn.cli.progress import show_progress
 from structlearn.cli.tasks import Task
@@ -18,15 +19,16 @@ _INTERRUPTED = 130
 
 
 def run_training(
-    task: Task, estimator: Any, file: str, dev: str | None, output: Path, *, quiet: bool
+    task: Task, estimator: Any, corpus: Corpus, dev: str | None, output: Path, *, quiet: bool
 ) -> None:
     iterative = hasattr(estimator, "solver")
     if dev is not None and not iterative:
         raise InputError("--dev stops training early, so it does not apply with --loss joint")
     tell = (lambda message: None) if quiet else say
-    X, y, weights = task.read_weighted(file)
+    X, y, weights = corpus.read(task)
     held_out = {} if dev is None else dict(zip(("X_val", "y_val"), task.read(dev), strict=True))
-    tell(f"Read {task.describe(y)}.")
+    size = counted(len(corpus.files), "file")
+    tell(f"Read {task.describe(y)}." if corpus.in_memory else f"Encoding {size} into shards.")
     started = time.perf_counter()
     try:
         with show_progress(quiet=quiet) as report:

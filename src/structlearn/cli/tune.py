@@ -39,6 +39,7 @@ def tune(
     min_count: shared.MinCount = None,
     max_iter: shared.MaxIter = None,
     tol: shared.Tol = None,
+    scheduler: shared.Scheduler = None,
     seed: shared.Seed = 0,
     jobs: Jobs = None,
     encoding: Encoding = "utf-8",
@@ -51,6 +52,7 @@ def tune(
     spans, else accuracy.
     """
     from structlearn.cli.arguments import configured_estimator
+    from structlearn.cli.corpora import connected
     from structlearn.cli.tasks import Reading, new_task
     from structlearn.cli.training import check_output
     from structlearn.cli.tune_run import print_json, print_table, run_tuning
@@ -70,7 +72,8 @@ def tune(
         if output is None
         else check_output(output, [file, dev, template, cost, *(lexicon or [])])
     )
-    tuning = run_tuning(chosen, search, file, dev, cv, path, seed=seed, quiet=quiet)
+    with connected(scheduler):
+        tuning = run_tuning(chosen, search, file, dev, cv, path, seed=seed, quiet=quiet)
     if as_json:
         print_json(tuning)
     else:

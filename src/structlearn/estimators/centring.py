@@ -16,14 +16,21 @@ from structlearn.solvers.base import Solution
 
 
 class Centring:
-    """Changes nothing unless it is `wanted` and there are dense features and an intercept."""
+    """Changes nothing unless it is `wanted` and there are dense features and an intercept.
 
-    def __init__(self, layout: Layout, training: TrainingSet, *, wanted: bool) -> None:
+    A part of a corpus must be given the `means` of the whole.
+    """
+
+    def __init__(
+        self, layout: Layout, training: TrainingSet, *, wanted: bool, means: Floats | None = None
+    ) -> None:
         self._layout, self._means, self.training = layout, None, training
         dense = training.rows.dense
         if wanted and dense is not None and INTERCEPT in layout.tables:
-            weights = training.sample_weight
-            self._means = np.einsum("i,ij->j", weights, dense) / weights.sum()
+            if means is None:
+                weights = training.sample_weight
+                means = np.einsum("i,ij->j", weights, dense) / weights.sum()
+            self._means = means
             rows = dataclasses.replace(training.rows, dense=dense - self._means)
             self.training = dataclasses.replace(training, rows=rows)
 

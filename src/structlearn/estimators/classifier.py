@@ -153,11 +153,10 @@ class LinearClassifier(FlatEstimator, TrainedEstimator):
     def _terms(
         self, plan: Plan, model: Model, training: TrainingSet
     ) -> tuple[TrainingSet, Any, Penalty]:
-        training = dataclasses.replace(
-            training,
-            sample_weight=training.sample_weight * self._class_weights(model)[training.gold],
-        )
-        if not training.sample_weight.any():
+        by_class = self._class_weights(model)
+        weights = training.sample_weight * by_class[training.gold]
+        training = dataclasses.replace(training, sample_weight=weights)
+        if not (by_class * self._label_totals).any():
             raise InputError("there is nothing to learn from: every class_weight is zero")
         # Two classes have the weights -w / 2 and w / 2, whose squares sum to half of |w|^2.
         l2 = plan.penalty.l2 * (2 if len(model.labels) == 2 else 1)

@@ -155,9 +155,14 @@ class MultilabelClassifier(FlatEstimator, TrainedEstimator):
             intercept=arguments.flag("fit_intercept", self.fit_intercept),
         )
 
-    def _design_for(self, data: Labelled, sample_weight: Floats) -> Design:
+    def _tally(self, data: Labelled, sample_weight: Floats) -> Any:
+        """[value, value, label, label]: the weight of the examples that have both."""
         y = np.reshape(data.outputs.tokens, (len(sample_weight), -1))
-        self.pairs_ = _choose_pairs(self.pairs, y, sample_weight / sample_weight.sum())
+        values = [1.0 - y, y.astype(float)]
+        return np.array([[a.T * sample_weight @ b for b in values] for a in values])
+
+    def _design_from(self, tally: Any) -> Design:
+        self.pairs_ = _choose_pairs(self.pairs, tally)
         return self._design()
 
     def _can_go_on(self) -> bool:
@@ -202,15 +207,12 @@ def _indicators(y: Any, name: str) -> NDArray[np.int8]:
     return matrix.astype(np.int8)
 
 
-def _choose_pairs(pairs: str, y: NDArray[Any], shares: Floats) -> NDArray[Any]:
-    every = np.column_stack(np.triu_indices(y.shape[1], 1))
+def _choose_pairs(pairs: str, tally: NDArray[np.float64]) -> NDArray[Any]:
+    every = np.column_stack(np.triu_indices(tally.shape[-1], 1))
     if pairs != "tree":
         return every if pairs == "all" else every[:0]
-    values = [1.0 - y, y.astype(float)]
-    information = sum(
-        rel_entr(first.T * shares @ second, np.outer(shares @ first, shares @ second))
-        for first in values
-        for second in values
-    )
+    joint = tally / tally.sum(axis=(0, 1))
+    independent = joint.sum(axis=0, keepdims=True) * joint.sum(axis=1, keepdims=True)
+    information = rel_entr(joint, independent).sum(axis=(0, 1))
     # Mutual information is below 1, and an entry of 0 would mean no edge.
     return np.column_stack(minimum_spanning_tree(np.triu(1 - information, 1)).nonzero())

@@ -192,17 +192,27 @@ class DependencyParser(SiteCosts, Alternatives):
             raise InputError(f'projective must be True, False or "auto", not {self.projective!r}')
         return _trees(self.projective)
 
-    def _design_for(self, data: Labelled, sample_weight: Floats) -> Design:
-        if not _is_auto(self.projective):
-            return self._design()
+    def _tally(self, data: Labelled, sample_weight: Floats) -> Any:
+        """The weight of the words whose arcs cross, and of all."""
         assert isinstance(data.outputs, Trees)
         crossing = crossing_words(data.outputs.heads.astype(np.int32), data.outputs.starts)
-        return _trees(np.average(crossing, weights=data.by_site(sample_weight)) <= _MOST_CROSSING)
+        weights = data.by_site(sample_weight)
+        return np.array([(weights * crossing).sum(), weights.sum()])
+
+    def _design_from(self, tally: Any) -> Design:
+        if not _is_auto(self.projective):
+            return self._design()
+        return _trees(tally[0] <= _MOST_CROSSING * tally[1])
 
     def _new_encoder(self, inputs: Inputs) -> Encoder:
-        needed = (_WEIGHTS_PER_WORD * int(inputs.starts[-1])).bit_length()
-        bits = np.clip(needed, *_AUTO_BITS) if _is_auto(self.hash_bits) else self.hash_bits
-        return ArcEncoder(int(bits), **TEMPLATES)
+        return ArcEncoder(self._bits_for(int(inputs.starts[-1])), **TEMPLATES)
+
+    def _sized(self, encoder: Encoder, n_sites: int) -> Encoder:
+        return ArcEncoder(self._bits_for(n_sites), **TEMPLATES, tags=encoder.state()["tags"])
+
+    def _bits_for(self, n_words: int) -> int:
+        needed = (_WEIGHTS_PER_WORD * n_words).bit_length()
+        return int(np.clip(needed, *_AUTO_BITS) if _is_auto(self.hash_bits) else self.hash_bits)
 
     def _can_go_on(self) -> bool:
         return self.hash_bits in ("auto", self._model.encoder.state()["hash_bits"])
@@ -214,7 +224,7 @@ class DependencyParser(SiteCosts, Alternatives):
         self, plan: Plan, model: Model, training: TrainingSet
     ) -> tuple[TrainingSet, Any, Penalty]:
         """A gold tree that the model cannot give would leave the loss without a lower bound."""
-        if self.projective_:
+        if model.structure.arguments()["projective"]:
             heads = made_projective(training.gold >> LABEL_BITS, training.rows.example_starts)
             gold = heads << LABEL_BITS | training.gold & LABEL_MASK
             training = dataclasses.replace(training, gold=gold)

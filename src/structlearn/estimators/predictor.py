@@ -4,7 +4,7 @@ import copy
 import dataclasses
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -182,6 +182,12 @@ class StructuredPredictor(Alternatives, TrainedEstimator):
     def _read(self, X: Any, y: Any, suffix: str = "", *, reset: bool = False) -> Labelled:
         return _Data(Objects(X, f"X{suffix}"), Objects(y, f"y{suffix}"))
 
+    def _source(self, X: Any, sample_weight: Any) -> NoReturn:
+        raise InputError(
+            "a StructuredPredictor needs both X and y, in memory: its examples stay your own "
+            "Python objects, which make no shards. partial_fit takes them a batch at a time."
+        )
+
     def _codes_of(self, model: Model, batch: Any, y: Any) -> Ints:
         return own_part(model).examples.set_gold([y])
 
@@ -196,7 +202,7 @@ class StructuredPredictor(Alternatives, TrainedEstimator):
         plan = make_plan(self, default_l2, incremental=incremental)
         return plan_for_structure(plan, self.structure, self.cost)
 
-    def _train(self, data: Labelled, sample_weight: Any, **how: Any) -> None:
+    def _train(self, data: Any, sample_weight: Any, **how: Any) -> None:
         """A name that only wrong outputs have takes a spare weight when it is first met, which
         would have been zero until then. If those run out, training starts again with more."""
         while True:

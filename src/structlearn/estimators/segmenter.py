@@ -29,7 +29,6 @@ from structlearn.features.templates import Templates
 from structlearn.limits import MAX_CANDIDATE_SPANS
 from structlearn.metrics.counts import ratio
 from structlearn.model import Model, split
-from structlearn.objective.objective import TrainingSet
 from structlearn.schemes import OUTSIDE
 from structlearn.structures.segments import Segments
 from structlearn.structures.segments.parts import OPENS
@@ -175,16 +174,16 @@ class Segmenter(TokenEstimator):
         structure = functools.partial(Segments, max_length=encoder.max_length, outside=outside)
         return dataclasses.replace(design, structure=structure)
 
-    def _set_up(
-        self, data: Labelled, sample_weight: Any, previous: Model | None, announced: list[Any]
-    ) -> tuple[Model, TrainingSet]:
-        assert isinstance(data.outputs, Spans)
+    def _check_outputs(self, outputs: Inputs) -> None:
+        assert isinstance(outputs, Spans)
         if self.max_length is not None:
-            data.outputs.refuse_longer_than(self.max_length)
-        if previous is not None:
-            encoder = SegmentEncoder(**previous.encoder.state() | self._span_settings())
-            previous = dataclasses.replace(previous, encoder=encoder)
-        return super()._set_up(data, sample_weight, previous, announced)
+            outputs.refuse_longer_than(self.max_length)
+
+    def _encoder_for(self, inputs: Inputs, previous: Model | None) -> Encoder:
+        encoder = super()._encoder_for(inputs, previous)
+        if previous is None:
+            return encoder
+        return SegmentEncoder(**encoder.state() | self._span_settings())
 
     def _new_encoder(self, inputs: Inputs) -> Encoder:
         settings: dict[str, Any] = {"max_length": 1} | self._span_settings()

@@ -53,6 +53,29 @@ def new_model(
     Only the pairs of rows whose gold label is not -1 count as seen. `gold` may hold several
     labellings, as the rows of a matrix.
     """
+    seen = seen_columns(design.structure(len(labels)), rows, gold)
+    return model_for(design, encoder, labels, {LABELS: rows} | rows.others, seen, previous)
+
+
+def seen_columns(structure: Structure, rows: Rows, gold: Ints) -> dict[str, Any]:
+    """For each group with sparse features, the gold part's column [labelling, row], or -1."""
+    site_starts, labellings = rows.example_starts * structure.sites_per_row, np.atleast_2d(gold)
+    return {
+        group: np.array([structure.gold_columns(group, one, site_starts) for one in labellings])
+        for group, own in ({LABELS: rows} | rows.others).items()
+        if own.sparse is not None
+    }
+
+
+def model_for(
+    design: Design,
+    encoder: Encoder,
+    labels: list[Label],
+    rows: dict[str, Rows],
+    seen: dict[str, Any],
+    previous: Model | None,
+) -> Model:
+    """The same, from each group's rows and `seen_columns`."""
     structure = design.structure(len(labels))
     groups, all_pairs = (
         structure.groups(),
@@ -60,18 +83,16 @@ def new_model(
     )
     earlier = {} if previous is None else previous.layout.to_matrices(np.ones(previous.layout.size))
     tables: dict[str, Table] = {}
-    for group, own in (({LABELS: rows} if LABELS in groups else {}) | rows.others).items():
+    for group, own in ((group, own) for group, own in rows.items() if group in groups):
         width, stride = groups[group].width, len(groups[group].blank)
         if isinstance(own, HashedRows):
             name = table_name(group, HashedTable.kind)
             tables[name] = HashedTable(group, (own.n_rows, width), stride)
         if own.sparse is not None:
             name = table_name(group, "sparse")
-            site_starts = rows.example_starts * structure.sites_per_row
-            seen = [structure.gold_columns(group, own, site_starts) for own in np.atleast_2d(gold)]
             parts = np.flatnonzero(groups[group].blank == 0)
             pairs = choose_pairs(
-                own.sparse, np.array(seen), parts, all_pairs=all_pairs, min_count=design.min_count
+                own.sparse, seen[group], parts, all_pairs=all_pairs, min_count=design.min_count
             )
             if group == TRANSITIONS:
                 pairs = pairs + _plain_transitions(own, parts)

@@ -21,6 +21,7 @@ from structlearn.features.templates import Templates
 from structlearn.model import Model
 from structlearn.objective.entities import Entity, find_entities
 from structlearn.objective.objective import TrainingSet
+from structlearn.structures.base import Structure
 from structlearn.structures.chain import Chain
 from structlearn.structures.chain.varying import VaryingChain
 
@@ -167,13 +168,11 @@ class SequenceTagger(TokenEstimator):
         self._constraints_in_model = repr(self.constraints)
         return dataclasses.replace(design, structure=chain)
 
-    def _set_up(
-        self, data: Labelled, sample_weight: Any, previous: Model | None, announced: list[Any]
-    ) -> tuple[Model, TrainingSet]:
-        model, training = super()._set_up(data, sample_weight, previous, announced)
-        assert isinstance(model.structure, Chain)
-        refuse_barred_gold(model.structure, training, data.outputs, model.labels)
-        return model, training
+    def _check_gold(
+        self, data: Labelled, structure: Structure, labels: list[Any], training: TrainingSet
+    ) -> None:
+        assert isinstance(structure, Chain)
+        refuse_barred_gold(structure, training, data.outputs, labels)
 
     def _fitted_model(self) -> Model:
         model = super()._fitted_model()

@@ -1,23 +1,26 @@
 """The training that is common to every estimator with a loss and a solver."""
 
+import contextlib
 import copy
 import dataclasses
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from sklearn.base import is_classifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.metaestimators import available_if
 
-from structlearn._kernels.arrays import Floats
+from structlearn._kernels.arrays import Floats, Ints
 from structlearn.errors import InputError
-from structlearn.estimators import arguments, costs
+from structlearn.estimators import arguments, costs, sharding
 from structlearn.estimators.base import InterruptedTraining, ModelEstimator
 from structlearn.estimators.centring import Centring
 from structlearn.estimators.labelled import Labelled
 from structlearn.estimators.plan import Plan, make_plan
 from structlearn.estimators.solving import solve
+from structlearn.estimators.sources import Source, as_source
 from structlearn.estimators.tables import Design, carry_over, compacted, new_model
 from structlearn.features.base import Encoder
 from structlearn.features.inputs import Inputs, Items
@@ -25,13 +28,15 @@ from structlearn.features.kernel import Kernel
 from structlearn.features.labels import distinct_labels, sort_labels
 from structlearn.features.partial import is_partial, named_labels, partly_known
 from structlearn.features.values import warn_of_large_values
+from structlearn.linear.rows import Rows
 from structlearn.losses import LOSSES
+from structlearn.losses.base import Loss
 from structlearn.losses.cost import Cost
 from structlearn.model import Model
 from structlearn.objective.objective import Objective, Penalty, TrainingSet
 from structlearn.solvers import SOLVERS
 from structlearn.solvers.base import Memory, Solution
-from structlearn.structures.base import LABEL_MASK
+from structlearn.structures.base import LABEL_MASK, Structure
 
 
 def _is_incremental(estimator: Any) -> bool:
@@ -70,7 +75,11 @@ class TrainedEstimator(ModelEstimator):
         """Its counterpart under the joint log loss, on the same features."""
         raise NotImplementedError
 
-    def _design_for(self, data: Labelled, sample_weight: Floats) -> Design:
+    def _tally(self, data: Labelled, sample_weight: Floats) -> Any:
+        """What `_design_from` needs of the data, as sums, so that a corpus may come in parts."""
+        return 0
+
+    def _design_from(self, tally: Any) -> Design:
         """For a cold start, where the structure may depend on the data."""
         return self._design()
 
@@ -84,6 +93,21 @@ class TrainedEstimator(ModelEstimator):
 
     def _new_encoder(self, inputs: Inputs) -> Encoder:
         raise NotImplementedError
+
+    def _encoder_for(self, inputs: Inputs, previous: Model | None) -> Encoder:
+        return self._new_encoder(inputs) if previous is None else copy.deepcopy(previous.encoder)
+
+    def _sized(self, encoder: Encoder, n_sites: int) -> Encoder:
+        """For a cold start, where the number of weights may depend on the amount of data."""
+        return encoder
+
+    def _check_outputs(self, outputs: Inputs) -> None:
+        """Refuse outputs that the arguments rule out."""
+
+    def _check_gold(
+        self, data: Labelled, structure: Structure, labels: list[Any], training: TrainingSet
+    ) -> None:
+        """Refuse outputs that the structure cannot give."""
 
     def _default_l2(self, encoder: Encoder) -> float:
         """What suits the loss on such features."""
@@ -122,9 +146,12 @@ class TrainedEstimator(ModelEstimator):
         )
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, X_val: Any = None, y_val: Any = None
+        self, X: Any, y: Any = None, sample_weight: Any = None, X_val: Any = None, y_val: Any = None
     ) -> Self:
         """Learn from the examples `X`, their outputs `y` and a weight for each.
+
+        Without `y`, `X` is a source of tuples `(x, y)` or `(x, y, weight)` that need not fit in
+        memory: anything that can be iterated over more than once, or a Dask bag.
 
         With `X_val` and `y_val`, training stops when accuracy on them no longer improves, and
         keeps the best weights. On Ctrl-C the estimator keeps the weights so far.
@@ -134,10 +161,16 @@ class TrainedEstimator(ModelEstimator):
             raise InputError("X_val and y_val must be given together")
         warm = self.warm_start and self.__sklearn_is_fitted__() and self._can_go_on()
         with self._unchanged_on_error():
-            self._train(
-                self._read(X, y, reset=not warm), sample_weight, warm=warm, held_out=(X_val, y_val)
-            )
+            data = self._source(X, sample_weight) if y is None else self._read(X, y, reset=not warm)
+            self._train(data, sample_weight, warm=warm, held_out=(X_val, y_val))
         return self
+
+    def _source(self, X: Any, sample_weight: Any) -> Source:
+        source = as_source(X, flat=is_classifier(self))
+        if sample_weight is not None:
+            raise InputError("a source takes no sample_weight: let it give tuples (x, y, weight)")
+        sharding.plan_in_parts(self, self._plan(), on_cluster=source.on_cluster)
+        return source
 
     @available_if(_is_incremental)
     def partial_fit(
@@ -177,7 +210,7 @@ class TrainedEstimator(ModelEstimator):
 
     def _train(
         self,
-        data: Labelled,
+        data: Labelled | Source,
         sample_weight: Any,
         *,
         warm: bool,
@@ -185,27 +218,18 @@ class TrainedEstimator(ModelEstimator):
         announced: list[Any] | None = None,
     ) -> None:
         partial, previous = announced is not None, self._model if warm else None
-        model, training = self._set_up(data, sample_weight, previous, announced or [])
-        plan = self._plan(self._default_l2(model.encoder), incremental=partial)
-        if training.possible is not None:
-            plan = plan.for_partial_labels(costs.is_named(self.cost, "zero_one"))
-        training, matrix, penalty = self._terms(plan, model, training)
-        if plan.uses_cost and matrix is not None and (matrix < 0).any():
-            raise InputError(
-                "to train with it, cost must not make a wrong label cheaper than the right one"
-            )
-        centred = plan.solvers[0].takes_centred and not partial
-        centring = Centring(model.layout, training, wanted=centred)
-        start = validate = None
-        if previous is not None:
-            start = centring.for_centred(carry_over(previous.weights, previous, model))
-        if held_out[0] is not None:
-            validate = self._validator(self._read(*held_out, "_val"), centring)
-        memory = self._carried_memory(previous, model, plan) if partial else None
-
-        problem = (centring.training, plan.loss(Cost(matrix, training.possible)), penalty)
-        with Objective(model.structure, model.layout, *problem, plan.n_jobs) as objective:
-            _check_inference(objective, self.decode)
+        prepared = (
+            sharding.prepared(self, data, previous)
+            if isinstance(data, Source)
+            else self._prepared(data, sample_weight, previous, announced)
+        )
+        with prepared as (model, plan, objective, centring):
+            start = validate = None
+            if previous is not None:
+                start = centring.for_centred(carry_over(previous.weights, previous, model))
+            if held_out[0] is not None:
+                validate = self._validator(self._read(*held_out, "_val"), centring)
+            memory = self._carried_memory(previous, model, plan) if partial else None
             solver, result = solve(plan, objective, start, memory, validate)
 
         model.weights, model.voters = centring.for_original(result.solution)
@@ -220,35 +244,78 @@ class TrainedEstimator(ModelEstimator):
         if result.warning:
             warnings.warn(result.warning, ConvergenceWarning, stacklevel=3)
 
+    @contextlib.contextmanager
+    def _prepared(
+        self,
+        data: Labelled,
+        sample_weight: Any,
+        previous: Model | None,
+        announced: list[Any] | None,
+    ) -> Iterator[tuple[Model, Plan, Objective, Centring]]:
+        """A model with zero weights, and all that it takes to train them."""
+        incremental = announced is not None
+        model, training = self._set_up(data, sample_weight, previous, announced or [])
+        plan = self._plan(self._default_l2(model.encoder), incremental=incremental)
+        if training.possible is not None:
+            plan = plan.for_partial_labels(costs.is_named(self.cost, "zero_one"))
+        training, loss, penalty = self._problem(plan, model, training)
+        centred = plan.solvers[0].takes_centred and not incremental
+        centring = Centring(model.layout, training, wanted=centred)
+        problem = (centring.training, loss, penalty)
+        with Objective(model.structure, model.layout, *problem, plan.n_jobs) as objective:
+            self._check_inference(objective)
+            yield model, plan, objective, centring
+
+    def _problem(
+        self, plan: Plan, model: Model, training: TrainingSet
+    ) -> tuple[TrainingSet, Loss, Penalty]:
+        training, matrix, penalty = self._terms(plan, model, training)
+        if plan.uses_cost and matrix is not None and (matrix < 0).any():
+            raise InputError(
+                "to train with it, cost must not make a wrong label cheaper than the right one"
+            )
+        return training, plan.loss(Cost(matrix, training.possible)), penalty
+
     def _set_up(
         self, data: Labelled, sample_weight: Any, previous: Model | None, announced: list[Any]
     ) -> tuple[Model, TrainingSet]:
         """A model with zero weights, which has the data's features and labels, and any before."""
+        self._check_outputs(data.outputs)
         sample_weight = data.sample_weights(sample_weight)
-        partial = self._takes_partial_labels and is_partial(data.outputs)
-        named = named_labels(data.outputs) if partial else self._labels_in(data.outputs)
-        known = {*self._fixed_labels, *named, *announced}
-        if previous is None:
-            design, encoder = self._design_for(data, sample_weight), self._new_encoder(data.inputs)
-        else:
-            design, encoder = self._design(), copy.deepcopy(previous.encoder)
-            known = {*previous.labels} | known
-        labels = sort_labels(list(known))
+        earlier = [] if previous is None else previous.labels
+        named = self._named_labels(data.outputs)
+        labels = sort_labels(list({*self._fixed_labels, *earlier, *named, *announced}))
         if not labels:
             raise InputError(f"there is nothing to learn from: {data.outputs.name} has no label")
-        partly = partly_known(data.outputs, labels) if partial else None
-        gold = partly.codes if partly else self._numbered(data.outputs, labels)
-        site_weights = data.by_site(sample_weight)
+        design, encoder = self._design(), self._encoder_for(data.inputs, previous)
+        if previous is None:
+            design = self._design_from(self._tally(data, sample_weight))
+            encoder = self._sized(encoder, int(data.outputs.starts[-1]))
         rows = encoder.encode(data.inputs, learn=True)
         warn_of_large_values(encoder, rows)
-        seen = np.where(site_weights > 0, partly.candidates() if partly else gold, -1)
+        training, seen, self._label_totals = self._training_set(data, sample_weight, labels, rows)
         design = self._design_with(design, encoder, labels)
         self._model = new_model(design, encoder, labels, rows, seen, previous)
-        totals = np.bincount(gold & LABEL_MASK, site_weights, len(labels))
-        self._label_totals = totals[: len(labels)]
-        return self._model, TrainingSet(
-            rows, gold, sample_weight, partly.possible if partly else None
-        )
+        self._check_gold(data, self._model.structure, labels, training)
+        return self._model, training
+
+    def _is_partial(self, outputs: Inputs) -> bool:
+        return self._takes_partial_labels and is_partial(outputs)
+
+    def _named_labels(self, outputs: Inputs) -> list[Any]:
+        return (named_labels if self._is_partial(outputs) else self._labels_in)(outputs)
+
+    def _training_set(
+        self, data: Labelled, sample_weight: Floats, labels: list[Any], rows: Rows
+    ) -> tuple[TrainingSet, Ints, Floats]:
+        """Also the labellings that count as seen, and each label's weighted count."""
+        partly = partly_known(data.outputs, labels) if self._is_partial(data.outputs) else None
+        gold = partly.codes if partly else self._numbered(data.outputs, labels)
+        site_weights = data.by_site(sample_weight)
+        seen = np.where(site_weights > 0, partly.candidates() if partly else gold, -1)
+        totals = np.bincount(gold & LABEL_MASK, site_weights, len(labels))[: len(labels)]
+        training = TrainingSet(rows, gold, sample_weight, partly.possible if partly else None)
+        return training, seen, totals.astype(float)
 
     def _can_go_on(self) -> bool:
         """Whether the fitted weights still mean something, now that arguments may have changed."""
@@ -269,8 +336,7 @@ class TrainedEstimator(ModelEstimator):
     def _validator(self, held_out: Labelled, centring: Centring) -> Callable[[Solution], float]:
         """Held-out accuracy as a function of the weights. An unseen label is always wrong."""
         model = self._fitted_model()
-        partial = self._takes_partial_labels and is_partial(held_out.outputs)
-        labels = (named_labels if partial else self._labels_in)(held_out.outputs)
+        partial, labels = self._is_partial(held_out.outputs), self._named_labels(held_out.outputs)
         if set(labels).isdisjoint(model.labels):
             warnings.warn(
                 f"y_val has none of y's labels, so it cannot guide training: {labels[:5]}",
@@ -288,14 +354,13 @@ class TrainedEstimator(ModelEstimator):
 
         return accuracy
 
-
-def _check_inference(objective: Objective, decode: str) -> None:
-    loss = objective.loss
-    if not objective.data.structure.provides(loss.needs(bool(loss.cost.whole))):
-        raise InputError(
-            f'loss={loss.name!r} with cost="zero_one" needs the two best outputs, which a graph '
-            'does not give. Use another cost, or the loss "softmax_margin".'
-        )
-    if (loss.needs_exact_inference or decode == "min_cost") and not objective.exact:
-        culprit = f"loss={loss.name!r}" if loss.needs_exact_inference else f"decode={decode!r}"
-        raise InputError(f"{culprit} needs exact marginals, so graphs without loops")
+    def _check_inference(self, objective: Objective) -> None:
+        loss, decode = objective.loss, self.decode
+        if not objective.data.structure.provides(loss.needs(bool(loss.cost.whole))):
+            raise InputError(
+                f'loss={loss.name!r} with cost="zero_one" needs the two best outputs, which a '
+                'graph does not give. Use another cost, or the loss "softmax_margin".'
+            )
+        if (loss.needs_exact_inference or decode == "min_cost") and not objective.exact:
+            culprit = f"loss={loss.name!r}" if loss.needs_exact_inference else f"decode={decode!r}"
+            raise InputError(f"{culprit} needs exact marginals, so graphs without loops")

@@ -1,7 +1,7 @@
 """Dependency trees in CoNLL-U files."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from structlearn._kernels.arrays import starts_of
 from structlearn.errors import InputError
 from structlearn.features.arcs import too_long
+from structlearn.formats.batches import in_groups
 from structlearn.formats.conllu import FIELDS
 from structlearn.formats.corpus import Sentence, open_corpus
 from structlearn.formats.text import line_error
@@ -26,17 +27,28 @@ def read_treebank(path: str | Path, *, encoding: str = "utf-8") -> tuple[list[Wo
 
     Words have the fields from form to feats. A sentence that is no tree is an error.
     """
+    batches = list(treebank_batches(path, encoding))
+    return [x for X, _ in batches for x in X], [tree for _, y in batches for tree in y]
+
+
+def treebank_batches(path: str | Path, encoding: str) -> Iterator[tuple[list[Words], list[Tree]]]:
+    is_empty = True
     with open_corpus(path, encoding=encoding, file_format="conllu") as corpus:
-        sentences = list(filter(operator.attrgetter("rows"), corpus))
-    if not sentences:
+        for group in in_groups(filter(operator.attrgetter("rows"), corpus), lambda s: len(s.rows)):
+            is_empty = False
+            yield _examples(group, corpus.name)
+    if is_empty:
         raise InputError(f"{corpus.name} holds no words")
-    X = [words_of(sentence, corpus.name) for sentence in sentences]
-    y = [_tree_of(sentence, corpus.name) for sentence in sentences]
+
+
+def _examples(sentences: list[Sentence], name: str) -> tuple[list[Words], list[Tree]]:
+    X = [words_of(sentence, name) for sentence in sentences]
+    y = [_tree_of(sentence, name) for sentence in sentences]
     starts = starts_of(list(map(len, y)))
     if fault := first_fault(np.array([head for tree in y for head, _ in tree]), starts):
         at = int(starts.searchsorted(fault[0], side="right")) - 1
         line = _line_of(sentences[at], int(fault[0] - starts[at]))
-        raise line_error(corpus.name, line, f"{fault[1]}.")
+        raise line_error(name, line, f"{fault[1]}.")
     return X, y
 
 

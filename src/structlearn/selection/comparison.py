@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from joblib import Parallel, delayed
 from sklearn.base import is_classifier
 
 from structlearn.errors import InputError
@@ -144,15 +145,26 @@ class _Run:
 def _run_all(
     searches: dict[str, Search], train: Examples, splits: list[Split], test: Examples, verbose: bool
 ) -> tuple[dict[str, _Run], dict[str, str]]:
-    runs, skipped = {}, {}
-    for name, search in searches.items():
-        observe = printer(train, wanted=verbose, prefix=f"{name}, ")
-        try:
-            # Predicting now shows a fault in the test data before the other families train.
-            runs[name] = _Run.on(test, *run_search(search, train, splits, observe))
-        except ValueError as error:
-            # Counting cannot take negative features. Bad data also stops the next family.
-            if name != GENERATIVE or len(searches) == 1:
-                raise
-            skipped[name] = str(error)
-    return runs, skipped
+    # One family after another, unless the user has chosen a backend of joblib's.
+    results = Parallel()(
+        delayed(_run)(name, search, train, splits, test, verbose, alone=len(searches) == 1)
+        for name, search in searches.items()
+    )
+    named = list(zip(searches, results, strict=True))
+    runs = {name: run for name, run in named if isinstance(run, _Run)}
+    return runs, {name: why for name, why in named if isinstance(why, str)}
+
+
+def _run(
+    name: str, search: Search, train: Examples, splits: list[Split], test: Examples, verbose: bool, *, alone: bool
+) -> _Run | str:
+    """The family's results, or why it was skipped."""
+    observe = printer(train, wanted=verbose, prefix=f"{name}, ")
+    try:
+        # Predicting now shows a fault in the test data before the other families train.
+        return _Run.on(test, *run_search(search, train, splits, observe))
+    except ValueError as error:
+        # Counting cannot take negative features. Bad data also stops the next family.
+        if name != GENERATIVE or alone:
+            raise
+        return str(error)

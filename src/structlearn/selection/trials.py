@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
+from joblib import Parallel, delayed
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
@@ -50,17 +51,19 @@ class Trials:
         walk(ladder, measure)
 
     def _try(self, models: list[Any], params: Params) -> Measure:
-        converged, parts = True, []
-        for model, split in zip(models, self._splits, strict=True):
-            try:
-                converged &= fit_quietly(model.set_params(**params), split.train)
-                with naming("held-out"):
-                    predicted = model.predict(split.held_out.X)
-            except InputError:
-                self._raise_for_whole_data(params, split)
-                raise
-            parts.append(tally(self._metric, split.held_out, predicted))
-        tallies = np.concatenate(parts)
+        try:
+            # One split after another, unless the user has chosen a backend of joblib's.
+            models[:], flags, parts = zip(
+                *Parallel()(
+                    delayed(_fit_and_tally)(model.set_params(**params), split, self._metric)
+                    for model, split in zip(models, self._splits, strict=True)
+                ),
+                strict=True,
+            )
+        except InputError:
+            self._raise_for_whole_data(params, self._splits[0])
+            raise
+        converged, tallies = all(flags), np.concatenate(parts)
         found = score(tallies)
         self.path.append({**params, "score": found, "converged": converged})
         leads = (found, _strength(params)) > (self.best_score, _strength(self.best))
@@ -74,6 +77,13 @@ class Trials:
         """An error in a fold counts examples within the fold. Meet it again in the user's order."""
         if split.train is not self._data:
             fit_quietly(clone(self._template).set_params(**params), self._data)
+
+
+def _fit_and_tally(model: Any, split: Split, metric: str) -> tuple[Any, bool, Any]:
+    converged = fit_quietly(model, split.train)
+    with naming("held-out"):
+        predicted = model.predict(split.held_out.X)
+    return model, converged, tally(metric, split.held_out, predicted)
 
 
 def for_subsets(estimator: Any, data: Examples) -> Any:

@@ -1,5 +1,7 @@
 """Generalised iterative scaling (Darroch and Ratcliff, 1972), with penalties."""
 
+import functools
+
 import numpy as np
 
 from structlearn._kernels.arrays import Floats, Longs, aligned_copy, aligned_zeros
@@ -10,6 +12,7 @@ from structlearn.losses.base import Loss
 from structlearn.losses.contrast import LogLoss
 from structlearn.objective.dataset import locate
 from structlearn.objective.objective import Objective, Penalty
+from structlearn.objective.summed import over_parts
 from structlearn.solvers.base import Solution, Solver, Step
 from structlearn.structures.workspace import Workspace
 
@@ -41,13 +44,10 @@ class IterativeScaling(Solver):
 
     def begin(self, start: Floats) -> None:
         objective = self.objective
-        if objective.rows.has_negative_values():
-            raise InputError("solver 'gis' needs features that are never negative; use 'auto'")
         self._weights, self._gradient = aligned_copy(start), aligned_zeros(len(start))
-        self._observed = aligned_zeros(len(start))
         ones = objective.layout.from_matrices(objective.layout.to_matrices(np.ones(len(start))))
-        call = (objective.examples, objective.team.spaces[0], ones, self._observed)
-        self._largest_sum = objective.team.run(self.observe, [call])[0] or 1.0
+        self._observed, largest = over_parts(objective, functools.partial(_observed, ones), _joined)
+        self._largest_sum = largest or 1.0
         self._values = [self._evaluate()]
 
     def solution(self) -> Solution:
@@ -83,19 +83,32 @@ class IterativeScaling(Solver):
             move = np.clip(move, -_LONGEST_MOVE / c, _LONGEST_MOVE / c)
         return weights + move
 
-    @kernel
-    def observe(self, examples: Longs, space: Workspace, ones: Floats, observed: Floats) -> float:
-        """Add up the gold outputs' features, and return C."""
-        objective, data, largest = self.objective, self.objective.data, 0.0
-        for example in examples:
-            size = data.linear_map.scores(example, ones, 1.0, 0.0, space.theta)
-            theta, delta = space.theta[:size], space.delta[:size]
-            shape, first, end = locate(data, example)
-            space.output[0] = -1
-            largest = max(largest, data.structure.argmax(shape, theta, space.output, space.work))
-            fill(delta, 0.0)
-            data.structure.add_parts(shape, objective.gold[first:end], theta, 1.0, delta)
-            data.linear_map.add_transposed(
-                example, delta, objective.sample_weight[example], observed
-            )
-        return largest
+
+def _observed(ones: Floats, part: Objective) -> tuple[Floats, float]:
+    if part.rows.has_negative_values():
+        raise InputError("solver 'gis' needs features that are never negative; use 'auto'")
+    observed = aligned_zeros(len(ones))
+    call = (part, part.examples, part.team.spaces[0], ones, observed)
+    return observed, part.team.run(_observe, [call])[0]
+
+
+def _joined(first: tuple[Floats, float], second: tuple[Floats, float]) -> tuple[Floats, float]:
+    return first[0] + second[0], max(first[1], second[1])
+
+
+@kernel
+def _observe(
+    objective: Objective, examples: Longs, space: Workspace, ones: Floats, observed: Floats
+) -> float:
+    """Add up the gold outputs' features, and return C."""
+    data, largest = objective.data, 0.0
+    for example in examples:
+        size = data.linear_map.scores(example, ones, 1.0, 0.0, space.theta)
+        theta, delta = space.theta[:size], space.delta[:size]
+        shape, first, end = locate(data, example)
+        space.output[0] = -1
+        largest = max(largest, data.structure.argmax(shape, theta, space.output, space.work))
+        fill(delta, 0.0)
+        data.structure.add_parts(shape, objective.gold[first:end], theta, 1.0, delta)
+        data.linear_map.add_transposed(example, delta, objective.sample_weight[example], observed)
+    return largest

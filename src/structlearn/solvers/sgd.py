@@ -70,7 +70,7 @@ class Sgd(OnlineSolver):
         self._values: list[float] = []
         self._from_zero = not start.any()
         self.share_per_visit = 1 / (self._seen + n_examples)
-        self._rate = rate or numbers.get("rate") or self._choose_rate()
+        self._rate = rate or numbers.get("rate") or self.on_each_part(self._choose_rate, 1)[0]
         self._share = numbers.get("share", 0.0)
 
     def iterate(self) -> Step:
@@ -79,9 +79,7 @@ class Sgd(OnlineSolver):
             math.sqrt(1 + self._seen / self._epoch_length) / self._rate
             + 2 * objective.l2 * self._share
         )
-        losses, self._weights, self._answer = self._run(
-            self.rng.permutation(objective.examples), stiffness
-        )
+        losses, self._weights, self._answer = self._run(None, stiffness)
         self._seen += self.n_visits
         self._share += self.n_visits * self.share_per_visit
         self._values.append(losses + objective.penalty(self._answer))
@@ -122,7 +120,7 @@ class Sgd(OnlineSolver):
         earlier, later = fmean(values[-2 * stretch : -stretch]), fmean(values[-stretch:])
         return earlier - later <= self.tol * max(later, 1e-2 * values[0])
 
-    def _run(self, order: Longs, stiffness: float) -> tuple[float, Floats, Floats]:
+    def _run(self, order: Longs | None, stiffness: float) -> tuple[float, Floats, Floats]:
         """The losses met from the current weights on, the last weights, and those to report."""
         objective = self.objective
         self.stiffness, self.n_visits, self.sum_of_scales = stiffness, 0, 0.0
@@ -140,10 +138,9 @@ class Sgd(OnlineSolver):
             objective.project((self.sum_of_scales * self.sums - self.lateness) / self.n_visits),
         )
 
-    def _choose_rate(self) -> float:
+    def _choose_rate(self, order: Longs) -> float:
         """Train briefly at rates a factor apart, and judge each on other examples."""
         objective = self.objective
-        order = self.rng.permutation(objective.examples)
         trial, judged = order[:_TRIAL_SIZE], order[-_TRIAL_SIZE:]
         visits_in_all = 1 / self.share_per_visit
 

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats
+from structlearn._kernels.arrays import Floats, Longs
 from structlearn.solvers.base import Solution, Step
 from structlearn.solvers.perceptron import AveragedPerceptron
 
@@ -22,11 +22,12 @@ class VotedPerceptron(AveragedPerceptron):
         self._voters: list[tuple[float, Floats]] = []
 
     def iterate(self) -> Step:
-        order, total, updates_before = (
-            self.rng.permutation(self.objective.examples),
-            0.0,
-            self.n_updates,
-        )
+        before = self.n_updates
+        total = sum(self.on_each_part(self._visit_in_stretches))
+        return Step(total, converged=self.n_updates == before)
+
+    def _visit_in_stretches(self, order: Longs) -> float:
+        total = 0.0
         for stretch in np.array_split(order, min(self._most_voters, len(order))):
             before = self.n_updates
             total += self.visit_all(stretch)
@@ -35,7 +36,7 @@ class VotedPerceptron(AveragedPerceptron):
             self._voters.append((votes, self.objective.project(self.weights)))
             if len(self._voters) > self._most_voters:
                 self._merge_weakest_neighbours()
-        return Step(total, converged=self.n_updates == updates_before)
+        return total
 
     def _merge_weakest_neighbours(self) -> None:
         votes = np.array([votes for votes, _ in self._voters])

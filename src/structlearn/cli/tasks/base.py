@@ -53,6 +53,10 @@ class Task:
         """X, y and, if the file has any, the weights of its examples."""
         return *self.read(path), None
 
+    def batches(self, path: str) -> Iterator[tuple[Any, Any, list[float] | None]]:
+        """The same a part at a time, where the format allows."""
+        yield self.read_weighted(path)
+
     def describe(self, y: Any) -> str:
         """The size of a corpus, in words."""
         raise NotImplementedError

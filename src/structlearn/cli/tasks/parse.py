@@ -11,7 +11,7 @@ from structlearn.cli.tasks.base import Reading, Task
 from structlearn.errors import InputError
 from structlearn.features.trees import Sentences
 from structlearn.formats.corpus import open_corpus
-from structlearn.formats.treebank import read_treebank, render_tree, words_of
+from structlearn.formats.treebank import read_treebank, render_tree, treebank_batches, words_of
 from structlearn.metrics.parsing import AttachmentScores, attachment_scores
 from structlearn.model import Model
 
@@ -56,6 +56,9 @@ class Parsing(Task):
     def read(self, path: str) -> tuple[list[Any], list[Any]]:
         return read_treebank(path, encoding=self.reading.encoding)
 
+    def batches(self, path: str) -> Iterator[tuple[Any, Any, None]]:
+        return ((X, y, None) for X, y in treebank_batches(path, self.reading.encoding))
+
     def annotate(self, model: Model, path: str, n_jobs: int | None) -> Iterator[str]:
         with open_corpus(path, encoding=self.reading.encoding, file_format="conllu") as corpus:
             corpus.check_labels(map(str, model.labels))
@@ -66,8 +69,11 @@ class Parsing(Task):
                 yield "".join(map(render_tree, batch, trees))
 
     def evaluate(self, model: Model, path: str, n_jobs: int | None) -> AttachmentScores:
-        X, y = self.read(path)
-        return attachment_scores(y, _predict(model, X, n_jobs))
+        gold, predicted = [], []
+        for X, y, _ in self.batches(path):
+            gold += y
+            predicted += _predict(model, X, n_jobs)
+        return attachment_scores(gold, predicted)
 
 
 def _predict(model: Model, X: list[Any], n_jobs: int | None) -> list[Any]:

@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 import structlearn
@@ -14,6 +14,8 @@ from structlearn.features.base import Encoder
 from structlearn.features.inputs import Sequences
 from structlearn.features.named import NamedEncoder
 from structlearn.features.templates import Templates
+from structlearn.formats.batches import in_groups
+from structlearn.formats.examples import Example
 from structlearn.formats.text import display_name
 from structlearn.metrics.tagging import TaggingScores, tagging_scores
 from structlearn.model import Model
@@ -62,8 +64,17 @@ class Tagging(Task):
         return self.read_weighted(path)[:2]
 
     def read_weighted(self, path: str) -> tuple[list[Any], list[Any], list[float] | None]:
+        return self._batch(self.files.labelled(path), path)
+
+    def batches(self, path: str) -> Iterator[tuple[Any, Any, list[float] | None]]:
+        groups = in_groups(self.files.labelled(path), lambda example: len(example.tokens))
+        return (self._batch(group, path) for group in groups)
+
+    def _batch(
+        self, examples: Iterable[Example], path: str
+    ) -> tuple[list[Any], list[Any], list[float] | None]:
         X, y, lines, weights = [], [], [], []
-        for example in self.files.labelled(path):
+        for example in examples:
             X.append(example.tokens)
             y.append(example.labels)
             lines.append(example.line)
@@ -89,10 +100,14 @@ class Tagging(Task):
                 is_first = False
 
     def evaluate(self, model: Model, path: str, n_jobs: int | None) -> TaggingScores:
-        X, y = self.read(path)
-        predicted = self._predict(model, X, n_jobs)
-        self._warn_of_foreign_features(model, X, path)
-        return self._scores(y, predicted)
+        gold: list[Any] = []
+        predicted = []
+        for X, y, _ in self.batches(path):
+            predicted += self._predict(model, X, n_jobs)
+            if not gold:
+                self._warn_of_foreign_features(model, X, path)
+            gold += y
+        return self._scores(gold, predicted)
 
     def _scores(self, y: list[Any], predicted: list[list[str]]) -> TaggingScores:
         return tagging_scores(y, predicted)

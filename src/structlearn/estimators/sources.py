@@ -1,0 +1,105 @@
+"""Corpora that are read a batch at a time: sources of (x, y) pairs, and Dask bags of them."""
+
+import functools
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from scipy import sparse
+
+from structlearn.errors import InputError
+from structlearn.features.graphs import Graph
+from structlearn.features.inputs import describe
+from structlearn.formats.batches import in_groups
+from structlearn.objective.stores import DiskStore, Store
+
+
+class Batch(NamedTuple):
+    X: Any
+    y: Any
+    weights: Any
+    where: str
+    """For messages, whose examples count from the start of the batch."""
+
+    @classmethod
+    def at(cls, name: str, first: int, X: Any, y: Any, weights: Any) -> "Batch":
+        return cls(X, y, weights, f"{name}, counting from its example {first:,}" if first else name)
+
+
+@dataclass(frozen=True)
+class Source:
+    pieces: list[Any]
+    """Functions that give batches or, on a cluster, delayed ones."""
+    on_cluster: bool = False
+
+    def open(self, n_jobs: int | None) -> Store:
+        if not self.on_cluster:
+            return DiskStore(self.pieces, n_jobs)
+        from structlearn.objective.cluster import ClusterStore  # Dask is an extra.
+
+        return ClusterStore(self.pieces)
+
+
+def as_source(X: Any, *, flat: bool) -> Source:
+    """For an X that came with no y."""
+    if isinstance(X, Source):
+        return X
+    if hasattr(X, "to_delayed") and not hasattr(X, "shape"):
+        import dask
+
+        piece = dask.delayed(_piece)
+        partitions = enumerate(X.to_delayed())
+        return Source([piece(own, flat, f"partition {at}") for at, own in partitions], True)
+    if not isinstance(X, Iterable) or isinstance(X, str | bytes | Mapping) or hasattr(X, "shape"):
+        raise InputError(_no_pairs(f"it is {describe(X)}"))
+    if isinstance(X, Iterator):
+        raise InputError(
+            "a source of (x, y) pairs is read more than once, so it cannot be a generator or an "
+            "iterator. Give an object whose __iter__ starts again each time."
+        )
+    return Source([_piece(X, flat, "X")])
+
+
+def _piece(pairs: Iterable[Any], flat: bool, name: str) -> Any:
+    # A bag's partition may be an iterator, which could not be sent to another worker.
+    return functools.partial(
+        _batches, list(pairs) if isinstance(pairs, Iterator) else pairs, flat, name
+    )
+
+
+def _batches(pairs: Iterable[Any], flat: bool, name: str) -> Iterator[Batch]:
+    first = 0
+    for group in in_groups(_checked(pairs, name), lambda item: 1 if flat else _length(item[0])):
+        X, y, weights = map(list, zip(*group, strict=True))
+        if flat and all(map(sparse.issparse, X)):
+            X = _stacked(X, name)
+        yield Batch.at(name, first, X, y, weights)
+        first += len(group)
+
+
+def _checked(pairs: Iterable[Any], name: str) -> Iterator[tuple[Any, ...]]:
+    for index, item in enumerate(pairs):
+        if not isinstance(item, tuple) or len(item) not in (2, 3):
+            raise InputError(_no_pairs(f"item {index} of {name} is {describe(item)}"))
+        yield (*item, 1.0)[:3]
+
+
+def _length(x: Any) -> int:
+    x = x.nodes if isinstance(x, Graph) else x
+    if getattr(x, "shape", None) is not None:
+        return x.shape[0] if x.shape else 1
+    return len(x) if isinstance(x, Sized) else 1
+
+
+def _stacked(rows: list[Any], name: str) -> Any:
+    if len({row.shape[-1] for row in rows}) > 1:
+        raise InputError(f"the sparse rows of {name} differ in length")
+    return sparse.vstack([row.reshape(-1, row.shape[-1]) for row in rows], format="csr")
+
+
+def _no_pairs(found: str) -> str:
+    return (
+        "fit requires y to be passed, but the target y is None. Without it, X must be a source "
+        f"of tuples (x, y), and {found}."
+    )
