@@ -55,8 +55,8 @@ def compare(
     The best is chosen on --dev, or on a part of FILE, never on --test.
     """
     from structlearn.cli.arguments import configured_estimator
-    from structlearn.cli.corpora import connected
     from structlearn.cli.compare_run import check_files, print_json, print_table
+    from structlearn.cli.corpora import connected
     from structlearn.cli.messages import say
     from structlearn.cli.tasks import Reading, new_task
     from structlearn.selection import comparison

@@ -55,7 +55,9 @@ class Corpus:
 
         # A worker has another working directory.
         paths = (str(Path(name).resolve()) for name in self.files)
-        pieces = [dask.delayed(functools.partial(_batches, task, path), traverse=False) for path in paths]
+        pieces = [
+            dask.delayed(functools.partial(_batches, task, path), traverse=False) for path in paths
+        ]
         return Source(pieces, on_cluster=True), None, None
 
 

@@ -4,7 +4,7 @@ import copy
 import dataclasses
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NoReturn, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from sklearn.utils.metaestimators import available_if
 
 from structlearn._kernels.arrays import Floats, Ints
 from structlearn.errors import InputError
-from structlearn.estimators import arguments, custom_models
+from structlearn.estimators import arguments, custom_models, custom_shards
 from structlearn.estimators.alternatives import Alternatives
 from structlearn.estimators.base import is_probabilistic, restore
 from structlearn.estimators.centring import Centring
@@ -83,6 +83,7 @@ class StructuredPredictor(Alternatives, TrainedEstimator):
     # What the shared training reads, and this estimator has no arguments for.
     class_weight, decode, features, n_jobs = None, "map", None, 1
     _fixed_labels = (0,)
+    _prepared_in_parts = custom_shards.prepared
 
     def __init__(
         self,
@@ -181,12 +182,6 @@ class StructuredPredictor(Alternatives, TrainedEstimator):
 
     def _read(self, X: Any, y: Any, suffix: str = "", *, reset: bool = False) -> Labelled:
         return _Data(Objects(X, f"X{suffix}"), Objects(y, f"y{suffix}"))
-
-    def _source(self, X: Any, sample_weight: Any) -> NoReturn:
-        raise InputError(
-            "a StructuredPredictor needs both X and y, in memory: its examples stay your own "
-            "Python objects, which make no shards. partial_fit takes them a batch at a time."
-        )
 
     def _codes_of(self, model: Model, batch: Any, y: Any) -> Ints:
         return own_part(model).examples.set_gold([y])

@@ -77,12 +77,11 @@ def _set_up(
     estimator: "TrainedEstimator", store: Store, previous: Model | None
 ) -> tuple[TrainingSet, Census, bool]:
     """Fills the store and makes the model. Returns a shard, and whether any label is unknown."""
-    if (batch := store.first_batch()) is None:
-        raise InputError("there is nothing to learn from: X has no examples, or only empty ones")
-    with _naming(batch):
+    batch = first_batch(store)
+    with naming(batch):
         first = estimator._read(batch.X, batch.y, reset=previous is None)
         encoder = estimator._encoder_for(first.inputs, previous)
-    reader = _Reader(_portable(estimator), encoder, first.sites_per_row)
+    reader = _Reader(portable(estimator), encoder, first.sites_per_row)
     survey = store.survey(reader.survey, operator.add)
     if survey is None:
         raise InputError(_CHANGED)
@@ -124,7 +123,7 @@ def _bound(
     # Shards have their numbers by now, so workers need neither the names nor these weights.
     bare = dataclasses.replace(model, encoder=Encoder(), weights=np.zeros(0))
     sent = dataclasses.replace(plan, report=None)
-    store.bind(functools.partial(_objective, _portable(estimator), sent, bare, centre))
+    store.bind(functools.partial(_objective, portable(estimator), sent, bare, centre))
     _, loss, penalty = estimator._problem(plan, model, sample)
     objective = SummedObjective(store, model.layout, loss, penalty)
     return model, plan, objective, centre(model.layout, sample)
@@ -145,7 +144,13 @@ def _objective(
     return objective
 
 
-def _portable(estimator: "TrainedEstimator") -> "TrainedEstimator":
+def first_batch(store: Store) -> Batch:
+    if (batch := store.first_batch()) is None:
+        raise InputError("there is nothing to learn from: X has no examples, or only empty ones")
+    return batch
+
+
+def portable(estimator: "TrainedEstimator") -> "TrainedEstimator":
     """A shallow copy with no model, and no callback that may not pickle."""
     other: Any = object.__new__(type(estimator))
     vars(other).update(vars(estimator), verbose=False, _memory=None)
@@ -154,7 +159,7 @@ def _portable(estimator: "TrainedEstimator") -> "TrainedEstimator":
 
 
 @contextlib.contextmanager
-def _naming(batch: Batch) -> Iterator[None]:
+def naming(batch: Batch) -> Iterator[None]:
     try:
         yield
     except InputError as error:
@@ -168,7 +173,7 @@ class _Reader:
     sites_per_row: int
 
     def survey(self, batch: Batch) -> Survey:
-        with _naming(batch):
+        with naming(batch):
             data, weights = self._read(batch)
             self.estimator._check_outputs(data.outputs)
             partial = self.estimator._is_partial(data.outputs)
@@ -182,7 +187,7 @@ class _Reader:
     def encode(
         self, structure: Structure, labels: list[Label], batch: Batch
     ) -> tuple[TrainingSet, Census]:
-        with _naming(batch):
+        with naming(batch):
             data, weights = self._read(batch)
             named = self.estimator._named_labels(data.outputs)
             rows = self.encoder.encode(data.inputs)
@@ -203,7 +208,7 @@ class _Reader:
         return shard, Census(usage, len(shard.gold), totals, sums, weight)
 
     def _read(self, batch: Batch) -> tuple[Labelled, Any]:
-        data = _portable(self.estimator)._read(batch.X, batch.y, reset=True)
+        data = portable(self.estimator)._read(batch.X, batch.y, reset=True)
         if data.sites_per_row != self.sites_per_row:
             raise InputError(
                 f"y has {data.sites_per_row} columns, but began with {self.sites_per_row}"

@@ -1,7 +1,6 @@
 """Corpora that are read a batch at a time: sources of (x, y) pairs, and Dask bags of them."""
 
 import functools
-import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import dataclass
 from typing import Any, NamedTuple

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import is_classifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.metaestimators import available_if
 
@@ -19,6 +18,7 @@ from structlearn.estimators.base import InterruptedTraining, ModelEstimator
 from structlearn.estimators.centring import Centring
 from structlearn.estimators.labelled import Labelled
 from structlearn.estimators.plan import Plan, make_plan
+from structlearn.estimators.sequences import SequenceEstimator
 from structlearn.estimators.solving import solve
 from structlearn.estimators.sources import Source, as_source
 from structlearn.estimators.tables import Design, carry_over, compacted, new_model
@@ -67,6 +67,7 @@ class TrainedEstimator(ModelEstimator):
     _takes_partial_labels: ClassVar[bool] = False
     features: Any
     _read: Callable[..., Labelled]
+    _prepared_in_parts = sharding.prepared
 
     def _design(self) -> Design:
         raise NotImplementedError
@@ -166,7 +167,7 @@ class TrainedEstimator(ModelEstimator):
         return self
 
     def _source(self, X: Any, sample_weight: Any) -> Source:
-        source = as_source(X, flat=is_classifier(self))
+        source = as_source(X, flat=not isinstance(self, SequenceEstimator))
         if sample_weight is not None:
             raise InputError("a source takes no sample_weight: let it give tuples (x, y, weight)")
         sharding.plan_in_parts(self, self._plan(), on_cluster=source.on_cluster)
@@ -219,7 +220,7 @@ class TrainedEstimator(ModelEstimator):
     ) -> None:
         partial, previous = announced is not None, self._model if warm else None
         prepared = (
-            sharding.prepared(self, data, previous)
+            self._prepared_in_parts(data, previous)
             if isinstance(data, Source)
             else self._prepared(data, sample_weight, previous, announced)
         )

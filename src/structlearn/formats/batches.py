@@ -24,5 +24,3 @@ def in_groups(examples: Iterable[T], length: Callable[[T], int]) -> Iterator[lis
             return
         if n_sites:
             yield group
-
-

@@ -156,7 +156,14 @@ def _run_all(
 
 
 def _run(
-    name: str, search: Search, train: Examples, splits: list[Split], test: Examples, verbose: bool, *, alone: bool
+    name: str,
+    search: Search,
+    train: Examples,
+    splits: list[Split],
+    test: Examples,
+    verbose: bool,
+    *,
+    alone: bool,
 ) -> _Run | str:
     """The family's results, or why it was skipped."""
     observe = printer(train, wanted=verbose, prefix=f"{name}, ")
