@@ -68,18 +68,22 @@ class Vocabulary(Record):
             if row == first:
                 names = Names(4 * len(names.text))
                 continue
-            if grow:
-                self._reserve(names.count, int(names.starts[names.count]))
             if (names.values[: names.count] != 1).any():
                 values[len(columns)] = names.values[: names.count].copy()
-            columns.append(np.empty(names.count, np.int32))
-            self.look_up(names, grow, columns[-1])
+            columns.append(self.number(names, grow=grow))
         all_values = np.zeros(0)
         if values:
             all_values = np.concatenate(
                 [values.get(i, np.ones(len(c))) for i, c in enumerate(columns)]
             )
         return SparseRows(starts_of(lengths), np.concatenate(columns), all_values, self.size)
+
+    def number(self, names: Names, *, grow: bool) -> Ints:
+        if grow:
+            self._reserve(names.count, int(names.starts[names.count]))
+        numbers = np.empty(names.count, np.int32)
+        self.look_up(names, grow, numbers)
+        return numbers
 
     def _reserve(self, n_names: int, n_bytes: int) -> None:
         self.text = _at_least(self.text, int(self.starts[self.size]) + n_bytes)

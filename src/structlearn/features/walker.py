@@ -25,6 +25,7 @@ class Walker(Record):
     numeric_dtypes: Longs
     """Their classes, since an unpickled array has a dtype object of its own."""
     status: int
+    keeps_zeros: int
     prefix: Bytes
     """The keys that lead to the value being read, each followed by a colon."""
     vectors_address: int
@@ -89,7 +90,7 @@ class Walker(Record):
                 number = py.as_float(value)
                 if (number == -1 and py.clear_error()) or not abs(number) <= MAX_VALUE:
                     return UNUSUAL
-                if number != 0:
+                if number != 0 or self.keeps_zeros:
                     status = _add_name(self, prefix_length, key, number, names)
                 continue
             text, length = py.utf8(key)

@@ -6,8 +6,6 @@ from structlearn._kernels.arrays import Floats
 from structlearn._kernels.compiling import inlined, sweep
 from structlearn._kernels.records import Record
 
-_MEMORY = 8
-
 
 class InverseHessian(Record):
     """The last steps s and changes of gradient y, in a ring, over a scaled diagonal."""
@@ -19,19 +17,21 @@ class InverseHessian(Record):
     products: Floats
     """s . y for each pair."""
     coefficients: Floats
+    memory: int
     count: int
     """Pairs seen since the last restart."""
     moving_only: int
     """Ignore the gradient of weights that stayed put, as those held at zero by L1 do."""
 
-    def __init__(self, diagonal: Floats, moving_only: bool) -> None:
+    def __init__(self, diagonal: Floats, moving_only: bool, memory: int) -> None:
         super().__init__(
             diagonal=diagonal,
-            steps=np.zeros((_MEMORY + 1) * len(diagonal)),
-            changes=np.zeros((_MEMORY + 1) * len(diagonal)),
-            products=np.zeros(_MEMORY + 1),
-            coefficients=np.zeros(_MEMORY + 1),
+            steps=np.zeros((memory + 1) * len(diagonal)),
+            changes=np.zeros((memory + 1) * len(diagonal)),
+            products=np.zeros(memory + 1),
+            coefficients=np.zeros(memory + 1),
             moving_only=moving_only,
+            memory=memory,
         )
 
     @sweep
@@ -39,7 +39,7 @@ class InverseHessian(Record):
         self, old: Floats, new: Floats, old_gradient: Floats, new_gradient: Floats
     ) -> None:
         # The ring has a spare place, so a pair that is turned down overwrites nothing in use.
-        place, size = self.count % (_MEMORY + 1), len(old)
+        place, size = self.count % (self.memory + 1), len(old)
         step, change = self.steps[place * size :], self.changes[place * size :]
         diagonal, moving_only = self.diagonal, self.moving_only != 0
         product = squared = 0.0
@@ -56,11 +56,11 @@ class InverseHessian(Record):
     @sweep
     def descend(self, gradient: Floats, direction: Floats) -> float:
         """direction = -H gradient, by the two-loop recursion. Returns gradient . direction."""
-        size, diagonal, oldest = len(gradient), self.diagonal, max(self.count - _MEMORY, 0)
+        size, diagonal, oldest = len(gradient), self.diagonal, max(self.count - self.memory, 0)
         for i in range(size):
             direction[i] = -gradient[i]
         for pair in range(self.count - 1, oldest - 1, -1):
-            place = pair % (_MEMORY + 1)
+            place = pair % (self.memory + 1)
             along = _dot(self.steps[place * size :], direction) / self.products[place]
             self.coefficients[place] = along
             _add(self.changes[place * size :], -along, direction)
@@ -68,7 +68,7 @@ class InverseHessian(Record):
         for i in range(size):
             direction[i] *= scale * diagonal[i]
         for pair in range(oldest, self.count):
-            place = pair % (_MEMORY + 1)
+            place = pair % (self.memory + 1)
             along = _dot(self.changes[place * size :], direction) / self.products[place]
             _add(self.steps[place * size :], self.coefficients[place] - along, direction)
         slope = 0.0

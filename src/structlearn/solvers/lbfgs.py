@@ -12,7 +12,6 @@ from structlearn.solvers.base import Solution, Solver, Step
 from structlearn.solvers.curvature import InverseHessian
 
 _SUFFICIENT_DECREASE = 1e-4
-_MAX_TRIALS = 30
 _ROUNDING = 1e-11
 """A relative change in the objective that is lost in the rounding of its sum."""
 
@@ -32,12 +31,15 @@ class Lbfgs(Solver):
     def refusal(cls, loss: type[Loss], penalty: Penalty) -> str | None:
         return None if loss.smooth else "needs a smooth loss"
 
-    def begin(self, start: Floats) -> None:
+    def begin(self, start: Floats, memory: int = 8, max_trials: int = 30) -> None:
+        self._max_trials = max_trials
         self.weights = aligned_copy(start)
         self.gradient, self.steepest, self.direction = (aligned_zeros(len(start)) for _ in range(3))
         self._trial, self._trial_gradient = aligned_zeros(len(start)), aligned_zeros(len(start))
         self._hessian = InverseHessian(
-            _preconditioner(self.objective), self.objective.l1 > 0 or self.objective.n_bounded > 0
+            _preconditioner(self.objective),
+            self.objective.l1 > 0 or self.objective.n_bounded > 0,
+            memory,
         )
         self._values = [self.objective.value_and_gradient(self.weights, self.gradient)]
         self._squared_norm = self.find_steepest()
@@ -73,7 +75,7 @@ class Lbfgs(Solver):
         # With no curvature to go by, go no further than would bring a linear model to zero.
         length = 1.0 if self._hessian.count else min(abs(current) / max(-slope, 1e-300), 1.0)
         promised = -slope * length
-        for _ in range(_MAX_TRIALS):
+        for _ in range(self._max_trials):
             change = self.move(length, self._trial)
             value = self.objective.value_and_gradient(self._trial, self._trial_gradient)
             if change < 0 and value < current + _SUFFICIENT_DECREASE * change:

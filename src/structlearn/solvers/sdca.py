@@ -99,6 +99,10 @@ class Sdca(DualSolver):
         self._finisher: Lbfgs | None = None
         self._gaps: list[float] = []
 
+    @property
+    def has_handed_over(self) -> bool:
+        return self._finisher is not None
+
     def solution(self) -> Solution:
         return super().solution() if self._finisher is None else self._finisher.solution()
 
