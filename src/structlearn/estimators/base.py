@@ -133,10 +133,12 @@ class ModelEstimator(Explaining, BaseEstimator):
         if not self._decodes_by_cost() and not is_named(self.cost, "hamming"):
             raise InputError('cost would have no effect without decode="min_cost"')
 
-    def save(self, path: str | Path) -> None:
+    def save(self, path: str | Path, format: str | None = None) -> None:
         """Write the model, its features and its arguments to one file.
 
         A file that is already there is replaced only once the new one is whole.
+        `format="crfsuite"`, the default for a name that ends in .crfsuite, writes a tagger's
+        weights for CRFsuite, or says why that format cannot express them.
         """
         model = self._fitted_model()
         estimator = {
@@ -150,7 +152,8 @@ class ModelEstimator(Explaining, BaseEstimator):
                 if name in vars(self)
             },
         }
-        save_model(dataclasses.replace(model, notes=model.notes | {"estimator": estimator}), path)
+        notes = model.notes | {"estimator": estimator}
+        save_model(dataclasses.replace(model, notes=notes), path, format)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:

@@ -32,6 +32,7 @@ def load(path: str | Path, structure: Any = None) -> Any:
     """The fitted estimator that `save` or `structlearn train` wrote. No code in the file is run.
 
     Nor does the file hold any, so a `StructuredPredictor` needs its `structure` given again.
+    A model that CRFsuite wrote opens as a `SequenceTagger`.
     """
     estimator = restore(path, _CLASSES)
     if isinstance(estimator, StructuredPredictor):

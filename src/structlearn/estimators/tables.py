@@ -148,9 +148,9 @@ def _widened(
     matrix: Any, columns: Ints, shape: tuple[int, int], rows_are_labels: bool = False
 ) -> Any:
     if sparse.issparse(matrix):
-        # Labels are sorted, so their new numbers are still in order within each row.
         starts = np.pad(matrix.indptr, (0, shape[0] - matrix.shape[0]), mode="edge")
-        return sparse.csr_array((matrix.data, columns[matrix.indices], starts), shape)
+        wider = sparse.csr_array((matrix.data, columns[matrix.indices], starts), shape)
+        return wider.sorted_indices()  # The labels of a model from CRFsuite are not sorted.
     wider = np.zeros(shape)
     wider[np.ix_(columns if rows_are_labels else np.arange(len(matrix)), columns)] = matrix
     return wider

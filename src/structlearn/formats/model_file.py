@@ -12,7 +12,7 @@ from structlearn.errors import InputError
 from structlearn.features.arcs import ArcEncoder
 from structlearn.features.base import Encoder
 from structlearn.features.choice import ENCODERS
-from structlearn.formats import container
+from structlearn.formats import container, crfsuite_model, crfsuite_model_chunks
 from structlearn.formats.atomic import write_atomically
 from structlearn.limits import MAX_LABELS
 from structlearn.linear.base import Table
@@ -38,13 +38,26 @@ _WRONG_CONTENT = (
 )
 
 
-def save_model(model: Model, path: str | Path) -> None:
-    write_atomically(Path(path), model_to_bytes(model))
+def save_model(model: Model, path: str | Path, format: str | None = None) -> None:
+    """`format` is "structlearn" or "crfsuite". By default the path's suffix decides."""
+    if format is None:
+        format = "crfsuite" if Path(path).suffix.lower() == crfsuite_model.SUFFIX else "structlearn"
+    if format not in ("structlearn", "crfsuite"):
+        raise InputError(f'format must be "structlearn" or "crfsuite", not {format!r}')
+    to_bytes = crfsuite_model.model_to_crfsuite if format == "crfsuite" else model_to_bytes
+    write_atomically(Path(path), to_bytes(model))
+
+
+def convert_model(source: str | Path, target: str | Path, format: str | None = None) -> None:
+    """Read a model in either format, and write it as `save_model` does."""
+    save_model(load_model(source), target, format)
 
 
 def load_model(path: str | Path) -> Model:
     with Path(path).open("rb") as file:
         start = file.read(len(container.MAGIC))
+        if start.startswith(crfsuite_model_chunks.MAGIC):
+            return crfsuite_model.model_from_crfsuite(start + file.read(), str(path))
         container.check_start(start, str(path))  # Before reading what may be a huge corpus.
         return model_from_bytes(start + file.read(), str(path))
 
