@@ -17,10 +17,12 @@ from structlearn.estimators.tokens import TokenEstimator
 from structlearn.features.base import Encoder
 from structlearn.features.inputs import Sequences
 from structlearn.features.kernel import Kernel
+from structlearn.features.labels import Label
 from structlearn.features.templates import Templates
 from structlearn.model import Model
 from structlearn.objective.entities import Entity, find_entities
 from structlearn.objective.objective import TrainingSet
+from structlearn.single import predict_single
 from structlearn.structures.chain import Chain
 from structlearn.structures.chain.varying import VaryingChain
 
@@ -145,6 +147,13 @@ class SequenceTagger(TokenEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
+    def predict(self, X: Any, *, allowed: Any = None) -> list[list[Label]]:
+        plain = allowed is None and self.decode == "map" and not self._has_new_constraints()
+        single = predict_single(vars(self).get("_model"), X) if plain else None
+        return single or super().predict(X, allowed=allowed)
+
+    predict.__doc__ = TokenEstimator.predict.__doc__
+
     @available_if(is_probabilistic)
     def predict_entities(self, X: Any, *, allowed: Any = None) -> list[list[Entity]]:
         """The spans that `predict` marks, as `(start, stop, type, probability)`.
@@ -175,9 +184,12 @@ class SequenceTagger(TokenEstimator):
         refuse_barred_gold(model.structure, training, data.outputs, model.labels)
         return model, training
 
+    def _has_new_constraints(self) -> bool:
+        return repr(self.constraints) != vars(self).get("_constraints_in_model", repr(None))
+
     def _fitted_model(self) -> Model:
         model = super()._fitted_model()
-        if repr(self.constraints) != vars(self).get("_constraints_in_model", repr(None)):
+        if self._has_new_constraints():
             assert isinstance(model.structure, Chain)
             barred = barred_pairs(self.constraints, model.labels)
             model.structure = type(model.structure)(len(model.labels), barred)
