@@ -4,6 +4,7 @@ import sys
 
 from benchmarks import (
     accuracy,
+    compat,
     crfsuite,
     embeddings,
     feedback,
@@ -19,6 +20,9 @@ CASES = {
     for case in (
         crfsuite.crf,
         crfsuite.perceptron,
+        compat.address_parsing,
+        compat.compat_lbfgs,
+        compat.latency,
         scikit_learn.classifiers,
         solvers.auto,
         accuracy.accuracy,

@@ -1,5 +1,4 @@
 import contextlib
-import dataclasses
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +10,11 @@ from hypothesis import strategies as st
 
 from structlearn import LinearClassifier, SequenceTagger, load
 from structlearn.errors import InputError
+from structlearn.features import Templates
 from structlearn.features.inputs import Sequences
 from structlearn.formats import crfsuite_model_chunks as chunks
 from structlearn.formats.crfsuite_model import model_from_crfsuite, model_to_crfsuite
-from structlearn.formats.model_file import convert_model
-from structlearn.structures import Chain
+from structlearn.formats.model_file import convert_model, is_model
 from tests.toy import as_lists, tagged_words
 
 WORDS, Y = tagged_words(30)
@@ -55,6 +54,8 @@ def test_load_opens_it_as_a_tagger_that_breaks_ties_alike(path, tmp_path):
     inputs = [*X, [["unknown"]]]
     convert_model(path, tmp_path / "ours.model")
     convert_model(tmp_path / "ours.model", tmp_path / "back.crfsuite")
+    sources = (path, tmp_path / "ours.model", __file__, "-")
+    assert list(map(is_model, sources)) == [True, True, False, False]
     assert (tmp_path / "back.crfsuite").read_bytes() == path.read_bytes()
     for tagger in (load(path), SequenceTagger.load(tmp_path / "ours.model")):
         assert list(tagger.classes_) != sorted(tagger.classes_)
@@ -89,6 +90,7 @@ def test_an_exported_model_gives_the_same_labels(arguments, tmp_path):
         ({}, [[["a"], ["b"]]], [[0, 1]], "not all strings"),
         ({}, [[["a\0"], ["b"]]], [["A", "B"]], "NUL"),
         ({}, [[["a"], ["b"]]], [["A\0", "B"]], "NUL"),
+        ({"features": Templates("U:%x[0,0]\nB:%x[0,0]")}, WORDS, Y, "depend on the input"),
         ({"decode": "min_cost"}, X, Y, "least expected cost"),
         ({"loss": "perceptron", "solver": "voted_perceptron"}, X, Y, "vote"),
     ],
@@ -101,17 +103,8 @@ def test_export_says_why_it_refuses(arguments, inputs, y, reason, tmp_path):
 
 
 def test_other_structures_and_formats_are_refused(path, tmp_path):
-    class Barred(Chain):
-        def arguments(self):
-            return super().arguments() | {"barred": [[0, 1]]}
-
-    class Conditional(Chain):
-        name = "conditional"
-
-    model = load(path)._model
-    for kind, reason in ((Barred, "bars some"), (Conditional, "depend on the input")):
-        with pytest.raises(InputError, match=reason):
-            model_to_crfsuite(dataclasses.replace(model, structure=kind(4)))
+    with pytest.raises(InputError, match="bars some"):
+        load(path).set_params(constraints=[("L0", "L0")]).save(tmp_path / "m.crfsuite")
     with pytest.raises(InputError, match="only tags sequences"):
         LinearClassifier().fit([{"a": 1}, {"b": 1}], ["A", "B"]).save(tmp_path / "m.crfsuite")
     with pytest.raises(InputError, match="format must be"):

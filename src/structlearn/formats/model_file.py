@@ -48,6 +48,16 @@ def save_model(model: Model, path: str | Path, format: str | None = None) -> Non
     write_atomically(Path(path), to_bytes(model))
 
 
+def is_model(path: str | Path) -> bool:
+    """Whether a file starts as a model in either format does. A pipe is left unread."""
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as file:
+        return file.read(len(container.MAGIC)).startswith(
+            (container.MAGIC, crfsuite_model_chunks.MAGIC)
+        )
+
+
 def convert_model(source: str | Path, target: str | Path, format: str | None = None) -> None:
     """Read a model in either format, and write it as `save_model` does."""
     save_model(load_model(source), target, format)

@@ -1,0 +1,191 @@
+"""CRFsuite's five algorithms on the library's solvers, with CRFsuite's rules for stopping."""
+
+import math
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from structlearn._kernels.arrays import Floats, aligned_zeros
+from structlearn.compat.pycrfsuite._parameters import DEFAULTS
+from structlearn.compat.pycrfsuite._rules import CalibratedSgd, DampedMira, Mistake, WatchedLbfgs
+from structlearn.losses.base import Loss
+from structlearn.losses.contrast import LogLoss
+from structlearn.losses.cost import Cost
+from structlearn.objective.objective import Objective
+from structlearn.solvers.arow import Arow
+from structlearn.solvers.base import Settings, Solver, Step
+from structlearn.solvers.mira import Mira
+from structlearn.solvers.perceptron import AveragedPerceptron
+from structlearn.solvers.sdca import Sdca
+
+Params = dict[str, Any]
+_LONGEST_REACH = 300
+"""Of one example, as `Sdca.suits` measures it. Beyond that, SDCA's first passes overshoot."""
+_FEWEST_PASSES = 20
+
+
+class Iteration(NamedTuple):
+    weights: Floats
+    """Those to keep if training stops here."""
+    figures: dict[str, float]
+    """By their names in the log."""
+
+
+def _start(
+    kind: type[Solver], objective: Objective, tol: float = 0.0, start: Any = None, **options: Any
+) -> Any:
+    start = aligned_zeros(objective.n_weights) if start is None else start
+    return kind(objective, start, Settings(tol, np.random.default_rng(0), options))
+
+
+def _norm(vector: Floats) -> float:
+    # Not by BLAS, whose threads would go on spinning beside the solver's.
+    return math.sqrt(np.einsum("i,i", vector, vector))
+
+
+def _has_stalled(values: list[float], params: Params) -> bool:
+    period = params["period"]
+    if not 0 < period < len(values):
+        return False
+    return bool(values[-1 - period] - values[-1] < params["delta"] * values[-1])
+
+
+def _is_last(step: Step) -> bool:
+    if step.failure:
+        warnings.warn(step.failure.replace(" l2", " c2"), stacklevel=5)
+    return step.converged or step.failure is not None
+
+
+def _lbfgs(objective: Objective, params: Params) -> Iterator[Iteration]:
+    passes = _dual_passes if _suits_dual(objective, params) else _quasi_newton_steps
+    values: list[float] = []
+    best: Iteration | None = None
+    for weights, value, slope, lengths in passes(objective, params):
+        values.append(value)
+        norm = _norm(weights)
+        # A pass of SDCA may raise the objective. The weights before it then stand.
+        if best is None or value <= best.figures["Loss"]:
+            figures = {
+                "Loss": value,
+                "Feature norm": norm,
+                "Error norm": slope,
+                "Active features": int(np.count_nonzero(weights)),
+                "Line search trials": len(lengths),
+                "Line search step": lengths[-1] if lengths else 0.0,
+            }
+            best = Iteration(weights, figures)
+        yield best
+        if best.weights is weights and (
+            slope <= params["epsilon"] * max(norm, 1) or _has_stalled(values, params)
+        ):
+            return
+
+
+def _suits_dual(objective: Objective, params: Params) -> bool:
+    """SDCA reaches the same optimum in far fewer passes, unless L-BFGS itself is being tuned."""
+    own = ("num_memories", "linesearch", "max_linesearch")
+    return (
+        all(params[name] == DEFAULTS["lbfgs"][name] for name in own)
+        and not 0 < params["max_iterations"] < _FEWEST_PASSES
+        and objective.l2 > 0
+        and Sdca.suits(objective)
+        and objective.measure_rows() < _LONGEST_REACH * 2 * objective.l2
+    )
+
+
+Pass = tuple[Floats, float, float, list[float]]
+"""Weights, the objective and its least subgradient's norm there, and the steps that were tried."""
+
+
+def _quasi_newton_steps(objective: Objective, params: Params, start: Any = None) -> Iterator[Pass]:
+    options = {"memory": params["num_memories"], "max_trials": params["max_linesearch"]}
+    solver = _start(WatchedLbfgs, objective, start=start, **options)
+    while True:
+        step = solver.iterate()
+        yield solver.solution().weights, step.objective, _norm(solver.steepest), solver.lengths
+        if _is_last(step):
+            return
+
+
+def _dual_passes(objective: Objective, params: Params) -> Iterator[Pass]:
+    """Within `delta` of the optimum, no period could gain more than that."""
+    solver = _start(Sdca, objective, params["delta"] if params["period"] else 0.0)
+    gradient, l1 = aligned_zeros(objective.n_weights), objective.l1
+    while not solver.has_handed_over:
+        step = solver.iterate()
+        weights = solver.solution().weights
+        value = objective.value_and_gradient(weights, gradient)
+        if l1:
+            gradient += np.where(weights, np.copysign(l1, weights), -np.clip(gradient, -l1, l1))
+        yield weights, value, _norm(gradient), []
+        if _is_last(step):
+            return
+    del solver
+    yield from _quasi_newton_steps(objective, params, weights)
+
+
+def _l2sgd(objective: Objective, params: Params) -> Iterator[Iteration]:
+    prefix = "calibration."
+    own = {key.removeprefix(prefix): value for key, value in params.items() if prefix in key}
+    solver = _start(CalibratedSgd, objective, calibration=own)
+    values: list[float] = []
+    best = solver.solution().weights
+    while True:
+        step = solver.iterate()
+        if step.objective <= min(values, default=math.inf):
+            best = solver.solution().weights
+        values.append(step.objective)
+        figures = {
+            "Loss": step.objective,
+            "Feature L2-norm": _norm(best),
+            "Learning rate (eta)": 1 / solver.stiffness,
+            "Total number of feature updates": len(values) * len(objective.examples),
+        }
+        yield Iteration(best, figures)
+        if _is_last(step) or _has_stalled(values, params):
+            return
+
+
+def _epochs(solver: Solver, epsilon: float) -> Iterator[Iteration]:
+    while True:
+        step, weights = solver.iterate(), solver.solution().weights
+        yield Iteration(weights, {"Loss": step.objective, "Feature norm": _norm(weights)})
+        if step.converged or step.objective < epsilon * len(solver.objective.examples):
+            return
+
+
+def _ap(objective: Objective, params: Params) -> Iterator[Iteration]:
+    return _epochs(_start(AveragedPerceptron, objective), params["epsilon"])
+
+
+def _pa(objective: Objective, params: Params) -> Iterator[Iteration]:
+    kind, limit = DampedMira if params["type"] == 2 else Mira, params["c"]
+    options = {"max_step": limit if params["type"] else math.inf, "average": params["averaging"]}
+    return _epochs(_start(kind, objective, **options), params["epsilon"])
+
+
+def _arow(objective: Objective, params: Params) -> Iterator[Iteration]:
+    solver = _start(Arow, objective, damping=params["gamma"] / params["variance"], average=False)
+    return _epochs(solver, params["epsilon"])
+
+
+class Algorithm(NamedTuple):
+    title: str
+    loss: Callable[[Params], Loss]
+    iterate: Callable[[Objective, Params], Iterator[Iteration]]
+    unit: str = "Iteration"
+
+
+def _log_loss(params: Params) -> Loss:
+    return LogLoss(Cost(None))
+
+
+ALGORITHMS = {
+    "lbfgs": Algorithm("L-BFGS optimization", _log_loss, _lbfgs),
+    "l2sgd": Algorithm("Stochastic Gradient Descent (SGD)", _log_loss, _l2sgd, "Epoch"),
+    "ap": Algorithm("Averaged perceptron", lambda _: Mistake(as_share=True), _ap),
+    "pa": Algorithm("Passive Aggressive", lambda own: Mistake(own["error_sensitive"] / 2), _pa),
+    "arow": Algorithm("Adaptive Regularization of Weights (AROW)", lambda _: Mistake(), _arow),
+}

@@ -1,0 +1,146 @@
+"""A trainer's sequences, and the features that CRFsuite would generate from them."""
+
+import threading
+import warnings
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from structlearn._kernels.arrays import Ints, Longs, aligned_zeros, starts_of
+from structlearn.compat.pycrfsuite._items import ItemSequence, as_list, as_text
+from structlearn.errors import InputError
+from structlearn.features.labels import sort_labels
+from structlearn.features.named import NamedEncoder
+from structlearn.features.names import Names
+from structlearn.features.values import warn_of_large_values
+from structlearn.features.walker import DONE, FULL, Walker
+from structlearn.linear.layout import Layout
+from structlearn.linear.masked import MaskedTable
+from structlearn.linear.patterns import choose_pairs
+from structlearn.linear.rows import Rows, SparseRows
+from structlearn.linear.sparse import SparseTable
+from structlearn.model import Model
+from structlearn.objective.objective import TrainingSet
+from structlearn.structures.base import LABELS
+from structlearn.structures.chain import TRANSITIONS, Chain
+
+
+class Examples:
+    """Features are numbered as they are appended, so the caller may free or change its own."""
+
+    def __init__(self) -> None:
+        self.encoder = NamedEncoder()
+        self.labels: dict[str, int] = {}
+        self.groups: list[int] = []
+        self._gold: list[int] = []
+        self._lengths: list[Longs] = []
+        self._columns: list[Ints] = []
+        self._values: dict[int, Any] = {}
+        """Of those sequences that have any other than 1."""
+        self._lock = threading.Lock()
+        """Kernels release the GIL, and two must not add names at once. It also bars copies."""
+        self._make_room(64, 1 << 16)
+
+    def _make_room(self, n_tokens: int, n_bytes: int) -> None:
+        self._walker, self._names = Walker([None] * n_tokens), Names(n_bytes)
+        self._walker.prefix = np.empty(n_bytes, np.uint8)
+        # To CRFsuite, an attribute has been seen with a label even if its value there was 0.
+        self._walker.keeps_zeros = True
+
+    def append(self, xseq: Any, yseq: Any, group: int) -> None:
+        tokens, labels = as_list(xseq), [as_text(label, "a label") for label in yseq]
+        if len(tokens) != len(labels):
+            raise InputError(
+                f"The numbers of items and labels differ: |x| = {len(tokens)}, |y| = {len(labels)}"
+            )
+        with self._lock:
+            self._add(tokens, labels, group)
+
+    def _add(self, tokens: list[Any], labels: list[str], group: int) -> None:
+        lengths = np.zeros(len(tokens), np.int64)
+        if not self._read(tokens, lengths):
+            self._read(as_list(ItemSequence(tokens)), lengths)
+        names = self._names
+        self._columns.append(self.encoder.vocabulary.number(names, grow=True))
+        if ((values := names.values[: names.count]) != 1).any():
+            self._values[len(self.groups)] = values.copy()
+        self._lengths.append(lengths)
+        self._gold += [self.labels.setdefault(label, len(self.labels)) for label in labels]
+        self.groups.append(group)
+
+    def _read(self, tokens: list[Any], lengths: Longs) -> bool:
+        """Fill the buffer of names, unless a token is unusual."""
+        if len(tokens) > len(self._walker.n_vectors):
+            self._make_room(2 * len(tokens), len(self._names.text))
+        while True:
+            walker, names = self._walker, self._names
+            walker.tokens_address, names.count = id(tokens), 0
+            walker.vectors.clear()
+            walker.read_tokens(0, names, lengths)
+            if walker.status != FULL:
+                return walker.status == DONE and not walker.vectors
+            self._make_room(len(walker.n_vectors), 4 * len(names.text))
+
+    def training_set(self, holdout: int) -> TrainingSet:
+        """All the sequences. Those that are held out have the weight 0."""
+        n_tokens = np.array(list(map(len, self._lengths)), np.int64)
+        trained = (np.array(self.groups) != holdout) | (holdout < 0)
+        if not n_tokens[trained].any():
+            raise InputError("there is nothing to learn from: no token is left for training")
+        values = [
+            self._values[i] if i in self._values else np.ones(len(columns))
+            for i, columns in enumerate(self._columns if self._values else [])
+        ]
+        entries = SparseRows(
+            starts_of(np.concatenate(self._lengths)),
+            np.concatenate(self._columns),
+            np.concatenate([np.zeros(0), *values]),
+            self.encoder.vocabulary.size,
+        )
+        rows = Rows(starts_of(n_tokens), entries)
+        warn_of_large_values(self.encoder, rows)
+        return TrainingSet(rows, np.array(self._gold, np.int32), trained.astype(float))
+
+    def new_model(self, training: TrainingSet, params: dict[str, Any]) -> tuple[Model, int]:
+        """A model with zero weights, and its number of features."""
+        labels: list[Any] = list(self.labels)
+        sort_labels(labels)  # It refuses too many.
+        chain, rows, least = Chain(len(labels)), training.rows, params["feature.minfreq"]
+        assert rows.sparse is not None
+        gold = np.where(np.repeat(training.sample_weight, rows.lengths) > 0, training.gold, -1)
+        pairs = _states(rows.sparse, gold, len(labels), params["feature.possible_states"], least)
+
+        follows = gold >= 0
+        follows[rows.example_starts[:-1][rows.lengths > 0]] = False
+        counts = np.zeros((len(labels), len(labels)), np.int32)
+        np.add.at(counts, (gold[np.flatnonzero(follows) - 1], gold[follows]), 1)
+        present = (counts >= least) & ((counts > 0) | params["feature.possible_transitions"])
+        layout = Layout(
+            {
+                "sparse": SparseTable(LABELS, pairs, chain.stride, counts=rows.sparse.counts),
+                TRANSITIONS: MaskedTable(TRANSITIONS, present, chain.stride),
+            }
+        )
+        model = Model(self.encoder, chain, labels, layout, aligned_zeros(layout.size))
+        return model, pairs.nnz + int(present.sum())
+
+
+def _states(rows: SparseRows, gold: Ints, n_labels: int, all_pairs: bool, least: float) -> Any:
+    """The (attribute, label) pairs whose values have a signed sum of at least `least`."""
+    pairs = choose_pairs(rows, gold, np.arange(n_labels), all_pairs=False, min_count=1)
+    if all_pairs and least <= 0:
+        every = choose_pairs(rows, gold, np.arange(n_labels), all_pairs=True, min_count=1)
+        pairs = sparse.diags_array(np.diff(pairs.indptr) > 0, dtype=bool) @ every
+    if least > 0 or rows.values.min(initial=0) < 0:
+        trained = np.flatnonzero(gold >= 0)
+        indicators = (np.ones(len(trained)), (trained, gold[trained]))
+        sums = (rows.to_matrix().T @ sparse.csr_array(indicators, (len(gold), n_labels))).tocsr()
+        if n_negative := np.count_nonzero(sums.data < min(least, 0)):
+            warnings.warn(
+                f"{n_negative:,} features were dropped because their values add up to less than "
+                "0, as in CRFsuite. To keep them, set feature.minfreq (min_freq) to -inf.",
+                stacklevel=5,
+            )
+        pairs = sums >= least if least > 0 else pairs > (sums < least)
+    return sparse.csr_array(pairs).sorted_indices()

@@ -1,0 +1,124 @@
+"""Prediction. It imports no scikit-learn."""
+
+import contextlib
+import math
+import operator
+import os
+import sys
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from structlearn.compat.pycrfsuite._dumpparser import ParsedDump, dump_lines, read_dump
+from structlearn.compat.pycrfsuite._items import ItemSequence, as_list, as_text
+from structlearn.formats.atomic import write_atomically
+from structlearn.formats.crfsuite_model import model_from_crfsuite
+from structlearn.formats.crfsuite_model_chunks import MAGIC
+from structlearn.single import SingleTagger
+
+_CLOSED = "The tagger is not opened"
+
+
+class Tagger:
+    """Tags with a CRFsuite model. Threads may share it: each has its own current sequence."""
+
+    _single: SingleTagger | None = None
+    _data = b""
+
+    def open(self, name: Any) -> contextlib.closing[Self]:
+        """Open a model file. The result may be used in a `with` block, which closes it."""
+        path = Path(os.fsdecode(name))
+        with path.open("rb") as file:
+            start = file.read(len(MAGIC))  # Before reading what may be a huge corpus.
+            return self._open(start + file.read() if start == MAGIC else start, str(path))
+
+    def open_inmemory(self, value: bytes) -> contextlib.closing[Self]:
+        """Like `open`, for the content of such a file."""
+        return self._open(bytes(memoryview(value)), "the value")
+
+    def _open(self, data: bytes, name: str) -> contextlib.closing[Self]:
+        model = model_from_crfsuite(data, name)
+        self._numbers = {label: number for number, label in enumerate(model.labels)}
+        self._data, self._single = data, SingleTagger(model)
+        return contextlib.closing(self)
+
+    def close(self) -> None:
+        self._data, self._single = b"", None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_single": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if self._data:
+            self._open(self._data, "the pickled model")
+
+    def _opened(self) -> SingleTagger:
+        if self._single is None:
+            raise ValueError(_CLOSED)
+        return self._single
+
+    def labels(self) -> list[str]:
+        """In the order of their first appearance in training."""
+        return list(map(str, self._opened().labels))
+
+    def tag(self, xseq: Any = None) -> list[str]:
+        """The best labels of `xseq`, which becomes the current sequence, or of the current one."""
+        single = self._opened()
+        if xseq is None:
+            current, names = single.current(), self.labels()
+            return [names[number] for number in current.output[: current.shape[0]].tolist()]
+        tokens = as_list(xseq)
+        labels = single.tag(tokens)
+        if labels is None:
+            labels = single.tag(as_list(ItemSequence(tokens)))
+            assert labels is not None
+        return labels
+
+    def set(self, xseq: Any) -> None:
+        """Make `xseq` the current sequence."""
+        self.tag(as_list(xseq))
+
+    def probability(self, yseq: Any) -> float:
+        """Of these labels for the current sequence."""
+        current = self._opened().current()
+        output = np.array(list(map(self._number, yseq)), np.int32)
+        n_tokens = len(current.marginals())
+        if not n_tokens:
+            return 0.0
+        if len(output) != n_tokens:
+            raise ValueError(f"There are {len(output)} labels for {n_tokens} tokens")
+        return min(math.exp(current.score(output) - current.log_partition), 1.0)
+
+    def marginal(self, y: str, pos: int) -> float:
+        """The probability of label `y` at position `pos` of the current sequence."""
+        marginals = self._opened().current().marginals()
+        if not len(marginals):
+            return 0.0
+        if not 0 <= operator.index(pos) < len(marginals):
+            raise ValueError(f"Position {pos} is outside a sequence of {len(marginals)} tokens")
+        return min(marginals.item(pos, self._number(y)), 1.0)
+
+    def _marginals(self) -> list[list[float]]:
+        return np.minimum(self._opened().current().marginals(), 1.0).tolist()
+
+    def _number(self, label: Any) -> int:
+        number = self._numbers.get(label if type(label) is str else as_text(label, "a label"))
+        if number is None:
+            raise RuntimeError(f"The model has no label {label!r}")
+        return number
+
+    def info(self) -> ParsedDump:
+        """The header, labels, attributes, transitions and state features of the model."""
+        if self._single is None:
+            raise RuntimeError(_CLOSED)
+        return read_dump(self._data)
+
+    def dump(self, filename: Any = None) -> None:
+        """Write the model as text, to a file or to standard output."""
+        lines = dump_lines(self.info())
+        if filename is None:
+            sys.stdout.writelines(lines)
+        else:
+            write_atomically(Path(os.fsdecode(filename)), "".join(lines).encode())
