@@ -14,7 +14,7 @@ from structlearn.features import Templates
 from structlearn.features.inputs import Sequences
 from structlearn.formats import crfsuite_model_chunks as chunks
 from structlearn.formats.crfsuite_model import model_from_crfsuite, model_to_crfsuite
-from structlearn.formats.model_file import convert_model, is_model
+from structlearn.formats.model_file import is_model
 from tests.toy import as_lists, tagged_words
 
 WORDS, Y = tagged_words(30)
@@ -52,8 +52,8 @@ def test_what_crfsuite_wrote_is_written_again_byte_for_byte(path, tmp_path):
 
 def test_load_opens_it_as_a_tagger_that_breaks_ties_alike(path, tmp_path):
     inputs = [*X, [["unknown"]]]
-    convert_model(path, tmp_path / "ours.model")
-    convert_model(tmp_path / "ours.model", tmp_path / "back.crfsuite")
+    load(path).save(tmp_path / "ours.model")
+    load(tmp_path / "ours.model").save(tmp_path / "back.crfsuite")
     sources = (path, tmp_path / "ours.model", __file__, "-")
     assert list(map(is_model, sources)) == [True, True, False, False]
     assert (tmp_path / "back.crfsuite").read_bytes() == path.read_bytes()

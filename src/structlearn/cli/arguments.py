@@ -9,6 +9,7 @@ from structlearn.cli.tasks.parse import Parsing
 from structlearn.cli.tasks.segment import Segmentation, read_word_lists
 from structlearn.errors import InputError
 from structlearn.formats.corpus import open_corpus
+from structlearn.formats.model_file import format_by_name
 
 _SAME_NAME = ("solver", "l1", "alpha", "decode", "all_pairs", "min_count", "max_iter", "tol")
 
@@ -48,6 +49,8 @@ def configured_estimator(task: Task, options: Mapping[str, Any]) -> Any:
     for name in sorted(arguments.keys() - known.keys()):
         cause = "--task parse" if isinstance(task, Parsing) else f"--loss {loss}"
         raise InputError(f"--{name.replace('_', '-')} does not apply with {cause}")
+    if "boundaries" in known and format_by_name(given.get("output", "")) == "crfsuite":
+        arguments["boundaries"] = False  # That format has no place for them.
     if "random_state" in known:
         arguments["random_state"] = options["seed"]
     return estimator.set_params(**arguments, n_jobs=options["jobs"])

@@ -11,7 +11,10 @@ from structlearn.cli.options import Encoding, LabelColumn, WordColumn
 
 def convert(
     source: Annotated[
-        str, Argument(metavar="SOURCE", help="A corpus, gzipped or not; - is standard input.")
+        str,
+        Argument(
+            metavar="SOURCE", help="A model, or a corpus, gzipped or not; - is standard input."
+        ),
     ],
     target: Annotated[
         str, Argument(metavar="TARGET", help="The file to write; - is standard output.")
@@ -20,7 +23,8 @@ def convert(
         str,
         Option(
             metavar="NAME",
-            help="columns, conllu, crfsuite, svm-hmm or jsonl.  [default: by TARGET's suffix]",
+            help="columns, conllu, crfsuite, svm-hmm or jsonl; for a model, crfsuite or "
+            "structlearn.  [default: by TARGET's suffix]",
         ),
     ] = "auto",
     scheme: Annotated[
@@ -43,14 +47,29 @@ def convert(
     encoding: Encoding = "utf-8",
     quiet: Annotated[bool, Option("--quiet", "-q", help="Print only warnings.")] = False,
 ) -> None:
-    """Write a corpus in another format or tag scheme.
+    """Write a corpus in another format or tag scheme, or a model in another format.
 
     For crfsuite and svm-hmm, words become the built-in features, or those of --template.
     A warning names whatever the new file cannot hold.
     """
+    from structlearn.cli.convert_model import convert_model
     from structlearn.cli.convert_run import Conversion, convert_corpus
     from structlearn.cli.tasks import Reading
+    from structlearn.formats.model_file import is_model
 
+    if source != "-" and is_model(source):
+        for_corpora = {
+            "--scheme": scheme,
+            "--template": template,
+            "--numbering": numbering,
+            "--word-column": word_column,
+            "--label-column": label_column,
+            "--label-names": label_names,
+            "--format": file_format != "auto",
+            "--encoding": encoding != "utf-8",
+        }
+        convert_model(source, target, to, list(filter(for_corpora.get, for_corpora)), quiet=quiet)
+        return
     reading = Reading(encoding, word_column, label_column, file_format, label_names)
     convert_corpus(
         source, target, Conversion(reading, to, scheme, template, numbering), quiet=quiet

@@ -13,6 +13,7 @@ from structlearn.cli.progress import show_progress
 from structlearn.cli.tasks import Task
 from structlearn.errors import InputError
 from structlearn.formats.atomic import check_writable
+from structlearn.formats.crfsuite_model import InexpressibleError
 
 _INTERRUPTED = 130
 
@@ -67,7 +68,12 @@ def save(task: Task, estimator: Any, output: Path) -> None:
     estimator._model.notes.update(task.notes())
     if hasattr(estimator, "verbose"):
         estimator.verbose = False
-    estimator.save(output)
+    try:
+        estimator.save(output)
+    except InexpressibleError as error:
+        kept = output.with_name(f"{output.name}.structlearn")
+        estimator.save(kept)
+        raise InputError(f"{error} The trained model is in {kept} instead.") from None
 
 
 def _keep_unfinished(task: Task, estimator: Any, output: Path) -> None:

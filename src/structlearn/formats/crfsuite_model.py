@@ -22,6 +22,14 @@ from structlearn.structures.chain import BOUNDARIES, TRANSITIONS, Chain
 SUFFIX = ".crfsuite"
 
 
+class InexpressibleError(InputError):
+    """A model with which CRFsuite would give other answers."""
+
+
+def _refusal(reason: str) -> InexpressibleError:
+    return InexpressibleError(f"CRFsuite's format cannot express this model: {reason}.")
+
+
 def model_from_crfsuite(data: bytes, name: str) -> Model:
     """The labels keep the file's order, by which CRFsuite breaks ties."""
     contents = chunks.unpack(data, name)
@@ -70,7 +78,7 @@ def model_to_crfsuite(model: Model) -> bytes:
     """A file with which CRFsuite gives the same answers to the same input, or else an error."""
     matrices = model.layout.to_matrices(model.weights)
     if reason := _obstacle(model, matrices):
-        raise InputError(f"CRFsuite's format cannot express this model: {reason}")
+        raise _refusal(reason)
     assert isinstance(model.encoder, NamedEncoder)
     states = matrices["sparse"]
     states.eliminate_zeros()
@@ -78,10 +86,7 @@ def model_to_crfsuite(model: Model) -> bytes:
     names = model.encoder.vocabulary.subset(used).packed()
     labels = "".join(f"{label}\0" for label in model.labels)
     if not names.all() or labels.count("\0") > len(model.labels):
-        raise InputError(
-            "CRFsuite's format cannot express this model: a label or a feature's name holds the "
-            "character NUL"
-        )
+        raise _refusal("a label or a feature's name holds the character NUL")
     transitions = sparse.coo_array(matrices.get(TRANSITIONS, np.zeros((1, 1))))
     features = (_records(STATE, states[used].tocoo()), _records(TRANSITION, transitions))
     return chunks.pack(
@@ -107,24 +112,24 @@ def _obstacle(model: Model, matrices: dict[str, Any]) -> str | None:
     if structure.name != Chain.name:
         return f"its structure is {structure.name!r}, and CRFsuite only tags sequences"
     if len(structure.arguments().get("barred", ())):
-        return "it bars some transitions, and CRFsuite allows all. Train it without constraints."
+        return "it bars some transitions, and CRFsuite allows all. Train it without constraints"
     if type(encoder) is not NamedEncoder:
         return (
             "it makes its own features from words, templates or numbers, and CRFsuite only takes "
-            "ready-made ones. Train it on lists of feature names, or on dicts."
+            "ready-made ones. Train it on lists of feature names, on dicts, or on CRFsuite's data"
         )
     if encoder.vectors:
-        return f"{list(encoder.vectors)} are vectors. Give each of their numbers a key of its own."
+        return f"{list(encoder.vectors)} are vectors. Give each of their numbers a key of its own"
     if not all(isinstance(label, str) for label in model.labels):
         return "its labels are not all strings"
     if model.voters:
-        return "it predicts by a vote among several sets of weights. Use the averaged perceptron."
+        return "it predicts by a vote among several sets of weights. Use the averaged perceptron"
     if model.cost is not None:
-        return 'it predicts the output of least expected cost. Set decode="map".'
+        return 'it predicts the output of least expected cost. Set decode="map"'
     if np.any(matrices.get(BOUNDARIES, 0)):
         return (
-            "it has scores for the first and the last label. Train it with boundaries=False, and "
-            'mark the ends with features such as "__BOS__" and "__EOS__".'
+            "it has scores for the first and the last label. Train it with boundaries=False, or "
+            'with -o NAME.crfsuite, and mark the ends with features such as "__BOS__" and "__EOS__"'
         )
     if others := matrices.keys() - {"sparse", TRANSITIONS, BOUNDARIES}:
         return f"it has weights for {', '.join(sorted(others))}"

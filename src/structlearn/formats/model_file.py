@@ -38,11 +38,17 @@ _WRONG_CONTENT = (
 )
 
 
+FORMATS = ("structlearn", "crfsuite")
+
+
+def format_by_name(path: str | Path) -> str:
+    return "crfsuite" if Path(path).suffix.lower() == crfsuite_model.SUFFIX else "structlearn"
+
+
 def save_model(model: Model, path: str | Path, format: str | None = None) -> None:
-    """`format` is "structlearn" or "crfsuite". By default the path's suffix decides."""
-    if format is None:
-        format = "crfsuite" if Path(path).suffix.lower() == crfsuite_model.SUFFIX else "structlearn"
-    if format not in ("structlearn", "crfsuite"):
+    """By default the path's suffix decides the format."""
+    format = format_by_name(path) if format is None else format
+    if format not in FORMATS:
         raise InputError(f'format must be "structlearn" or "crfsuite", not {format!r}')
     to_bytes = crfsuite_model.model_to_crfsuite if format == "crfsuite" else model_to_bytes
     write_atomically(Path(path), to_bytes(model))
@@ -56,11 +62,6 @@ def is_model(path: str | Path) -> bool:
         return file.read(len(container.MAGIC)).startswith(
             (container.MAGIC, crfsuite_model_chunks.MAGIC)
         )
-
-
-def convert_model(source: str | Path, target: str | Path, format: str | None = None) -> None:
-    """Read a model in either format, and write it as `save_model` does."""
-    save_model(load_model(source), target, format)
 
 
 def load_model(path: str | Path) -> Model:
