@@ -22,6 +22,8 @@ CASES = {
         crfsuite.perceptron,
         compat.address_parsing,
         compat.compat_lbfgs,
+        compat.compat_lbfgs_c1,
+        compat.compat_lbfgs_light,
         compat.latency,
         scikit_learn.classifiers,
         solvers.auto,

@@ -1,7 +1,7 @@
 """Our `pycrfsuite` module beside python-crfsuite, and the time of one short call."""
 
+import os
 import tempfile
-import time
 from pathlib import Path
 from unittest import mock
 
@@ -9,7 +9,7 @@ import numpy as np
 import pycrfsuite
 import usaddress
 
-from benchmarks.crfsuite import lists, test_f1
+from benchmarks.crfsuite import THREADS, Peer, lists, test_f1
 from benchmarks.timing import report, report_ratio, timed
 from structlearn import SequenceTagger
 from structlearn.compat import pycrfsuite as compat
@@ -56,32 +56,49 @@ def address_parsing():
         report_calls("usaddress.parse", parser(ours), parser(theirs), texts)
 
 
-def train(module, X, y, params, path):
-    """The final objective, and the time from the first `append` to the saved model."""
-    trainer, started = module.Trainer("lbfgs", params, verbose=False), time.perf_counter()
+def train(X, y, params, path):
+    trainer = compat.Trainer("lbfgs", params, verbose=False)
     for tokens, labels in zip(X, y, strict=True):
         trainer.append(tokens, labels)
-    trainer.train(str(path))
-    return trainer.logparser, time.perf_counter() - started
+    trainer.train(path)
+    return trainer.logparser.last_iteration
 
 
-def compat_lbfgs(n_sequences=None):
+def report_training(params, n_sequences=None):
+    """Our time is all of it, from the first `append` to the saved model."""
     X, y = (part[:n_sequences] for part in lists("train"))
+    X_test, params = lists("test")[0], params | {"feature.possible_transitions": False}
+    peer = Peer().run(X, y, "lbfgs", **params)
+    report(
+        f"CRFsuite, c1={params['c1']}, c2={params['c2']}",
+        f"objective {peer.objective:.2f}, {len(peer.trace)} iterations, {peer.seconds:.1f} s, "
+        f"F1 {test_f1(map(peer.tagger().tag, X_test))}",
+    )
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model")
-        for params in ({"c2": 1.0}, {"c1": 0.1, "c2": 1.0}, {"c1": 1.0, "c2": 0.1}):
-            train(compat, X[:400], y[:400], params, path)  # Loads the kernels.
-            logs, seconds, scores = [], [], []
-            for module in (compat, pycrfsuite):
-                log, elapsed = train(module, X, y, params, path)
-                logs.append(log.last_iteration)
-                seconds.append(elapsed)
-                scores.append(test_f1(map(opened(pycrfsuite, path).tag, lists("test")[0])))
+        train(X[:400], y[:400], params, path)  # Loads the kernels.
+        for n_threads in THREADS:
+            with mock.patch.dict(os.environ, OMP_NUM_THREADS=str(n_threads)):
+                seconds, last = timed(train, X, y, params, path)
             note = (
-                f"objective {logs[0]['loss'] / logs[1]['loss'] - 1:+.4%}, iterations "
-                f"{logs[0]['num']} and {logs[1]['num']}, F1 {scores[0]} and {scores[1]}"
+                f"objective {last['loss'] / peer.objective - 1:+.4%}, {last['num']} iterations, "
+                f"F1 {test_f1(map(opened(pycrfsuite, path).tag, X_test))}"
             )
-            report_ratio(f"Trainer, lbfgs, {params}", *seconds, note)
+            case = f"Trainer, lbfgs, threads={n_threads}"
+            report_ratio(case, seconds, peer.seconds_to_reach(last["loss"]), note)
+
+
+def compat_lbfgs():
+    report_training({"c1": 0.0, "c2": 1.0})
+
+
+def compat_lbfgs_c1():
+    report_training({"c1": 1.0, "c2": 1.0})
+
+
+def compat_lbfgs_light():
+    """The penalties of sklearn-crfsuite's tutorial, under which both converge slowly."""
+    report_training({"c1": 0.1, "c2": 0.1})
 
 
 def latency(n_sequences=None):

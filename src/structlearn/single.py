@@ -50,6 +50,7 @@ def predict_single(model: Model | None, X: Any) -> list[Any] | None:
 def _is_simple(model: Model) -> bool:
     return (
         type(model.encoder) is NamedEncoder
+        and type(model.encoder.vocabulary) is Vocabulary
         and not model.encoder.vectors
         and model.structure.name == Chain.name
         and len(model.labels) <= _SHORT

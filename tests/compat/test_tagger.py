@@ -37,6 +37,20 @@ def test_the_same_labels_and_probabilities(taggers):
         np.testing.assert_allclose(own, other, atol=1e-9)
 
 
+def test_usaddress_parses_a_thousand_addresses_alike(taggers, monkeypatch):
+    def answers(tagger):
+        monkeypatch.setattr(usaddress, "TAGGER", tagger)
+        labels, parses, marginals = tagger.labels(), [], []
+        for text in addresses(1000):
+            parses.append(usaddress.parse(text))
+            marginals += [tagger.marginal(y, at) for at in range(len(parses[-1])) for y in labels]
+        return parses, marginals
+
+    ours, theirs = map(answers, taggers)
+    assert ours[0] == theirs[0]
+    np.testing.assert_allclose(ours[1], theirs[1], rtol=0, atol=1e-9)
+
+
 def test_the_same_dump(taggers, tmp_path):
     for name, tagger in zip("ab", taggers, strict=True):
         tagger.dump(str(tmp_path / name))

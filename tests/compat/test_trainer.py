@@ -182,6 +182,12 @@ def test_what_crfsuite_passes_over_in_silence_is_refused(tmp_path):
         trainer.append(["word"], ["A"])
     with pytest.raises(InputError, match="does not exist"):
         trainer.train(tmp_path / "absent" / "model")
+    for tokens, labels in (([["a\0b"]], ["A"]), ([["a"]], ["A\0"])):
+        trainer = compat.Trainer(verbose=False)
+        trainer.append(tokens, labels)
+        with pytest.raises(InputError, match="NUL"):
+            trainer.train(tmp_path / "model")
+        assert not trainer.logparser.iterations
     assert not list(tmp_path.iterdir())
 
 

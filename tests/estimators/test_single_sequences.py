@@ -8,8 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from structlearn import SequenceTagger
+from structlearn import SequenceTagger, load
 from structlearn.errors import InputError
+from structlearn.features import Templates
 from structlearn.single import predict_single
 from tests.toy import as_lists, tagged_words
 
@@ -80,3 +81,27 @@ def test_it_keeps_to_constraints_and_limits():
     assert predict_single(pairs._model, [[["b"], ["a"]] * 2]) == [["A", "B"] * 2]
     with pytest.raises(InputError, match="no output"):
         pairs.predict([[["a"]]])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_bars_give_the_same_labels_and_the_same_refusals(seed, tmp_path):
+    rng, ends = np.random.default_rng(seed), [None, "L0", "L1", "L2"]
+    words, y = tagged_words(20, n_labels=3)
+    barred = [(a, b) for a in ends for b in ends if (a or b) and rng.random() < 0.45]
+    tagger = SequenceTagger(boundaries=bool(seed % 2)).fit(inputs := as_lists(words), y)
+    tagger.set_params(constraints=barred).save(tmp_path / "model")
+    loaded = load(tmp_path / "model")
+    for tokens in inputs:
+        try:
+            expected = tagger.predict([tokens, tokens])[:1]
+        except InputError:
+            with pytest.raises(InputError, match="no output for example 0"):
+                loaded.predict([tokens])
+        else:
+            assert predict_single(loaded._model, [tokens]) == tagger.predict([tokens]) == expected
+
+
+def test_transitions_that_depend_on_the_input_take_the_general_path():
+    tagger = SequenceTagger(features=Templates("U:%x[0,0]\nB:%x[0,1]")).fit(X, Y)
+    assert predict_single(tagger._model, X[:1]) is None
+    assert one_by_one(tagger, X) == tagger.predict(X)

@@ -54,7 +54,7 @@ def test_load_opens_it_as_a_tagger_that_breaks_ties_alike(path, tmp_path):
     inputs = [*X, [["unknown"]]]
     load(path).save(tmp_path / "ours.model")
     load(tmp_path / "ours.model").save(tmp_path / "back.crfsuite")
-    sources = (path, tmp_path / "ours.model", __file__, "-")
+    sources = (path, tmp_path / "ours.model", __file__, tmp_path)
     assert list(map(is_model, sources)) == [True, True, False, False]
     assert (tmp_path / "back.crfsuite").read_bytes() == path.read_bytes()
     for tagger in (load(path), SequenceTagger.load(tmp_path / "ours.model")):

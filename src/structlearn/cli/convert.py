@@ -57,7 +57,7 @@ def convert(
     from structlearn.cli.tasks import Reading
     from structlearn.formats.model_file import is_model
 
-    if source != "-" and is_model(source):
+    if source != "-" and (is_model(source) or to == "structlearn"):
         for_corpora = {
             "--scheme": scheme,
             "--template": template,

@@ -9,6 +9,7 @@ from scipy import sparse
 from structlearn._kernels.arrays import Bytes, starts_of
 from structlearn.errors import InputError
 from structlearn.features.named import NamedEncoder
+from structlearn.features.vocabulary import Vocabulary
 from structlearn.formats import crfsuite_model_chunks as chunks
 from structlearn.formats.crfsuite_model_chunks import FEATURE, STATE, TRANSITION, Contents
 from structlearn.formats.crfsuite_model_strings import from_padded, to_padded
@@ -118,6 +119,8 @@ def _obstacle(model: Model, matrices: dict[str, Any]) -> str | None:
             "it makes its own features from words, templates or numbers, and CRFsuite only takes "
             "ready-made ones. Train it on lists of feature names, on dicts, or on CRFsuite's data"
         )
+    if type(encoder.vocabulary) is not Vocabulary:
+        return "it knows features by their hashes, and CRFsuite needs their names"
     if encoder.vectors:
         return f"{list(encoder.vectors)} are vectors. Give each of their numbers a key of its own"
     if not all(isinstance(label, str) for label in model.labels):

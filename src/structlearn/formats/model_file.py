@@ -1,6 +1,7 @@
 """Models to and from files. docs/model-format.md describes the format."""
 
 import zlib
+import stat
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +57,7 @@ def save_model(model: Model, path: str | Path, format: str | None = None) -> Non
 
 def is_model(path: str | Path) -> bool:
     """Whether a file starts as a model in either format does. A pipe is left unread."""
-    if not Path(path).is_file():
+    if not stat.S_ISREG(Path(path).stat().st_mode):
         return False
     with Path(path).open("rb") as file:
         return file.read(len(container.MAGIC)).startswith(

@@ -88,6 +88,8 @@ class Examples:
         trained = (np.array(self.groups) != holdout) | (holdout < 0)
         if not n_tokens[trained].any():
             raise InputError("there is nothing to learn from: no token is left for training")
+        if not self.encoder.vocabulary.packed().all() or "\0" in "".join(self.labels):
+            raise InputError("a label or a feature's name holds NUL, which a model file cannot")
         values = [
             self._values[i] if i in self._values else np.ones(len(columns))
             for i, columns in enumerate(self._columns if self._values else [])
