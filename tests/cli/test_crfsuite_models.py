@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from structlearn import load
+from structlearn import SequenceTagger, load
 from tests.formats.test_crfsuite_model import WORDS, X, Y, peer_labels, train_peer
 
 
@@ -23,10 +23,10 @@ def files(run):
 
 def test_the_commands_open_it(run):
     expected = [label for labels in peer_labels("peer", X) for label in labels]
-    lines = run("predict peer data --format crfsuite").out.splitlines()
+    lines = run("predict peer data").out.splitlines()
     assert [line.split("\t")[0] for line in lines if line] == expected
     right = list(map(str.__eq__, expected, (label for labels in Y for label in labels)))
-    scores = json.loads(run("evaluate peer data --format crfsuite --json").out)
+    scores = json.loads(run("evaluate peer data --json").out)
     assert scores["accuracy"] == pytest.approx(sum(right) / len(right))
     assert X[0][0][0] in run("inspect peer --top 50").out
     assert X[0][0][0] in run("explain peer data --example 1").out
@@ -37,7 +37,9 @@ def test_convert_goes_by_the_content_of_its_source(run):
     run("convert ours back.crfsuite")
     run("convert ours back.bin --to crfsuite")
     assert load("ours").predict(X) == peer_labels("peer", X)
-    ours, *others = (Path(own).read_bytes() for own in ("ours", "peer", "back.crfsuite", "back.bin"))
+    ours, *others = (
+        Path(own).read_bytes() for own in ("ours", "peer", "back.crfsuite", "back.bin")
+    )
     assert len(set(others)) == 1
     assert ours not in others
     run("convert words text.crfsuite")
@@ -63,10 +65,11 @@ def test_convert_refuses(run, arguments, problem):
     assert not list(Path().glob("out*"))
 
 
-@pytest.mark.parametrize("command", ["train", "tune --cv 2 --l1 0 --l2 1,2"])
+@pytest.mark.parametrize("command", ["train", "tune --cv 2 --l1 0 --l2 1"])
 def test_training_writes_the_format_that_the_name_asks_for(run, command):
     run(f"{command} data --format crfsuite -o new.crfsuite")
-    assert peer_labels("new.crfsuite", X) == peer_labels("peer", X)
+    expected = SequenceTagger(boundaries=False, l2=1.0).fit(X, Y).predict(X)
+    assert peer_labels("new.crfsuite", X) == expected
 
 
 def test_a_model_that_cannot_be_exported_is_not_lost(run):

@@ -61,7 +61,7 @@ def model_from_crfsuite(data: bytes, name: str) -> Model:
         labels,
         layout,
         layout.from_matrices({"sparse": states, TRANSITIONS: transitions}),
-        notes={"estimator": estimator},
+        notes={"estimator": estimator, "format": "crfsuite"},
     )
 
 
@@ -131,8 +131,9 @@ def _obstacle(model: Model, matrices: dict[str, Any]) -> str | None:
         return 'it predicts the output of least expected cost. Set decode="map"'
     if np.any(matrices.get(BOUNDARIES, 0)):
         return (
-            "it has scores for the first and the last label. Train it with boundaries=False, or "
-            'with -o NAME.crfsuite, and mark the ends with features such as "__BOS__" and "__EOS__"'
+            "it has scores for the first and the last label. Train a SequenceTagger with "
+            "boundaries=False (or -o NAME.crfsuite), and mark the ends with features such as "
+            '"__BOS__" and "__EOS__"'
         )
     if others := matrices.keys() - {"sparse", TRANSITIONS, BOUNDARIES}:
         return f"it has weights for {', '.join(sorted(others))}"

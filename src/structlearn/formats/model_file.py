@@ -1,7 +1,7 @@
 """Models to and from files. docs/model-format.md describes the format."""
 
-import zlib
 import stat
+import zlib
 from pathlib import Path
 from typing import Any
 
