@@ -3,12 +3,13 @@
 import itertools
 import multiprocessing
 import os
-import resource
+import re
 import signal
 import statistics
 import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from unittest import mock
 
 from dask import bag
@@ -63,7 +64,10 @@ def _passes(source, n_iterations):
 
 
 def _from_disk(times):
-    return *_passes(_Repeated(times), 3), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    seconds = _passes(_Repeated(times), 3)
+    # Linux's own figure, since getrusage starts from that of the parent process.
+    peak = re.search(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())[1]
+    return *seconds, int(peak) / 1024
 
 
 def disk(sizes=(10, 50)):

@@ -7,7 +7,14 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 
-from structlearn import LinearClassifier, MultilabelClassifier, Segmenter, SequenceTagger, StructuredPredictor, load
+from structlearn import (
+    LinearClassifier,
+    MultilabelClassifier,
+    Segmenter,
+    SequenceTagger,
+    StructuredPredictor,
+    load,
+)
 from structlearn.errors import InputError
 from structlearn.features import Kernel, Templates
 from structlearn.formats import batches
