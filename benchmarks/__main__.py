@@ -9,6 +9,7 @@ from benchmarks import (
     feedback,
     graphs,
     parsing,
+    passes,
     scikit_learn,
     segments,
     solvers,
@@ -18,7 +19,10 @@ CASES = {
     case.__name__: case
     for case in (
         crfsuite.crf,
+        crfsuite.elastic_net,
+        crfsuite.templates,
         crfsuite.perceptron,
+        passes.passes,
         scikit_learn.classifiers,
         solvers.auto,
         accuracy.accuracy,

@@ -62,6 +62,21 @@ def feature_lists(X):
     return [[features(tokens, at) for at in range(len(tokens))] for tokens in X]
 
 
+def word_features(words):
+    """What CRFsuite's users make of plain words: the word, its shape and ends, and neighbours."""
+    lowered = [word.lower() for word in words]
+
+    def features(at):
+        word = lowered[at]
+        names = ["bias", f"word={word}", f"title={words[at].istitle()}", f"digit={word.isdigit()}"]
+        names += [f"start={word[:n]}" for n in (1, 2, 3) if len(word) >= n]
+        names += [f"end={word[-n:]}" for n in (1, 2, 3, 4) if len(word) >= n]
+        near = [step for step in (-2, -1, 1, 2) if 0 <= at + step < len(words)]
+        return names + [f"{step}={lowered[at + step]}" for step in near]
+
+    return [features(at) for at in range(len(words))]
+
+
 def danish(part):
     rows = sentences(f"uner_danish/da_ddt-ud-{part}.iob2.gz")
     return column(rows, 1), column(rows, 2)

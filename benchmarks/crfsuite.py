@@ -1,15 +1,19 @@
 """Us beside python-crfsuite on CoNLL-2000: the same features, weights and objective."""
 
 import functools
+import itertools
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import pycrfsuite
+from sklearn.exceptions import ConvergenceWarning
 
 from benchmarks import corpora
 from benchmarks.timing import report, report_ratio, timed
 from structlearn import SequenceTagger
+from structlearn.features import Templates
 from structlearn.metrics import tagging_scores
 
 THREADS = (1, 2)
@@ -90,6 +94,35 @@ def crf():
         seconds, labels = timed(tagger.set_params(n_jobs=n_jobs).predict, X_test, repeats=7)
         note = f"F1 {test_f1(labels)}, peer {test_f1(their_labels)}"
         report_ratio(f"tag feature lists, n_jobs={n_jobs}", seconds, theirs, note)
+
+
+def elastic_net():
+    X, y = lists("train")
+    peer = Peer().run(X, y, "lbfgs", c1=0.1, c2=0.1, max_iterations=100)
+    report("CRFsuite, c1=c2=0.1", f"objective {peer.objective:.2f} after 100 iterations")
+    for n_jobs in THREADS:
+        seconds, tagger = timed(ours(l1=0.1, l2=0.1, n_jobs=n_jobs).fit, X, y)
+        note = f"objective {tagger.objective_ / peer.objective - 1:+.4%}"
+        report_ratio(f"fit to the optimum, n_jobs={n_jobs}", seconds, peer.seconds, note)
+        # An online solver's history only estimates the objective, so find the pass by trial.
+        for max_iter in itertools.count(5):
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                seconds, _ = timed(tagger.set_params(max_iter=max_iter).fit, X, y)
+            if tagger.objective_ <= peer.objective:
+                break
+        note = f"objective {tagger.objective_ / peer.objective - 1:+.4%}, {max_iter} passes"
+        report_ratio(f"fit to the peer's objective, n_jobs={n_jobs}", seconds, peer.seconds, note)
+
+
+def templates():
+    """The peer's model comes from a short run: its weights are as many, whatever their values."""
+    (X, y), X_test = corpora.chunking("train"), corpora.chunking("test")[0]
+    their_tagger = Peer().run(*lists("train"), "lbfgs", max_iterations=5).tagger()
+    tagger = SequenceTagger(features=Templates(corpora.chunking_template()), l2=1.0).fit(X, y)
+    theirs, _ = timed(lambda: list(map(their_tagger.tag, corpora.feature_lists(X_test))), repeats=5)
+    for n_jobs in THREADS:
+        seconds, labels = timed(tagger.set_params(n_jobs=n_jobs).predict, X_test, repeats=15)
+        report_ratio(f"tag raw tokens, n_jobs={n_jobs}", seconds, theirs, f"F1 {test_f1(labels)}")
 
 
 def perceptron():

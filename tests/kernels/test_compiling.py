@@ -108,3 +108,16 @@ def test_ctrl_c_waits_for_the_compiler_and_is_not_lost():
         compile_and_be_interrupted()
     signal.signal(signal.SIGINT, handler)
     assert steps == ["finished"]
+
+
+def test_imports_that_go_round_or_name_a_module_are_followed(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "_PACKAGE", tmp_path)
+    (tmp_path / "package").mkdir()
+    (tmp_path / "caller.py").write_text("from structlearn.package import callee")
+    stamps = set()
+    for value in (1, 2):
+        source = f"from structlearn.caller import helper\nvalue = {value}"
+        (tmp_path / "package" / "callee.py").write_text(source)
+        cache._stamp.cache_clear()
+        stamps.add(cache._stamp(tmp_path / "caller.py"))
+    assert len(stamps) == 2

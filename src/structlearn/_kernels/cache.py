@@ -12,7 +12,7 @@ import numba
 from numba.core.caching import FunctionCache, NullCache
 
 _PACKAGE = Path(__file__).parent.parent
-_OWN_IMPORT = re.compile(rb"^from structlearn\.([\w.]+) import", re.MULTILINE)
+_OWN_IMPORT = re.compile(r"^from structlearn\.([\w.]+) import (\w*)", re.MULTILINE)
 
 
 def cache_for(function: Any) -> Any:
@@ -58,10 +58,18 @@ def _announce(message: str) -> None:
 @functools.cache
 def _stamp(path: Path) -> str:
     """A digest of a source file and of every file of this package that it imports."""
-    source = path.read_bytes()
-    digest = hashlib.sha256(source + f"{numba.config.BOUNDSCHECK}".encode())
-    for module in _OWN_IMPORT.findall(source):
-        imported = _PACKAGE.joinpath(*module.decode().split("."))
-        file = imported / "__init__.py" if imported.is_dir() else imported.with_suffix(".py")
-        digest.update(_stamp(file).encode())
-    return digest.hexdigest()
+    files = [path]
+    for file in files:
+        files += [imported for imported in _imports(file) if imported not in files]
+    sources = b"".join(map(Path.read_bytes, files))
+    return hashlib.sha256(sources + f"{numba.config.BOUNDSCHECK}".encode()).hexdigest()
+
+
+@functools.cache
+def _imports(path: Path) -> list[Path]:
+    files = []
+    for module, name in _OWN_IMPORT.findall(path.read_text("utf-8")):
+        stem = _PACKAGE.joinpath(*module.split("."))
+        choices = (stem.with_suffix(".py"), stem / f"{name}.py", stem / "__init__.py")
+        files.append(next(filter(Path.is_file, choices)))
+    return files

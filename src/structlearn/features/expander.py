@@ -1,24 +1,30 @@
-"""Joins the pieces of templates into feature names, as bytes."""
+"""Turns templates into numbered features, building as few names as it can."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
 from structlearn._kernels.arrays import Bytes, Ints, Longs, starts_of
-from structlearn._kernels.compiling import kernel
+from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.memory import load_word, store_word
 from structlearn._kernels.records import Record
 from structlearn.features import wapiti
+from structlearn.features.columns import Column
 from structlearn.features.names import WORD, Names, finish_name, has_room
 from structlearn.features.templates import Template
+from structlearn.features.vocabulary import Vocabulary
 from structlearn.features.words import VIEWS
+from structlearn.linear.rows import SparseRows
 
 _REACH = 8
 _PADDING = [f"_B{offset:+}" for offset in range(-_REACH, _REACH + 1)]
 """What a cell before or after the sequence reads as. Further ones read as the last of these."""
 _N_PADDING = len(_PADDING)
 _LITERAL, _RELATIVE, _ABSOLUTE = range(3)
-_PIECE = 4
+_PIECE = 5
+_MEMORY_PER_TOKEN = 6
+"""A template remembers its names if its cells combine in no more ways than this for each token."""
 
 
 def view_named(name: str) -> Callable[[str], str | None]:
@@ -26,7 +32,11 @@ def view_named(name: str) -> Callable[[str], str | None]:
 
 
 class Expander(Record):
-    """Joins strings from a table. Python makes the table, once for each distinct cell."""
+    """Joins strings from a table. Python makes the table, once for each distinct cell.
+
+    Most features repeat an earlier one, which the numbers of their cells show. Only the others
+    are spelt out and looked up.
+    """
 
     text: Bytes
     string_starts: Longs
@@ -37,92 +47,132 @@ class Expander(Record):
     positions: Longs
     """For each token, how many tokens of its sequence come before it and after it."""
     pieces: Longs
-    """For each piece: its kind, its first string, its column's start in `cells`, its offset."""
-    template_ends: Longs
-    first_piece: int
-    first_token: int
-    """Tokens before this one in their sequence get no features."""
+    """For each: its kind, first string, column's start in `cells`, offset and number of strings."""
+    piece_starts: Longs
+    memory_starts: Longs
+    """Each template's stretch of a table with a slot for each combination of its cells, if any."""
+    to_spell: Ints
+    """Pairs of a token and a template."""
 
     def __init__(
-        self,
-        templates: list[Template],
-        columns: dict[int, list[str]],
-        starts: Longs,
-        is_wapiti: bool,
+        self, templates: list[Template], columns: dict[int, Column], starts: Longs, is_wapiti: bool
     ) -> None:
-        distinct, cells = {}, [np.zeros(0, np.int32)]
-        for column, texts in columns.items():
-            distinct[column] = dict.fromkeys(texts)
-            numbers = dict(zip(distinct[column], range(len(distinct[column])), strict=True))
-            cells.append(np.fromiter(map(numbers.__getitem__, texts), np.int32, len(texts)))
-
-        strings: list[str | None] = []
-        first_string: dict[tuple[int, str], int] = {}
-        pieces = []
-        for piece in (piece for template in templates for piece in template):
-            if isinstance(piece, str):
-                pieces += [_LITERAL, len(strings), 0, 0]
-                strings.append(piece)
-                continue
-            if (key := (piece.column, piece.view)) not in first_string:
-                first_string[key], view = len(strings), view_named(piece.view)
-                strings += map(view, wapiti.PADDING) if is_wapiti else _PADDING
-                strings += map(view, distinct[piece.column])
-            column_start = list(columns).index(piece.column) * int(starts[-1])
-            kind = _ABSOLUTE if piece.absolute else _RELATIVE
-            pieces += [kind, first_string[key], column_start, piece.offset]
-
+        n_tokens = int(starts[-1])
+        strings, pieces = _tabulate(templates, columns, n_tokens, is_wapiti)
         encoded = [(string or "").encode(errors="surrogatepass") for string in strings]
         lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
         absent = np.equal(np.array(strings, object), np.array(None))
-        before = np.arange(starts[-1]) - np.repeat(starts[:-1], np.diff(starts))
-        after = np.repeat(starts[1:], np.diff(starts)) - np.arange(starts[-1]) - 1
+        before = np.arange(n_tokens) - np.repeat(starts[:-1], np.diff(starts))
+        after = np.repeat(starts[1:], np.diff(starts)) - np.arange(n_tokens) - 1
+        ways = [math.prod(own[_PIECE - 1 :: _PIECE]) for own in pieces]
         super().__init__(
             text=np.frombuffer(b"".join(encoded) + bytes(WORD), np.uint8),
             string_starts=starts_of(lengths),
             string_lengths=lengths - absent,
-            cells=np.concatenate(cells),
+            cells=np.concatenate([np.zeros(0, np.int32), *(c.numbers for c in columns.values())]),
             positions=np.column_stack((before, after)).ravel(),
-            pieces=np.array(pieces, np.int64),
+            pieces=np.array([number for own in pieces for number in own], np.int64),
+            piece_starts=starts_of(list(map(len, pieces))),
+            memory_starts=starts_of([n if n <= _MEMORY_PER_TOKEN * n_tokens else 0 for n in ways]),
         )
-        self._piece_starts = _PIECE * starts_of(list(map(len, templates)))
 
-    def choose(self, first: int, end: int, first_token: int = 0) -> None:
-        """The templates that `expand` is to use."""
-        self.first_piece, self.first_token = int(self._piece_starts[first]), first_token
-        self.template_ends = self._piece_starts[first + 1 : end + 1]
+    def encode(
+        self, vocabulary: Vocabulary, templates: range, *, grow: bool, first_token: int = 0
+    ) -> SparseRows:
+        """A row for each token. Those before `first_token` in their sequence get no features."""
+        n_tokens = len(self.positions) // 2
+        starts = np.zeros(n_tokens + 1, np.int64)
+        sources = np.empty(n_tokens * len(templates), np.int32)
+        self.to_spell = np.empty(2 * len(sources), np.int32)
+        memory = np.zeros(self.memory_starts[-1], np.int32)
+        count = self.plan((templates.start, templates.stop), first_token, memory, starts, sources)
+        names = vocabulary.encode(self.spell, count, grow=grow)
+        return SparseRows(starts, names.columns[sources[: starts[-1]]], names.values, names.n_columns)
 
     @kernel
-    def expand(self, first: int, names: Names, lengths: Longs) -> int:
-        text, pieces, cells, target = self.text, self.pieces, self.cells, names.text
-        string_starts, string_lengths = self.string_starts, self.string_lengths
-        for token in range(first, len(lengths)):
-            before, after = self.positions[2 * token], self.positions[2 * token + 1]
-            if before < self.first_token:
-                continue
-            n_names, piece = names.count, self.first_piece
-            for template_end in self.template_ends:
-                end, length = names.starts[names.count], 0
-                while piece < template_end and length >= 0:
-                    kind, string, offset = pieces[piece], pieces[piece + 1], pieces[piece + 3]
-                    if kind == _ABSOLUTE:
-                        offset += after + 1 if offset < 0 else -before - 1
-                    if offset < -before:
-                        string += _REACH + max(offset + before, -_REACH)
-                    elif offset > after:
-                        string += _REACH + min(offset - after, _REACH)
-                    elif kind != _LITERAL:
-                        string += _N_PADDING + cells[pieces[piece + 2] + token + offset]
-                    length = string_lengths[string]
-                    if not has_room(names, end + max(length, 0)):
-                        names.count = n_names
-                        return token
-                    for at in range(0, length, WORD):
-                        store_word(target, end + at, load_word(text, string_starts[string] + at))
-                    end += length
-                    piece += _PIECE
-                if length >= 0:
-                    finish_name(names, end, 1.0)
-                piece = template_end
-            lengths[token] = names.count - n_names
+    def plan(
+        self, templates: tuple[int, int], first_token: int, memory: Ints, starts: Longs, sources: Ints
+    ) -> int:
+        """List the names to spell, and which of them each feature is. Returns their number."""
+        pieces, piece_starts, memory_starts = self.pieces, self.piece_starts, self.memory_starts
+        count = n_features = 0
+        for token in range(len(starts) - 1):
+            end = templates[1] if self.positions[2 * token] >= first_token else 0
+            for template in range(templates[0], end):
+                key, exists = 0, True
+                for piece in range(piece_starts[template], piece_starts[template + 1], _PIECE):
+                    if pieces[piece] != _LITERAL:
+                        choice = _choose_string(self, piece, token)
+                        key = key * pieces[piece + 4] + choice
+                        exists &= self.string_lengths[pieces[piece + 1] + choice] >= 0
+                if not exists:
+                    continue
+                slot = memory_starts[template] + key
+                remembers = memory_starts[template] < memory_starts[template + 1]
+                known = memory[slot] if remembers else 0
+                if not known:
+                    self.to_spell[2 * count], self.to_spell[2 * count + 1] = token, template
+                    known = count = count + 1
+                    if remembers:
+                        memory[slot] = known
+                sources[n_features] = known - 1
+                n_features += 1
+            starts[token + 1] = n_features
+        return count
+
+    @kernel
+    def spell(self, first: int, names: Names, lengths: Longs) -> int:
+        for index in range(first, len(lengths)):
+            token, template = self.to_spell[2 * index], self.to_spell[2 * index + 1]
+            end = names.starts[names.count]
+            for piece in range(self.piece_starts[template], self.piece_starts[template + 1], _PIECE):
+                string = self.pieces[piece + 1]
+                if self.pieces[piece] != _LITERAL:
+                    string += _choose_string(self, piece, token)
+                start, length = self.string_starts[string], self.string_lengths[string]
+                if not has_room(names, end + length):
+                    return index
+                for at in range(0, length, WORD):
+                    store_word(names.text, end + at, load_word(self.text, start + at))
+                end += length
+            finish_name(names, end, 1.0)
+            lengths[index] = 1
         return len(lengths)
+
+
+@inlined
+def _choose_string(expander: Expander, piece: int, token: int) -> int:
+    """Which of a cell's strings this token sees."""
+    pieces, positions = expander.pieces, expander.positions
+    before, after, offset = positions[2 * token], positions[2 * token + 1], pieces[piece + 3]
+    if pieces[piece] == _ABSOLUTE:
+        offset += after + 1 if offset < 0 else -before - 1
+    if offset < -before:
+        return _REACH + max(offset + before, -_REACH)
+    if offset > after:
+        return _REACH + min(offset - after, _REACH)
+    return _N_PADDING + expander.cells[pieces[piece + 2] + token + offset]
+
+
+def _tabulate(
+    templates: list[Template], columns: dict[int, Column], n_tokens: int, is_wapiti: bool
+) -> tuple[list[str | None], list[list[int]]]:
+    """All the strings, and each template's pieces."""
+    strings: list[str | None] = []
+    first_string: dict[tuple[int, str], int] = {}
+    pieces: list[list[int]] = [[] for _ in templates]
+    for template, own in zip(templates, pieces, strict=True):
+        for piece in template:
+            if isinstance(piece, str):
+                own += [_LITERAL, len(strings), 0, 0, 1]
+                strings.append(piece)
+                continue
+            distinct = columns[piece.column].distinct
+            if (key := (piece.column, piece.view)) not in first_string:
+                first_string[key], view = len(strings), view_named(piece.view)
+                strings += map(view, wapiti.PADDING) if is_wapiti else _PADDING
+                strings += map(view, distinct)
+            kind = _ABSOLUTE if piece.absolute else _RELATIVE
+            column_start = list(columns).index(piece.column) * n_tokens
+            own += [kind, first_string[key], column_start, piece.offset, _N_PADDING + len(distinct)]
+    return strings, pieces

@@ -10,6 +10,7 @@ import numpy as np
 from structlearn._kernels.arrays import starts_of
 from structlearn.errors import InputError
 from structlearn.features.base import NamingEncoder
+from structlearn.features.columns import Column
 from structlearn.features.expander import Expander, view_named
 from structlearn.features.inputs import Inputs, describe
 from structlearn.features.templates import Cell, Template, columns_of
@@ -19,6 +20,8 @@ from structlearn.structures.chain import TRANSITIONS
 
 _BYTES_PER_FEATURE = 12
 """Each feature of each token is held as a 32-bit number, in up to three copies."""
+_FEW_TOKENS = 1000
+"""Python numbers the cells of this many sooner than a kernel is set up."""
 
 
 class TemplateEncoder(NamingEncoder):
@@ -55,15 +58,16 @@ class TemplateEncoder(NamingEncoder):
             f"Expanding {len(self.templates):,} templates over {n_tokens:,} tokens",
             "Use fewer templates.",
         )
-        columns = {column: self.cells(inputs, column) for column in columns_of(self.templates)}
+        if n_tokens * len(self.templates) >= 2**31:
+            raise InputError("That is over two billion features at once. Give fewer examples.")
+        columns = {column: self._column(inputs, column) for column in columns_of(self.templates)}
         expander = Expander(self.templates, columns, inputs.starts, self.wapiti)
         first_of_pairs = len(self.templates) - self.n_pair_templates
-        expander.choose(0, first_of_pairs)
-        tokens = self.vocabulary.encode(expander.expand, n_tokens, grow=learn)
+        tokens = expander.encode(self.vocabulary, range(first_of_pairs), grow=learn)
         if not self.n_pair_templates:
             return Rows(inputs.starts, tokens)
-        expander.choose(first_of_pairs, len(self.templates), first_token=1)
-        pairs = self.vocabulary.encode(expander.expand, n_tokens, grow=learn)
+        of_pairs = range(first_of_pairs, len(self.templates))
+        pairs = expander.encode(self.vocabulary, of_pairs, grow=learn, first_token=1)
         lengths = np.diff(inputs.starts)
         pairs = dataclasses.replace(
             pairs, starts=np.delete(pairs.starts, inputs.starts[:-1][lengths > 0])
@@ -73,6 +77,13 @@ class TemplateEncoder(NamingEncoder):
             dataclasses.replace(tokens, n_columns=pairs.n_columns),
             others={TRANSITIONS: Rows(starts_of(np.maximum(lengths - 1, 0)), pairs)},
         )
+
+    def _column(self, inputs: Inputs, column: int) -> Column:
+        if len(inputs.tokens) > _FEW_TOKENS and (
+            found := Column.of_tokens(inputs.tokens, column, self.words_only)
+        ):
+            return found
+        return Column.of_cells(self.cells(inputs, column))
 
     def cells(self, inputs: Inputs, column: int) -> list[str]:
         tokens, kinds = inputs.tokens, set(map(type, inputs.tokens))

@@ -5,12 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import LANES, Floats
+from structlearn._kernels.arrays import LANES, Floats, Ints
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.lanes import load, splat, store
-from structlearn._kernels.rows import add_combination, is_zero
+from structlearn._kernels.products import TILE, add_product
+from structlearn._kernels.rows import is_zero
 from structlearn.linear.base import Table, Term, load_shrunk
 from structlearn.linear.rows import Rows, mean_overlap
+
+_BLOCK = 64
+"""Rows that are skipped together if their gradient is zero, as most are under a margin loss."""
 
 
 class DenseTerm(Term):
@@ -18,6 +22,8 @@ class DenseTerm(Term):
     non_negative: int
     """Read a negative weight as zero, which lets online solvers keep to the bound for nothing."""
     values: Floats
+    in_order: Ints
+    """Empty, which tells `add_product` to take rows as they come."""
 
     @kernel
     def add_scores(
@@ -27,6 +33,10 @@ class DenseTerm(Term):
         low, high = splat(-math.inf if self.non_negative else -shrink), splat(shrink)
         values = self.values[self.example_starts[example] * n_columns :]
         n_rows = len(theta) // stride
+        if n_rows > TILE // 2 and not (shrink or self.non_negative):
+            rows = (n_rows, self.in_order)
+            add_product(values, (n_columns, 1), rows, weights, stride, scale, theta)
+            return
         # Four rows at a time share each load of weights. Spare ones repeat the last row.
         for row in range(0, n_rows, 4):
             second, third = min(row + 1, n_rows - 1), min(row + 2, n_rows - 1)
@@ -49,17 +59,12 @@ class DenseTerm(Term):
     @kernel
     def add_transposed(self, example: int, delta: Floats, scale: float, target: Floats) -> None:
         stride, n_columns = self.stride, self.n_columns
-        values = self.values[self.example_starts[example] * n_columns :]
-        n_rows = len(delta) // stride
-        # In blocks of rows, so that each weight is loaded once a block and the block stays cached.
-        for row in range(0, n_rows, 16):
-            block = delta[row * stride : (row + 16) * stride]
-            if is_zero(block):
-                continue
-            for feature in range(n_columns):
-                amounts = values[row * n_columns + feature :]
-                weights = target[feature * stride : (feature + 1) * stride]
-                add_combination(amounts, n_columns, min(16, n_rows - row), block, scale, weights)
+        features = (n_columns, self.in_order)
+        for row in range(0, len(delta) // stride, _BLOCK):
+            block = delta[row * stride : (row + _BLOCK) * stride]
+            if not is_zero(block):
+                values = self.values[(self.example_starts[example] + row) * n_columns :]
+                add_product(values, (1, n_columns), features, block, stride, scale, target)
 
 
 class PaddedTable(Table):

@@ -28,6 +28,8 @@ class LoggedObjective(Objective):
     weighted sum of log losses.
     """
 
+    _bundled = None  # Each record has a weight of its own, which changes.
+
     def __init__(self, log: Log, origin: Floats, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.log, self.origin = log, origin

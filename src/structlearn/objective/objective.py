@@ -1,6 +1,7 @@
 """sum over examples of s * loss(w, x, y)  +  l1 * |w|_1  +  l2 * |w|^2."""
 
 import functools
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -14,6 +15,7 @@ from structlearn._kernels.rows import fill
 from structlearn.linear.layout import Layout
 from structlearn.linear.rows import Rows
 from structlearn.losses.base import Loss
+from structlearn.objective.bundles import bundle
 from structlearn.objective.dataset import Dataset, locate, rows_by_group
 from structlearn.objective.team import Team
 from structlearn.structures.base import Structure
@@ -73,13 +75,15 @@ class Objective(Record):
         self.exact = self.data.is_exact(loss.needs(bool(loss.cost.whole)))
         self.layout, self.rows = layout, training.rows
         self.examples = np.flatnonzero((self.data.n_sites > 0) & (training.sample_weight > 0))
-        self.team = Team(self.data, self.examples, n_jobs)
+        self.team, self._n_jobs = Team(self.data, self.examples, n_jobs), n_jobs
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.team.__exit__()
+        if bundled := vars(self).get("_bundled"):
+            bundled.__exit__()
 
     def statistics(self) -> tuple[Floats, Floats]:
         """For each weight, how often its attribute occurs, and the typical size of its value."""
@@ -105,6 +109,10 @@ class Objective(Record):
 
     def losses_and_gradient(self, weights: Floats, gradient: Floats) -> float:
         """The same without the penalty."""
+        if self.loss.smooth and not self.loss.cost.whole and (bundled := self._bundled):
+            bundled.loss = self.loss
+            if not math.isnan(total := bundled.losses_and_gradient(weights, gradient)):
+                return total
         gradients = [gradient, *self._spare_gradients]
         calls = zip(self.team.shares, self.team.spaces, gradients, strict=True)
         losses = self.team.run(self.sum_losses, [(*own, weights, target) for *own, target in calls])
@@ -122,6 +130,16 @@ class Objective(Record):
 
     def penalty(self, weights: Floats) -> float:
         return self.add_penalty(weights, np.zeros(0))
+
+    @functools.cached_property
+    def _bundled(self) -> "Objective | None":
+        bundles = bundle(self.data, self.rows, self.sample_weight)
+        if bundles is None:
+            return None
+        training = TrainingSet(bundles.rows, self.gold, bundles.sample_weight)
+        return Objective(
+            bundles.structure, self.layout, training, self.loss, Penalty(), self._n_jobs
+        )
 
     @functools.cached_property
     def _spare_gradients(self) -> list[Floats]:

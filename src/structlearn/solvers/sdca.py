@@ -18,7 +18,7 @@ from structlearn._kernels.lanes import (
 from structlearn._kernels.rows import fill
 from structlearn.limits import physical_memory, require_memory
 from structlearn.losses.base import Loss
-from structlearn.objective.dataset import locate
+from structlearn.objective.dataset import Dataset, locate
 from structlearn.objective.objective import Objective, Penalty
 from structlearn.solvers.base import Solution, Step
 from structlearn.solvers.dual import DualSolver
@@ -64,7 +64,8 @@ class Sdca(DualSolver):
         if (
             not objective.exact
             or len(objective.examples) < 300
-            or 4 * objective.data.linear_map.sizes.sum() > physical_memory() / 16
+            or 4 * objective.data.linear_map.sizes.sum() > physical_memory() / 8
+            or _tied_parts_dominate(objective.data)
         ):
             return False
         dense, intercept = (
@@ -190,3 +191,10 @@ class Sdca(DualSolver):
             store(delta, at, load_singles(dual, at) - own)
         data.linear_map.add_transposed(example, delta, -reach, self.sums)
         return value
+
+
+def _tied_parts_dominate(data: Dataset) -> bool:
+    """As transitions do with hundreds of labels: each visit pays for them, but a bundle once."""
+    groups = data.structure.groups().values()
+    n_tied = len(data.n_sites) * sum((group.tied_rows or 0) * len(group.blank) for group in groups)
+    return bool(n_tied > 0.9 * data.linear_map.sizes.sum() and data.structure.n_labels > 100)

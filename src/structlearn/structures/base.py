@@ -86,6 +86,13 @@ class Structure(Record):
         """Whether its constraints might leave some example with no output."""
         return False
 
+    def bundled(self, example_starts: Longs, cuts: Longs) -> "Structure | None":
+        """If that is quicker, a structure whose one example is all those between two cuts.
+
+        It needs `add_parts` and `marginals` only, and the latter may give up by writing NaN.
+        """
+        return None
+
     def columns_from(self, earlier: "Structure", group: str, labels: Ints) -> Ints:
         """Where each column of an earlier structure's group is now, given where its labels are."""
         return labels

@@ -8,7 +8,8 @@ import numpy as np
 from structlearn._kernels.arrays import Floats, Ints, Longs
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.random import Random
-from structlearn.structures.base import LABELS, Group
+from structlearn.structures.base import LABELS, Group, Structure
+from structlearn.structures.chain.bundle import ChainBundle
 from structlearn.structures.chain.forward_backward import scaled_forward_backward
 from structlearn.structures.chain.log_space import log_forward_backward, sample_chain
 from structlearn.structures.chain.nbest import NOTES_PER_OUTPUT, nbest
@@ -53,6 +54,12 @@ class Chain(ChainParts):
         previous, following = self.barred.T
         hindered = (previous == following) | (previous == EDGE) | (following == EDGE)
         return len(np.unique(self.barred[hindered].max(axis=1))) == self.n_labels
+
+    def bundled(self, example_starts: Longs, cuts: Longs) -> Structure | None:
+        if self.pair_step:
+            return None
+        bundle = ChainBundle(self, example_starts, cuts)
+        return bundle if bundle.fills_tiles() else None
 
     def _bars(self) -> Floats:
         bars = np.zeros((self.n_labels + 1, self.stride + 1))

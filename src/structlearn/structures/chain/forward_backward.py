@@ -4,7 +4,16 @@ import math
 
 from structlearn._kernels.arrays import LANES, Floats
 from structlearn._kernels.compiling import inlined
-from structlearn._kernels.lanes import load, lowest, minimum, splat, store, total, where_greater
+from structlearn._kernels.lanes import (
+    Lanes,
+    load,
+    lowest,
+    minimum,
+    splat,
+    store,
+    total,
+    where_greater,
+)
 from structlearn._kernels.rows import add_combination, add_scaled, copy, exponentiate, fill
 from structlearn.structures.chain.parts import ChainParts, into, split_parts
 
@@ -25,9 +34,9 @@ def scaled_forward_backward(
     forward, emitted = work[2 * square :], work[2 * square + strip :]
 
     peak = exponentiate(theta[:square], factors)
-    least, least_positive = _transpose(factors, n_labels, stride, transposed)
+    least_factors = transpose(factors, n_labels, stride, transposed)
     log_partition, least_mass = scaled_forward(chain, n_tokens, theta, factors, forward, emitted)
-    if least < _LIKELY_TRANSITION and min(least_positive, least_mass) < CLEAR_OF_FLOOR:
+    if not are_trusted(least_factors, least_mass):
         return False, 0.0
 
     transitions, _, _, labels = split_parts(chain, n_tokens, mu)
@@ -49,15 +58,26 @@ def finish_marginals(chain: ChainParts, n_tokens: int, mu: Floats) -> bool:
     _, starts, ends, labels = split_parts(chain, n_tokens, mu)
     copy(labels[:stride], starts)
     copy(labels[(n_tokens - 1) * stride : n_tokens * stride], ends)
-    # A chain with no output, or an overflow behind a barred part, shows here as NaN.
+    return sums_to_one(starts)
+
+
+@inlined
+def sums_to_one(marginals: Floats) -> bool:
+    """A chain with no output, or an overflow behind a barred part, shows here as NaN."""
     mass = 0.0
-    for column in range(0, stride, LANES):
-        mass += total(load(starts, column))
+    for column in range(0, len(marginals), LANES):
+        mass += total(load(marginals, column))
     return mass > 0.5 and mass < 1.5
 
 
 @inlined
-def _transpose(factors: Floats, size: int, stride: int, transposed: Floats) -> tuple[float, float]:
+def are_trusted(least_factors: tuple[float, float], least_mass: float) -> bool:
+    least, least_positive = least_factors
+    return least >= _LIKELY_TRANSITION or min(least_positive, least_mass) >= CLEAR_OF_FLOOR
+
+
+@inlined
+def transpose(factors: Floats, size: int, stride: int, transposed: Floats) -> tuple[float, float]:
     """Also returns the least factor, and the least positive one."""
     least = least_positive = 1.0
     for column in range(size):
@@ -86,8 +106,7 @@ def scaled_forward(
     """
     stride = chain.stride
     _, starts, ends, labels = split_parts(chain, n_tokens, theta)
-    zero, one = splat(0.0), splat(1.0)
-    log_partition, partition, least = 0.0, 1.0, one
+    log_partition, partition, least = 0.0, 1.0, splat(1.0)
     for token in range(n_tokens):
         first, last = token * stride, (token + 1) * stride
         emission, current = emitted[first:last], forward[first:last]
@@ -101,25 +120,37 @@ def scaled_forward(
             fill(current, 0.0)
             pairs = factors[into(chain, token) :]
             add_combination(forward[first - stride :], 1, chain.n_labels, pairs, 1.0, current)
-        log_partition += exponentiate(emission, emission)
-
-        masses = zero
-        for column in range(0, stride, LANES):
-            mass = load(current, column) * load(emission, column)
-            store(current, column, mass)
-            masses += mass
-            least = minimum(least, where_greater(mass, zero, mass, one))
-        normaliser = total(masses)
-        inverse = splat(1.0 / normaliser)
-        for column in range(0, stride, LANES):
-            store(current, column, load(current, column) * inverse)
-            store(emission, column, load(emission, column) * inverse)
-        # Logarithms are slow: take one only when the product is about to leave the range.
-        partition *= normaliser
-        if partition < 1e-100 or partition > 1e100:
-            log_partition += math.log(partition)
-            partition = 1.0
+        log_partition, partition, masses = absorb(emission, current, log_partition, partition)
+        least = minimum(least, masses)
     return log_partition + math.log(partition), lowest(least)
+
+
+@inlined
+def absorb(
+    emission: Floats, current: Floats, log_partition: float, partition: float
+) -> tuple[float, float, Lanes]:
+    """Turn a token's label scores into factors, take them into its message, and normalise both.
+
+    Z so far is exp(log_partition) * partition. Returns those two, and the least positive masses.
+    """
+    log_partition += exponentiate(emission, emission)
+    zero, one = splat(0.0), splat(1.0)
+    masses, least = zero, one
+    for column in range(0, len(current), LANES):
+        mass = load(current, column) * load(emission, column)
+        store(current, column, mass)
+        masses += mass
+        least = minimum(least, where_greater(mass, zero, mass, one))
+    normaliser = total(masses)
+    inverse = splat(1.0 / normaliser)
+    for column in range(0, len(current), LANES):
+        store(current, column, load(current, column) * inverse)
+        store(emission, column, load(emission, column) * inverse)
+    # Logarithms are slow: take one only when the product is about to leave the range.
+    partition *= normaliser
+    if partition < 1e-100 or partition > 1e100:
+        return log_partition + math.log(partition), 1.0, least
+    return log_partition, partition, least
 
 
 @inlined
@@ -131,7 +162,6 @@ def _backward(
     emitted: Floats,
     labels: Floats,
 ) -> None:
-    """Write the labels' marginals, and multiply emitted[t] by the backward message at t."""
     stride = chain.stride
     for token in range(n_tokens - 1, -1, -1):
         first, last = token * stride, (token + 1) * stride
@@ -141,7 +171,13 @@ def _backward(
         else:
             fill(message, 0.0)
             add_combination(emitted[last:], 1, chain.n_labels, transposed, 1.0, message)
-        for at in range(first, last, LANES):
-            backward = load(labels, at)
-            store(emitted, at, load(emitted, at) * backward)
-            store(labels, at, load(forward, at) * backward)
+        pass_back(forward, emitted, labels, first, last)
+
+
+@inlined
+def pass_back(forward: Floats, emitted: Floats, labels: Floats, first: int, end: int) -> None:
+    """Take a token's backward message from `labels` into `emitted`, and leave its marginals."""
+    for at in range(first, end, LANES):
+        backward = load(labels, at)
+        store(emitted, at, load(emitted, at) * backward)
+        store(labels, at, load(forward, at) * backward)

@@ -15,6 +15,7 @@ from structlearn.structures.chain import Chain
 from structlearn.structures.chain.forward_backward import (
     CLEAR_OF_FLOOR,
     finish_marginals,
+    pass_back,
     scaled_forward,
 )
 from structlearn.structures.chain.parts import TRANSITIONS, ChainParts, into, split_parts
@@ -97,6 +98,4 @@ def _backward(
                 store(pairs, label * stride + column, before * ahead)
                 onward += ahead
             message[label] = total(onward)
-        for at in range(first, last, LANES):
-            store(emitted, at, load(emitted, at) * load(labels, at))
-            store(labels, at, load(forward, at) * load(labels, at))
+        pass_back(forward, emitted, labels, first, last)

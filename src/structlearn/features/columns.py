@@ -1,0 +1,63 @@
+"""One column of the tokens, as its distinct cells and the number of each token's cell."""
+
+import functools
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from structlearn._kernels import cpython as py
+from structlearn._kernels.arrays import Ints, Longs
+from structlearn._kernels.compiling import kernel_with_gil
+from structlearn._kernels.memory import copy_in
+from structlearn.features.names import Names, finish_name, has_room
+from structlearn.features.vocabulary import Vocabulary
+
+
+class Column(NamedTuple):
+    distinct: list[str]
+    numbers: Ints
+
+    @classmethod
+    def of_cells(cls, cells: list[str]) -> "Column":
+        numbers = {cell: number for number, cell in enumerate(dict.fromkeys(cells))}
+        return cls(
+            list(numbers), np.fromiter(map(numbers.__getitem__, cells), np.int32, len(cells))
+        )
+
+    @classmethod
+    def of_tokens(cls, tokens: list[Any], column: int, words_only: bool) -> "Column | None":
+        """The same at compiled speed. None unless all tokens are of the usual types."""
+        fill = functools.partial(_read_cells, id(tokens), column, words_only)
+        numbers = Vocabulary().encode(fill, len(tokens), grow=True).columns
+        if len(numbers) < len(tokens):
+            return None
+        firsts = np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
+        chosen = map(tokens.__getitem__, firsts.tolist())
+        return cls([own if isinstance(own, str) else own[column] for own in chosen], numbers)
+
+
+@kernel_with_gil
+def _read_cells(
+    tokens: int, column: int, words_only: bool, first: int, names: Names, lengths: Longs
+) -> int:
+    """At a token that it cannot read, it skips to the end."""
+    for index in range(first, len(lengths)):
+        cell = py.list_item(tokens, index)
+        flags = 0 if words_only else py.type_flags(py.type_of(cell))
+        if flags & py.IS_LIST and column < py.list_size(cell):
+            cell = py.list_item(cell, column)
+        elif flags & py.IS_TUPLE and column < py.tuple_size(cell):
+            cell = py.tuple_item(cell, column)
+        elif column:
+            break
+        text, length = py.utf8(cell)
+        if text == 0:
+            py.clear_error()
+            break
+        start = names.starts[names.count]
+        if not has_room(names, start + length):
+            return index
+        copy_in(text, length, names.text, start)
+        finish_name(names, start + length, 1.0)
+        lengths[index] = 1
+    return len(lengths)
