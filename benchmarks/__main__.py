@@ -4,6 +4,7 @@ import sys
 
 from benchmarks import (
     accuracy,
+    compat,
     crfsuite,
     embeddings,
     feedback,
@@ -23,6 +24,11 @@ CASES = {
         crfsuite.templates,
         crfsuite.perceptron,
         passes.passes,
+        compat.address_parsing,
+        compat.compat_lbfgs,
+        compat.compat_lbfgs_c1,
+        compat.compat_lbfgs_light,
+        compat.latency,
         scikit_learn.classifiers,
         solvers.auto,
         accuracy.accuracy,

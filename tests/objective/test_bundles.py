@@ -1,5 +1,7 @@
 """Bundles of chains must give what the chains give one at a time."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -58,7 +60,7 @@ def test_with_constraints_unknown_labels_and_empty_sequences(monkeypatch):
     y = [[None if at % 3 == 1 else label for at, label in enumerate(own)] for own in y]
     X, y = [[], *X[:99], [], *X[99:], []], [[], *y[:99], [], *y[99:], []]
     first, second, *_ = sorted({label for own in y for label in own} - {None})
-    kept = [i for i, own in enumerate(y) if (first, second) not in zip(own, own[1:], strict=False)]
+    kept = [i for i, own in enumerate(y) if (first, second) not in itertools.pairwise(own)]
     X, y = [X[i] for i in kept], [y[i] for i in kept]
     tagger = SequenceTagger(solver="lbfgs", constraints=[(first, second)], l2=1.0)
     bundled = [step["objective"] for step in tagger.fit(X, y).history_]

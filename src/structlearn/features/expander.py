@@ -87,11 +87,18 @@ class Expander(Record):
         memory = np.zeros(self.memory_starts[-1], np.int32)
         count = self.plan((templates.start, templates.stop), first_token, memory, starts, sources)
         names = vocabulary.encode(self.spell, count, grow=grow)
-        return SparseRows(starts, names.columns[sources[: starts[-1]]], names.values, names.n_columns)
+        return SparseRows(
+            starts, names.columns[sources[: starts[-1]]], names.values, names.n_columns
+        )
 
     @kernel
     def plan(
-        self, templates: tuple[int, int], first_token: int, memory: Ints, starts: Longs, sources: Ints
+        self,
+        templates: tuple[int, int],
+        first_token: int,
+        memory: Ints,
+        starts: Longs,
+        sources: Ints,
     ) -> int:
         """List the names to spell, and which of them each feature is. Returns their number."""
         pieces, piece_starts, memory_starts = self.pieces, self.piece_starts, self.memory_starts
@@ -125,7 +132,9 @@ class Expander(Record):
         for index in range(first, len(lengths)):
             token, template = self.to_spell[2 * index], self.to_spell[2 * index + 1]
             end = names.starts[names.count]
-            for piece in range(self.piece_starts[template], self.piece_starts[template + 1], _PIECE):
+            for piece in range(
+                self.piece_starts[template], self.piece_starts[template + 1], _PIECE
+            ):
                 string = self.pieces[piece + 1]
                 if self.pieces[piece] != _LITERAL:
                     string += _choose_string(self, piece, token)

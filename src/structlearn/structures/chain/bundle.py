@@ -1,5 +1,6 @@
 """Many chains as one example, so that forward-backward is made of matrix products."""
 
+import itertools
 import math
 
 import numpy as np
@@ -31,7 +32,7 @@ class ChainBundle(ChainParts):
         super().__init__(chain.n_labels)
         self._groups = chain.groups()
         self._shapes = []
-        for first, end in zip(cuts[:-1], cuts[1:], strict=True):
+        for first, end in itertools.pairwise(cuts):
             starts = example_starts[first : end + 1] - example_starts[first]
             lengths = np.diff(starts)
             order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
