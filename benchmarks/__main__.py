@@ -10,6 +10,7 @@ from benchmarks import (
     feedback,
     graphs,
     parsing,
+    passes,
     scale,
     scikit_learn,
     segments,
@@ -20,7 +21,10 @@ CASES = {
     case.__name__: case
     for case in (
         crfsuite.crf,
+        crfsuite.elastic_net,
+        crfsuite.templates,
         crfsuite.perceptron,
+        passes.passes,
         compat.address_parsing,
         compat.compat_lbfgs,
         compat.compat_lbfgs_c1,

@@ -40,5 +40,4 @@ def _add_names(vocabulary: Vocabulary, other: Vocabulary) -> None:
     names = Names(0)
     names.text, names.starts, names.count = other.text, other.starts, other.size
     names.hashes = np.empty(other.size, np.int64)
-    vocabulary._reserve(other.size, int(other.starts[other.size]))
-    vocabulary.look_up(names, True, np.empty(other.size, np.int32))
+    Vocabulary.number(vocabulary, names, grow=True)  # As they are stored, even if hashed.

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, Ints
+from structlearn._kernels.arrays import Floats, Ints, Longs
 from structlearn._kernels.compiling import kernel
 from structlearn.linear.gradient import add_gradient, squared_norm
 from structlearn.losses.base import Loss
@@ -76,9 +76,9 @@ class CalibratedSgd(Sgd):
         self._params = own["calibration"]
         super().begin(start, rate, average)
 
-    def _choose_rate(self) -> float:
+    def _choose_rate(self, order: Longs) -> float:
         objective, params = self.objective, self._params
-        sample = self.rng.permutation(objective.examples)[: math.ceil(params["samples"])]
+        sample = order[: math.ceil(params["samples"])]
         useless = objective.sum_losses(sample, objective.team.spaces[0], self._weights, np.zeros(0))
         outcomes: dict[float, float] = {}
         factor, first = params["rate"], params["eta"]
