@@ -3,6 +3,7 @@
 import itertools
 import multiprocessing
 import os
+import pickle
 import re
 import signal
 import statistics
@@ -20,7 +21,6 @@ from benchmarks import corpora
 from benchmarks.timing import report
 from structlearn import SequenceTagger
 from structlearn.features import Templates
-from structlearn.formats.corpus import open_corpus
 from structlearn.objective.summed import SummedObjective
 
 
@@ -30,19 +30,14 @@ def _chunker(**arguments):
 
 
 class _Repeated:
-    """Read from the file each time, so that nothing holds the corpus."""
+    """Gives new objects each time, as reading a file would, so any that were kept would count."""
 
     def __init__(self, times):
         self.times = times
+        self.pickles = list(map(pickle.dumps, zip(*corpora.chunking("train"), strict=True)))
 
     def __iter__(self):
-        path = corpora.data_path("conll2000/train.txt.gz")
-        for sentence in itertools.chain.from_iterable(map(open_corpus, [path] * self.times)):
-            yield [cells[:2] for cells in sentence.rows], [cells[2] for cells in sentence.rows]
-
-
-def _copy(_):
-    return _Repeated(1)
+        return map(pickle.loads, itertools.chain.from_iterable([self.pickles] * self.times))
 
 
 def _passes(source, n_iterations):
@@ -92,7 +87,7 @@ def _cluster(n_workers):
 
 def dask(times=10):
     """The optima are compared on one copy of the corpus, with the default `tol` of 1e-4."""
-    copies = bag.from_sequence(range(times), npartitions=times).map(_copy).flatten()
+    copies = bag.from_sequence([1] * times, npartitions=times).map(_Repeated).flatten()
     seconds = []
     for n_workers in (1, 2):
         with _cluster(n_workers) as cluster, Client(cluster):
