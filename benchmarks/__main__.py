@@ -4,6 +4,8 @@ import sys
 
 from benchmarks import (
     accuracy,
+    ceilings,
+    commands,
     compat,
     crfsuite,
     embeddings,
@@ -24,6 +26,8 @@ CASES = {
         crfsuite.templates,
         crfsuite.perceptron,
         passes.passes,
+        ceilings.ceilings,
+        commands.commands,
         compat.address_parsing,
         compat.compat_lbfgs,
         compat.compat_lbfgs_c1,

@@ -17,15 +17,16 @@ def passes():
     X = [corpora.word_features(sentence) for sentence in words]
     _compare("Latin XPOS", X, X, tags, n_iterations=4)
 
-    X, y = (a + b for a, b in zip(*map(_letters, (True, False)), strict=True))
+    X, y = all_letters()
     # The peer is spared the pixels that are zero, which is most of them.
     lit = [[list(map(str, np.flatnonzero(letter))) for letter in word] for word in X]
     y = [list(map(str, word)) for word in y]
     _compare("OCR", X, lit, y, n_iterations=20, **{"feature.possible_states": True})
 
 
-def _letters(training):
-    return corpora.letters(training=training)
+def all_letters():
+    (X, y), (X_rest, y_rest) = corpora.letters(training=True), corpora.letters(training=False)
+    return X + X_rest, y + y_rest
 
 
 def _compare(name, X, their_features, y, n_iterations, **parameters):

@@ -5,11 +5,12 @@ import statistics
 import time
 
 
-def timed(function, *arguments, repeats=1):
+def timed(function, *arguments, repeats=1, collect=True):
     """The median time of some calls, and the last result."""
     seconds = []
     for _ in range(repeats):
-        gc.collect()
+        if collect:
+            gc.collect()
         started = time.perf_counter()
         result = function(*arguments)
         seconds.append(time.perf_counter() - started)

@@ -1,29 +1,60 @@
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from docs import make_tables
+from docs import make_api, make_tables
+from structlearn.cli.demo import read_ingredients
 
 ROOT = Path(__file__).parent.parent
-# The examples of these pages read the user's own files.
-NOT_RUN = {"tuning.md"}
-PAGES = [
-    str(path.relative_to(ROOT))
-    for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-    if "```python" in path.read_text("utf-8") and path.name not in NOT_RUN
-]
+PAGES = {
+    str(path.relative_to(ROOT)): path.read_text("utf-8")
+    for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+}
 
 
-def test_the_generated_tables_are_current():
-    assert make_tables.page() == make_tables.PAGE.read_text("utf-8"), (
-        "run python -m docs.make_tables"
-    )
+def blocks(page, language):
+    return "\n".join(re.findall(rf"```{language}\n(.*?)```", PAGES[page], re.DOTALL))
+
+
+def run_commands(script):
+    define = f'structlearn() {{ "{sys.executable}" -m structlearn "$@"; }}\n'
+    paths = os.pathsep.join(map(os.path.abspath, sys.path))
+    environment = os.environ | {"PYTHONPATH": paths}
+    subprocess.run(["sh", "-ec", define + script], env=environment, check=True)
+
+
+@pytest.mark.parametrize("maker", [make_api, make_tables], ids=lambda maker: maker.__name__)
+def test_what_is_generated_is_current(maker):
+    assert maker.page() == maker.PAGE.read_text("utf-8"), f"run python -m {maker.__name__}"
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
+def test_the_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    given = {}
+    if page == "docs/tutorial.md":
+        run_commands(blocks(page, "sh"))
+    if page == "docs/tuning.md":
+        X, y = zip(*read_ingredients()[::4], strict=True)
+        given = {"X": X[20:], "y": y[20:], "X_test": X[:20], "y_test": y[:20]}
+    exec(blocks(page, "python"), given)
 
 
 @pytest.mark.parametrize("page", PAGES)
-def test_the_examples_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
-    assert blocks
-    exec("\n".join(blocks), {})
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", PAGES[page], flags=re.DOTALL)
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
+        target = (ROOT / page).parent / name if name else ROOT / page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            anchors = [re.sub(r"[^\w -]", "", own).lower().replace(" ", "-") for own in headings]
+            assert anchor in anchors, name
+
+
+def test_the_readme_lists_every_page():
+    assert [page for page in PAGES if f"({page})" not in PAGES["README.md"]] == ["README.md"]

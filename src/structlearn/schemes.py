@@ -9,6 +9,8 @@ from typing import Any
 
 from structlearn.errors import InputError
 
+__all__ = ["detect_scheme", "spans_to_tags", "tags_to_spans"]
+
 Span = tuple[int, int, str]
 """`(start, stop, type)`, where `stop` is the position after the last token."""
 

@@ -130,3 +130,11 @@ def test_the_demo_scores_well_on_held_out_lines(run):
     totals = next(line.split() for line in out.splitlines() if line.startswith("all"))
     assert float(totals[3]) > 85
     assert "[NAME " in out
+
+
+def test_the_demo_never_writes_over_a_users_corpus(run, tmp_path):
+    for _ in range(2):
+        run(f"demo --save-data {tmp_path}/data")
+    (tmp_path / "data/test.txt").write_text("mine")
+    assert "exists already" in run(f"demo --save-data {tmp_path}/data", code=2).err
+    assert (tmp_path / "data/test.txt").read_text() == "mine"

@@ -1,5 +1,6 @@
 """The commands and their options. Each imports its work late, so that --help is quick."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -143,8 +144,16 @@ def evaluate(
 
 
 @app.command()
-def demo() -> None:
+def demo(
+    save_data: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Only write its train.txt and test.txt, to try."),
+    ] = None,
+) -> None:
     """Train and show a small parser of recipe ingredients."""
-    from structlearn.cli.demo import run_demo
+    from structlearn.cli.demo import run_demo, save_corpus
 
-    run_demo()
+    if save_data is None:
+        run_demo()
+    else:
+        save_corpus(save_data)

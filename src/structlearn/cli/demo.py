@@ -1,8 +1,10 @@
 """The work of `demo`. Its corpus, ingredients.txt, is model-written and model-labelled."""
 
 import re
+import sys
 import time
 from importlib import resources
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
@@ -11,8 +13,11 @@ from rich.text import Text
 import structlearn
 from structlearn.cli.progress import show_progress
 from structlearn.cli.scores import print_table
+from structlearn.errors import InputError
 from structlearn.metrics import tagging_scores
 from structlearn.schemes import tags_to_spans
+
+Line = tuple[list[str], list[str]]
 
 _SPAN_OR_WORD = re.compile(r"\[(\w+) ([^]]+)\]|(\S+)")
 _COLOURS = {
@@ -28,9 +33,7 @@ _HELD_OUT = 5
 
 
 def run_demo() -> None:
-    lines = read_ingredients()
-    held_out = lines[::_HELD_OUT]
-    del lines[::_HELD_OUT]
+    lines, held_out = _split()
     print(
         f"Training a CRF on {len(lines)} recipe ingredients (model-written and model-labelled).",
         flush=True,
@@ -48,7 +51,27 @@ def run_demo() -> None:
     print("\nNext: structlearn train YOUR_FILE -o your.model")
 
 
-def read_ingredients() -> list[tuple[list[str], list[str]]]:
+def save_corpus(folder: Path) -> None:
+    paths = [folder / "train.txt", folder / "test.txt"]
+    texts = [
+        "".join("".join(map("{}\t{}\n".format, *line)) + "\n" for line in lines).encode()
+        for lines in _split()
+    ]
+    for path, text in zip(paths, texts, strict=True):
+        if path.exists() and path.read_bytes() != text:
+            raise InputError(f"{path} exists already; give another folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    for path, text in zip(paths, texts, strict=True):
+        path.write_bytes(text)
+    print(f"Wrote {paths[0]} and {paths[1]} (model-written and model-labelled).", file=sys.stderr)
+
+
+def _split() -> tuple[list[Line], list[Line]]:
+    lines = read_ingredients()
+    return [line for at, line in enumerate(lines) if at % _HELD_OUT], lines[::_HELD_OUT]
+
+
+def read_ingredients() -> list[Line]:
     """Words and IOB2 labels, from lines such as `[QTY 2] [NAME red onions] , [PREP sliced]`."""
     text = resources.files(__package__).joinpath("ingredients.txt").read_text("utf-8")
     lines = []

@@ -1,0 +1,58 @@
+"""Rewrites the listing in api.md from the code: python -m docs.make_api"""
+
+import importlib
+import inspect
+from pathlib import Path
+
+PAGE = Path(__file__).with_name("api.md")
+MARK = "<!-- The rest is written by make_api.py. -->\n"
+MODULES = [
+    "structlearn",
+    *(f"structlearn.{name}" for name in ("features", "metrics", "schemes", "formats", "graphs")),
+    *(f"structlearn.{name}" for name in ("pointclouds", "feedback", "testing")),
+]
+INTERNAL = {"check"}
+
+
+def _call(name, function):
+    signature = inspect.signature(function)
+    parameters = [
+        parameter.replace(annotation=parameter.empty)
+        for parameter in signature.parameters.values()
+        if parameter.name not in ("self", "cls")
+    ]
+    return f"{name}{inspect.Signature(parameters)}"
+
+
+def _summary(thing):
+    return " ".join(inspect.getdoc(thing).split("\n\n")[0].split()).replace("``", "`")
+
+
+def _methods(cls):
+    """Ours, and not those that scikit-learn adds."""
+    for name in dir(cls):
+        if name.startswith("_") or name in INTERNAL:
+            continue
+        attribute = inspect.getattr_static(cls, name)
+        own = getattr(attribute, "__wrapped__", attribute)
+        if inspect.isfunction(own) and own.__module__.startswith("structlearn"):
+            yield name, own
+
+
+def _entry(name, thing):
+    text = f"\n### `{name}`\n\n`{_call(name, thing)}`\n\n{_summary(thing)}\n"
+    methods = _methods(thing) if inspect.isclass(thing) else []
+    calls = ", ".join(f"`{_call(*method)}`" for method in methods)
+    return text + (f"\nMethods: {calls}.\n" if calls else "")
+
+
+def page():
+    text = PAGE.read_text("utf-8").split(MARK)[0] + MARK
+    for module in map(importlib.import_module, MODULES):
+        text += f"\n## `{module.__name__}`\n"
+        text += "".join(_entry(name, getattr(module, name)) for name in module.__all__)
+    return text
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), "utf-8")
