@@ -1,5 +1,6 @@
 """What only a process of its own can show."""
 
+import itertools
 import os
 import signal
 import subprocess
@@ -7,7 +8,7 @@ import sys
 
 import pytest
 
-from structlearn import load
+from structlearn import SequenceTagger, load
 from tests.toy import tagged_words
 
 COMMAND = [sys.executable, "-m", "structlearn"]
@@ -64,3 +65,23 @@ def test_ctrl_c_keeps_the_weights_so_far_and_the_previous_model(folder):
     assert process.returncode == 130
     assert (folder / "model").read_text() == "previous"
     assert load(folder / "model.interrupted").score(*tagged_words(50, 20, seed=1)) > 0.3
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
+def test_a_killed_run_resumes_to_the_same_weights(folder):
+    arguments = "train train -o model --solver lbfgs --tol 0 --max-iter 60 --checkpoint c --resume"
+    command = [*COMMAND, *arguments.split()]
+    with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as process:
+        lines = itertools.takewhile(lambda line: "iteration 1," not in line, process.stderr)
+        assert "training starts afresh" in "".join(lines)
+        process.kill()
+    assert process.returncode == -signal.SIGKILL
+    assert not (folder / "model").exists()
+    log = run(folder, arguments).stderr
+    assert "Resuming from c." in log
+    assert "iteration 1," not in log
+    with pytest.warns(UserWarning, match="max_iter"):
+        unbroken = SequenceTagger(solver="lbfgs", tol=0, max_iter=60).fit(
+            *tagged_words(3000, n_labels=20)
+        )
+    assert load(folder / "model").objective_ == unbroken.objective_

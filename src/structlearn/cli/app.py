@@ -67,8 +67,11 @@ def train(
     decode: options.Decode = None,
     all_pairs: options.AllPairs = None,
     min_count: options.MinCount = None,
+    hash_bits: options.HashBits = None,
     max_iter: options.MaxIter = None,
     tol: options.Tol = None,
+    checkpoint: options.Checkpoint = None,
+    resume: options.Resume = False,
     seed: options.Seed = 0,
     jobs: Jobs = None,
     encoding: Encoding = "utf-8",
@@ -81,7 +84,7 @@ def train(
     """
     from structlearn.cli.arguments import configured_estimator
     from structlearn.cli.tasks import Reading, new_task
-    from structlearn.cli.training import check_output, run_training
+    from structlearn.cli.training import check_output, checkpoint_arguments, run_training
 
     reading = Reading(encoding, word_column, label_column, file_format, label_names)
     chosen = new_task(task, reading, template)
@@ -93,6 +96,7 @@ def train(
         file,
         dev,
         check_output(output, [file, dev, template, cost, *(lexicon or [])]),
+        checkpoint_arguments(estimator, checkpoint, resume, output),
         quiet=quiet,
     )
 

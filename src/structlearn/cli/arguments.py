@@ -10,7 +10,17 @@ from structlearn.cli.tasks.segment import Segmentation, read_word_lists
 from structlearn.errors import InputError
 from structlearn.formats.corpus import open_corpus
 
-_SAME_NAME = ("solver", "l1", "alpha", "decode", "all_pairs", "min_count", "max_iter", "tol")
+_SAME_NAME = (
+    "solver",
+    "l1",
+    "alpha",
+    "decode",
+    "all_pairs",
+    "min_count",
+    "hash_bits",
+    "max_iter",
+    "tol",
+)
 
 
 def configured_estimator(task: Task, options: Mapping[str, Any]) -> Any:

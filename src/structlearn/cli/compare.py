@@ -41,6 +41,7 @@ def compare(
     decode: shared.Decode = None,
     all_pairs: shared.AllPairs = None,
     min_count: shared.MinCount = None,
+    hash_bits: shared.HashBits = None,
     max_iter: shared.MaxIter = None,
     tol: shared.Tol = None,
     seed: shared.Seed = 0,

@@ -112,6 +112,14 @@ AllPairs = Annotated[
     ),
 ]
 MinCount = Annotated[int | None, Option(min=1, help="Drop features that occur fewer times.")]
+HashBits = Annotated[
+    int | None,
+    Option(metavar="N", help="Hash features into 2^N buckets, which bounds the model's size."),
+]
+Checkpoint = Annotated[
+    str | None, Option(metavar="FILE", help="Keep the state of training here, for --resume.")
+]
+Resume = Annotated[bool, Option("--resume", help="Go on from --checkpoint, if it exists yet.")]
 MaxIter = Annotated[int | None, Option(min=1, help="The most iterations or epochs of a fit.")]
 Tol = Annotated[float | None, Option(help="Stop within this fraction of the optimum.")]
 Seed = Annotated[int, Option(min=0, help="Splits and orders the examples.")]

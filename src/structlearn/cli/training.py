@@ -13,12 +13,20 @@ from structlearn.cli.progress import show_progress
 from structlearn.cli.tasks import Task
 from structlearn.errors import InputError
 from structlearn.formats.atomic import check_writable
+from structlearn.formats.checkpoint_file import check_checkpoint
 
 _INTERRUPTED = 130
 
 
 def run_training(
-    task: Task, estimator: Any, file: str, dev: str | None, output: Path, *, quiet: bool
+    task: Task,
+    estimator: Any,
+    file: str,
+    dev: str | None,
+    output: Path,
+    saving: dict[str, Any],
+    *,
+    quiet: bool,
 ) -> None:
     iterative = hasattr(estimator, "solver")
     if dev is not None and not iterative:
@@ -27,11 +35,13 @@ def run_training(
     X, y, weights = task.read_weighted(file)
     held_out = {} if dev is None else dict(zip(("X_val", "y_val"), task.read(dev), strict=True))
     tell(f"Read {task.describe(y)}.")
+    if saving and Path(saving["checkpoint"]).exists():
+        tell(f"Resuming from {saving['checkpoint']}.")
     started = time.perf_counter()
     try:
         with show_progress(quiet=quiet) as report:
             (estimator.set_params(verbose=report) if iterative else estimator).fit(
-                X, y, sample_weight=weights, **held_out
+                X, y, sample_weight=weights, **held_out, **saving
             )
     except KeyboardInterrupt:
         _keep_unfinished(task, estimator, output)
@@ -50,6 +60,22 @@ def run_training(
         best = max(entry["validation"] for entry in estimator.history_)
         tell(f"Accuracy on {dev}: {100 * best:.2f}%.")
     tell(f"Saved {output} ({filesize.decimal(output.stat().st_size)}).")
+
+
+def checkpoint_arguments(
+    estimator: Any, checkpoint: str | None, resume: bool, output: str
+) -> dict[str, Any]:
+    """For `fit`, checked before the corpus is read."""
+    if checkpoint is None:
+        if resume:
+            raise InputError("--resume needs --checkpoint FILE, the file to go on from")
+        return {}
+    if not hasattr(estimator, "solver"):
+        raise InputError("--checkpoint does not apply with --loss joint, which only counts")
+    if Path(checkpoint).resolve() == Path(output).resolve():
+        raise InputError(f"--checkpoint and --output must be two files, but both are {output}")
+    check_checkpoint(check_output(checkpoint, []), resume=resume)
+    return {"checkpoint": checkpoint, "resume": resume}
 
 
 def check_output(name: str | Path, sources: list[Any]) -> Path:

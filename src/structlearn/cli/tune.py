@@ -37,6 +37,7 @@ def tune(
     decode: shared.Decode = None,
     all_pairs: shared.AllPairs = None,
     min_count: shared.MinCount = None,
+    hash_bits: shared.HashBits = None,
     max_iter: shared.MaxIter = None,
     tol: shared.Tol = None,
     seed: shared.Seed = 0,

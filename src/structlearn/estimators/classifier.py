@@ -78,6 +78,7 @@ class LinearClassifier(FlatEstimator, TrainedEstimator):
         class_weight: Any = None,
         decode: str = "map",
         features: str | Kernel = "auto",
+        hash_bits: int | None = None,
         fit_intercept: bool = True,
         all_pairs: bool = True,
         min_count: int = 1,
@@ -97,6 +98,7 @@ class LinearClassifier(FlatEstimator, TrainedEstimator):
         self.class_weight = class_weight
         self.decode = decode
         self.features = features
+        self.hash_bits = hash_bits
         self.fit_intercept = fit_intercept
         self.all_pairs = all_pairs
         self.min_count = min_count
@@ -145,7 +147,7 @@ class LinearClassifier(FlatEstimator, TrainedEstimator):
         )
 
     def _new_encoder(self, inputs: Inputs) -> Encoder:
-        return flat_encoder(self.features, inputs)
+        return flat_encoder(self.features, inputs, self.hash_bits)
 
     def _default_l2(self, encoder: Encoder) -> float:
         return default_l2(self, encoder)

@@ -137,8 +137,8 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
         return [name for half in encoder.widths() for name in encoder.column_names(half)]
 
 
-def flat_encoder(features: str | Kernel, inputs: Inputs) -> Encoder:
-    encoder = choose_encoder("auto", inputs)
+def flat_encoder(features: str | Kernel, inputs: Inputs, hash_bits: int | None) -> Encoder:
+    encoder = choose_encoder("auto", inputs, hash_bits)
     encoder = RescaledEncoder(encoder, "unit") if encoder.kind == "text" else encoder
     return (
         KernelEncoder(encoder, features.get_params()) if isinstance(features, Kernel) else encoder

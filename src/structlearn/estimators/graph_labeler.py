@@ -83,6 +83,7 @@ class GraphLabeler(SiteCosts):
         class_weight: Any = None,
         decode: str = "map",
         features: str | Kernel = "auto",
+        hash_bits: int | None = None,
         all_pairs: bool = True,
         min_count: int = 1,
         max_iter: int | None = None,
@@ -104,6 +105,7 @@ class GraphLabeler(SiteCosts):
         self.class_weight = class_weight
         self.decode = decode
         self.features = features
+        self.hash_bits = hash_bits
         self.all_pairs = all_pairs
         self.min_count = min_count
         self.max_iter = max_iter
@@ -177,7 +179,9 @@ class GraphLabeler(SiteCosts):
     def _new_encoder(self, inputs: Inputs) -> Encoder:
         assert isinstance(inputs, Graphs)
         width = next((features.shape[1] for features in inputs.edge_features if len(features)), 1)
-        return GraphEncoder(choose_encoder(self.features, inputs), width, self.associative)
+        return GraphEncoder(
+            choose_encoder(self.features, inputs, self.hash_bits), width, self.associative
+        )
 
     def _default_l2(self, encoder: Encoder) -> float:
         return 1.0

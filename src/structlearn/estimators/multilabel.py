@@ -78,6 +78,7 @@ class MultilabelClassifier(FlatEstimator, TrainedEstimator):
         cost: Any = "hamming",
         decode: str = "map",
         features: str | Kernel = "auto",
+        hash_bits: int | None = None,
         fit_intercept: bool = True,
         max_iter: int | None = None,
         tol: float | None = None,
@@ -95,6 +96,7 @@ class MultilabelClassifier(FlatEstimator, TrainedEstimator):
         self.cost = cost
         self.decode = decode
         self.features = features
+        self.hash_bits = hash_bits
         self.fit_intercept = fit_intercept
         self.max_iter = max_iter
         self.tol = tol
@@ -169,7 +171,7 @@ class MultilabelClassifier(FlatEstimator, TrainedEstimator):
         return Multilabel(n_labels, len(self.classes_), self.pairs_.tolist())
 
     def _new_encoder(self, inputs: Inputs) -> Encoder:
-        return flat_encoder(self.features, inputs)
+        return flat_encoder(self.features, inputs, self.hash_bits)
 
     def _default_l2(self, encoder: Encoder) -> float:
         return default_l2(self, encoder)

@@ -180,12 +180,14 @@ class DependencyParser(SiteCosts, Alternatives):
         tol = _CONVEX_TOL if plan.loss.convex else _OTHER_TOL
         return dataclasses.replace(plan, tol=tol if plan.tol is None else plan.tol)
 
-    def _design(self) -> Design:
-        arguments.choice("features", self.features, ["auto"])
+    def _check_hash_bits(self) -> None:
         bits = self.hash_bits
         if not _is_auto(bits) and not (isinstance(bits, int | np.integer) and bits in HASH_BITS):
             valid = f'"auto" or an integer from {HASH_BITS[0]} to {HASH_BITS[-1]}'
             raise InputError(f"hash_bits must be {valid}, not {bits!r}")
+
+    def _design(self) -> Design:
+        arguments.choice("features", self.features, ["auto"])
         if _is_auto(self.projective):
             return _trees(self.__sklearn_is_fitted__() and self.projective_)
         if not isinstance(self.projective, bool | np.bool_):

@@ -199,6 +199,11 @@ class StructuredPredictor(Alternatives, TrainedEstimator):
     def _train(self, data: Labelled, sample_weight: Any, **how: Any) -> None:
         """A name that only wrong outputs have takes a spare weight when it is first met, which
         would have been zero until then. If those run out, training starts again with more."""
+        if how.get("checkpoint") is not None:
+            raise InputError(
+                "a StructuredPredictor takes no checkpoint, since training holds outputs that are "
+                "your own Python objects. Save it between calls of fit, with warm_start=True."
+            )
         while True:
             try:
                 with self._unchanged_on_error():

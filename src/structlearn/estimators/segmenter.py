@@ -19,6 +19,7 @@ from structlearn.estimators.tables import Design
 from structlearn.estimators.tokens import TokenEstimator
 from structlearn.features.base import Encoder
 from structlearn.features.choice import refuse_pair_templates
+from structlearn.features.hashing import HashedVocabulary, saved_names
 from structlearn.features.inputs import Inputs, Sequences
 from structlearn.features.kernel import Kernel
 from structlearn.features.labels import Label
@@ -88,6 +89,7 @@ class Segmenter(TokenEstimator):
         class_weight: Any = None,
         decode: str = "map",
         features: str | Templates | Kernel = "auto",
+        hash_bits: int | None = None,
         all_pairs: bool = False,
         min_count: int = 1,
         boundaries: bool = True,
@@ -109,6 +111,7 @@ class Segmenter(TokenEstimator):
         self.class_weight = class_weight
         self.decode = decode
         self.features = features
+        self.hash_bits = hash_bits
         self.all_pairs = all_pairs
         self.min_count = min_count
         self.boundaries = boundaries
@@ -188,6 +191,8 @@ class Segmenter(TokenEstimator):
 
     def _new_encoder(self, inputs: Inputs) -> Encoder:
         settings: dict[str, Any] = {"max_length": 1} | self._span_settings()
+        if self.hash_bits is not None:
+            settings["names"] = saved_names(HashedVocabulary(int(self.hash_bits)))
         return SegmentEncoder(super()._new_encoder(inputs), **settings)
 
     def _span_settings(self) -> dict[str, Any]:

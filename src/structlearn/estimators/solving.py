@@ -8,6 +8,7 @@ from structlearn.estimators.plan import Plan
 from structlearn.objective.objective import Objective, Penalty
 from structlearn.solvers import SOLVERS
 from structlearn.solvers.base import Memory, Settings, Solution, Solver
+from structlearn.solvers.checkpoint import Checkpoint
 from structlearn.solvers.driver import Result, minimise
 
 _START_TOL = 1e-2
@@ -19,11 +20,13 @@ def solve(
     start: Floats | None,
     memory: Memory | None = None,
     validate: Callable[[Solution], float] | None = None,
+    checkpoint: Checkpoint | None = None,
 ) -> tuple[Solver, Result]:
     """With a `memory`, make one pass, as part of a longer stream of examples."""
     doubt = None
-    if start is None and not plan.loss.convex:
-        solver, result = _solve_convex(plan, objective)
+    under_way = checkpoint is not None and checkpoint.stopped_in(plan.loss.name)
+    if start is None and not plan.loss.convex and not under_way:
+        solver, result = _solve_convex(plan, objective, checkpoint)
         if result.interrupted:
             return solver, result
         start, doubt = result.solution.weights, result.warning
@@ -38,12 +41,14 @@ def solve(
         objective, aligned_zeros(objective.n_weights) if start is None else start, settings
     )
     if memory is None:
-        result = minimise(solver, plan.max_iter or kind.max_iter, validate, plan.report)
+        result = minimise(solver, plan.max_iter or kind.max_iter, validate, plan.report, checkpoint)
         return solver, dataclasses.replace(result, warning=result.warning or doubt)
     return solver, dataclasses.replace(minimise(solver, 1, report=plan.report), warning=None)
 
 
-def _solve_convex(plan: Plan, objective: Objective) -> tuple[Solver, Result]:
+def _solve_convex(
+    plan: Plan, objective: Objective, checkpoint: Checkpoint | None
+) -> tuple[Solver, Result]:
     """Roughly minimise the convex loss that a non-convex one starts from."""
     convex, own = plan.loss.convex_start, objective.loss
     penalty = Penalty(objective.l1, objective.l2)
@@ -54,6 +59,6 @@ def _solve_convex(plan: Plan, objective: Objective) -> tuple[Solver, Result]:
         rough = dataclasses.replace(
             plan, loss=convex, solvers=solvers, options={}, max_iter=None, tol=_START_TOL
         )
-        return solve(rough, objective, None)
+        return solve(rough, objective, None, checkpoint=checkpoint)
     finally:
         objective.loss = own

@@ -54,6 +54,9 @@ class SequenceTagger(TokenEstimator):
     features : "auto", Templates or Kernel, default="auto"
         "auto" gives plain words the built-in features, and takes lists of names, dicts and
         rows of numbers as they are.
+    hash_bits : int or None, default=None
+        Hash the names of features into ``2 ** hash_bits`` buckets, which bounds the model's size.
+        Names in one bucket share their weights, and the model cannot be inspected or explained.
     all_pairs : bool, default=False
         Give a sparse feature a weight for every label, not only those it was seen with.
     min_count : int, default=1
@@ -114,6 +117,7 @@ class SequenceTagger(TokenEstimator):
         class_weight: Any = None,
         decode: str = "map",
         features: str | Templates | Kernel = "auto",
+        hash_bits: int | None = None,
         all_pairs: bool = False,
         min_count: int = 1,
         constraints: Any = None,
@@ -134,6 +138,7 @@ class SequenceTagger(TokenEstimator):
         self.class_weight = class_weight
         self.decode = decode
         self.features = features
+        self.hash_bits = hash_bits
         self.all_pairs = all_pairs
         self.min_count = min_count
         self.constraints = constraints

@@ -51,7 +51,7 @@ class TokenEstimator(SiteCosts, Alternatives):
         )
 
     def _new_encoder(self, inputs: Inputs) -> Encoder:
-        return choose_encoder(self.features, inputs)
+        return choose_encoder(self.features, inputs, self.hash_bits)
 
     def _can_go_on(self) -> bool:
         encoder = self._token_encoder(self._model.encoder)

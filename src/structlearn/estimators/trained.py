@@ -15,11 +15,13 @@ from structlearn.errors import InputError
 from structlearn.estimators import arguments, costs
 from structlearn.estimators.base import InterruptedTraining, ModelEstimator
 from structlearn.estimators.centring import Centring
+from structlearn.estimators.checkpointing import identify, open_checkpoint
 from structlearn.estimators.labelled import Labelled
 from structlearn.estimators.plan import Plan, make_plan
 from structlearn.estimators.solving import solve
 from structlearn.estimators.tables import Design, carry_over, compacted, new_model
 from structlearn.features.base import Encoder
+from structlearn.features.hashing import NAME_BITS, hash_bits_of
 from structlearn.features.inputs import Inputs, Items
 from structlearn.features.kernel import Kernel
 from structlearn.features.labels import distinct_labels, sort_labels
@@ -31,6 +33,7 @@ from structlearn.model import Model
 from structlearn.objective.objective import Objective, Penalty, TrainingSet
 from structlearn.solvers import SOLVERS
 from structlearn.solvers.base import Memory, Solution
+from structlearn.solvers.checkpoint import Checkpoint
 from structlearn.structures.base import LABEL_MASK
 
 
@@ -61,6 +64,7 @@ class TrainedEstimator(ModelEstimator):
     _fixed_labels: ClassVar[tuple[int, ...]] = ()
     _takes_partial_labels: ClassVar[bool] = False
     features: Any
+    hash_bits: Any = None
     _read: Callable[..., Labelled]
 
     def _design(self) -> Design:
@@ -101,6 +105,7 @@ class TrainedEstimator(ModelEstimator):
     def _plan(self, default_l2: float = 1.0, *, incremental: bool = False) -> Plan:
         """Checks every argument."""
         self._design()
+        self._check_hash_bits()
         arguments.flag("warm_start", self.warm_start)
         costs.check_cost(self.cost)
         costs.check_class_weight(self.class_weight)
@@ -108,6 +113,15 @@ class TrainedEstimator(ModelEstimator):
         if not (self._decodes_by_cost() or plan.uses_cost or costs.is_named(self.cost, "hamming")):
             raise InputError(f"cost {self._unused_by(plan)}")
         return plan
+
+    def _check_hash_bits(self) -> None:
+        bits = self.hash_bits
+        if bits is not None and (
+            not isinstance(bits, int | np.integer) or bits is True or bits not in NAME_BITS
+        ):
+            raise InputError(
+                f"hash_bits must be None or an integer from 1 to {NAME_BITS[-1]}, not {bits!r}"
+            )
 
     def _check_arguments(self) -> None:
         self._plan()
@@ -122,20 +136,36 @@ class TrainedEstimator(ModelEstimator):
         )
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, X_val: Any = None, y_val: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        X_val: Any = None,
+        y_val: Any = None,
+        *,
+        checkpoint: Any = None,
+        resume: bool = False,
     ) -> Self:
         """Learn from the examples `X`, their outputs `y` and a weight for each.
 
         With `X_val` and `y_val`, training stops when accuracy on them no longer improves, and
         keeps the best weights. On Ctrl-C the estimator keeps the weights so far.
+
+        `checkpoint` names a file that is kept up to date with the solver's state. With `resume`,
+        the same call goes on from that file, if it exists, to the result of an unbroken run.
         """
         self._plan()
         if (X_val is None) != (y_val is None):
             raise InputError("X_val and y_val must be given together")
+        saving = open_checkpoint(checkpoint, resume)
         warm = self.warm_start and self.__sklearn_is_fitted__() and self._can_go_on()
         with self._unchanged_on_error():
             self._train(
-                self._read(X, y, reset=not warm), sample_weight, warm=warm, held_out=(X_val, y_val)
+                self._read(X, y, reset=not warm),
+                sample_weight,
+                warm=warm,
+                held_out=(X_val, y_val),
+                checkpoint=saving,
             )
         return self
 
@@ -183,6 +213,7 @@ class TrainedEstimator(ModelEstimator):
         warm: bool,
         held_out: tuple[Any, Any] = (None, None),
         announced: list[Any] | None = None,
+        checkpoint: Checkpoint | None = None,
     ) -> None:
         partial, previous = announced is not None, self._model if warm else None
         model, training = self._set_up(data, sample_weight, previous, announced or [])
@@ -206,7 +237,9 @@ class TrainedEstimator(ModelEstimator):
         problem = (centring.training, plan.loss(Cost(matrix, training.possible)), penalty)
         with Objective(model.structure, model.layout, *problem, plan.n_jobs) as objective:
             _check_inference(objective, self.decode)
-            solver, result = solve(plan, objective, start, memory, validate)
+            if checkpoint is not None:
+                identify(checkpoint, model, objective, validate, training)
+            solver, result = solve(plan, objective, start, memory, validate, checkpoint)
 
         model.weights, model.voters = centring.for_original(result.solution)
         self.objective_, self.history_ = result.objective, result.history
@@ -252,7 +285,9 @@ class TrainedEstimator(ModelEstimator):
 
     def _can_go_on(self) -> bool:
         """Whether the fitted weights still mean something, now that arguments may have changed."""
-        return not self._model.encoder.has_kernel and not isinstance(self.features, Kernel)
+        encoder = self._model.encoder
+        same_hashing = hash_bits_of(encoder) == self.hash_bits
+        return same_hashing and not encoder.has_kernel and not isinstance(self.features, Kernel)
 
     def _carried_memory(self, previous: Model | None, model: Model, plan: Plan) -> Memory:
         if previous is None:

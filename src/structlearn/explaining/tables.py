@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from structlearn.errors import InputError
+from structlearn.features.hashing import hash_bits_of
 from structlearn.linear.hashed import HashedTable
 from structlearn.model import Model, table_name
 
@@ -55,6 +56,8 @@ def require_named_weights(model: Model) -> None:
         )
     elif any(table.kind == HashedTable.kind for table in model.layout.tables.values()):
         reason = "its features are hashed, so their names are not kept and they share weights."
+    elif hash_bits_of(model.encoder):
+        reason = "its features are hashed, so their names are not kept. Train it without hash_bits."
     elif model.voters:
         reason = (
             "a voted perceptron predicts by a vote among many vectors of weights. "

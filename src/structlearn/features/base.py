@@ -5,8 +5,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from structlearn.features.hashing import saved_names, vocabulary_from
 from structlearn.features.inputs import Inputs
-from structlearn.features.vocabulary import Vocabulary
 from structlearn.linear.rows import Rows
 from structlearn.structures.base import Structure
 
@@ -64,8 +64,8 @@ class Encoder:
 class NamingEncoder(Encoder):
     """An encoder whose sparse features have names."""
 
-    def __init__(self, names: NDArray[np.uint8] | None = None) -> None:
-        self.vocabulary = Vocabulary(names)
+    def __init__(self, names: Any = None) -> None:
+        self.vocabulary = vocabulary_from(names)
 
     def widths(self) -> dict[str, int]:
         return {"sparse": self.vocabulary.size}
@@ -79,7 +79,7 @@ class NamingEncoder(Encoder):
         return list(map(self.vocabulary.name, columns))
 
     def without_unused(self, used: NDArray[np.bool_]) -> tuple[Self, NDArray[np.bool_]]:
-        return type(self)(**self.state() | {"names": self.vocabulary.subset(used).packed()}), used
+        return type(self)(**self.state() | {"names": saved_names(self.vocabulary, used)}), used
 
     def state(self) -> dict[str, Any]:
-        return {"names": self.vocabulary.packed()}
+        return {"names": saved_names(self.vocabulary)}

@@ -10,10 +10,11 @@ from scipy import sparse
 from structlearn.errors import InputError
 from structlearn.features.arcs import ArcEncoder
 from structlearn.features.arrays import ArrayEncoder
-from structlearn.features.base import Encoder
+from structlearn.features.base import Encoder, NamingEncoder
 from structlearn.features.custom import CustomEncoder
 from structlearn.features.expansion import TemplateEncoder
 from structlearn.features.graphs import GraphEncoder
+from structlearn.features.hashing import HashedVocabulary
 from structlearn.features.inputs import Inputs, Items, describe
 from structlearn.features.kernel import Kernel, KernelEncoder
 from structlearn.features.named import NamedEncoder
@@ -62,10 +63,25 @@ def check_kernel(features: Any, others: str = "") -> None:
         raise InputError(f'features must be "auto"{others} or a Kernel, not {features!r}')
 
 
-def choose_encoder(features: str | Templates | Kernel, inputs: Inputs) -> Encoder:
+def choose_encoder(
+    features: str | Templates | Kernel, inputs: Inputs, hash_bits: int | None = None
+) -> Encoder:
     """By the `features` argument or, where that is "auto", by the first token."""
     if isinstance(features, Kernel):
-        return KernelEncoder(choose_encoder("auto", inputs), features.get_params())
+        return KernelEncoder(choose_encoder("auto", inputs, hash_bits), features.get_params())
+    encoder = _reader(features, inputs)
+    if hash_bits is None:
+        return encoder
+    if not isinstance(encoder, NamingEncoder):
+        raise InputError(
+            "hash_bits applies to words, texts, templates, and lists or dicts of named features, "
+            f"but {inputs.name} is {'a table' if encoder.reads_tables else 'numbered columns'}"
+        )
+    encoder.vocabulary = HashedVocabulary(int(hash_bits))
+    return encoder
+
+
+def _reader(features: str | Templates, inputs: Inputs) -> Encoder:
     if isinstance(features, Templates):
         parsed = parse_templates(features.text)
         return TemplateEncoder(

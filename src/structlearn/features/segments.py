@@ -13,6 +13,7 @@ from structlearn._kernels.arrays import Bytes, Ints, Longs, starts_of
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
 from structlearn.features.expansion import TemplateEncoder
+from structlearn.features.hashing import saved_names, vocabulary_from
 from structlearn.features.inputs import Inputs
 from structlearn.features.kernel import KernelEncoder
 from structlearn.features.phrases import Text, fold, number_names
@@ -41,12 +42,12 @@ class SegmentEncoder(Encoder):
         inner: Encoder,
         max_length: int,
         lexicon: Sequence[Sequence[Any]] = (),
-        names: Bytes | None = None,
+        names: Any = None,
         of_spans: Bytes | None = None,
     ) -> None:
         self.inner, self.max_length = inner, operator.index(max_length)
         self.lexicon = {str(name): Vocabulary(texts) for name, texts in lexicon}
-        self.vocabulary = Vocabulary(names)
+        self.vocabulary = vocabulary_from(names)
         self.of_spans = np.zeros(0, bool) if of_spans is None else of_spans.astype(bool).ravel()
         """For each sparse column, whether it is the next of `vocabulary`, or of the inner one's."""
         if of_spans is not None and any(self._numbers_of_new_columns()):
@@ -62,7 +63,7 @@ class SegmentEncoder(Encoder):
             "inner": self.inner,
             "max_length": self.max_length,
             "lexicon": [(name, texts.packed()) for name, texts in self.lexicon.items()],
-            "names": self.vocabulary.packed(),
+            "names": saved_names(self.vocabulary),
             "of_spans": self.of_spans.astype(np.uint8),
         }
 
@@ -100,7 +101,7 @@ class SegmentEncoder(Encoder):
     def without_unused(self, used: NDArray[np.bool_]) -> tuple[Self, NDArray[np.bool_]]:
         kept = used.copy()
         inner, kept[~self.of_spans] = self.inner.without_unused(used[~self.of_spans])
-        names = self.vocabulary.subset(used[self.of_spans]).packed()
+        names = saved_names(self.vocabulary, used[self.of_spans])
         changes: dict[str, Any] = {"inner": inner, "names": names, "of_spans": self.of_spans[kept]}
         return type(self)(**self.state() | changes), kept
 

@@ -20,7 +20,7 @@ _DIGEST_SIZE = hashlib.sha256().digest_size
 _DTYPES = ("<f8", "<i4", "<i8", "|u1")
 
 
-def pack(content: dict[str, Any]) -> bytes:
+def pack(content: dict[str, Any], level: int = 1) -> bytes:
     blobs = bytearray()
 
     def set_aside(array: Any) -> dict[str, Any]:
@@ -32,7 +32,7 @@ def pack(content: dict[str, Any]) -> bytes:
 
     header = json.dumps(content, default=set_aside).encode()
     sizes = _SIZES.pack(VERSION, len(header), len(header) + len(blobs))
-    body = MAGIC + sizes + zlib.compress(header + blobs, level=1)
+    body = MAGIC + sizes + zlib.compress(header + blobs, level)
     return body + hashlib.sha256(body).digest()
 
 

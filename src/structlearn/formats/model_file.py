@@ -110,7 +110,10 @@ def _encoder(state: dict[str, Any]) -> Encoder:
 
 def model_from_bytes(data: bytes, name: str) -> Model:
     try:
-        return _model(container.unpack(data, name))
+        content = container.unpack(data, name)
+        if "checkpoint" in content:
+            raise InputError(f"{name} is a checkpoint, not a model: resume its training to get one")
+        return _model(content)
     except InputError:
         raise
     except _WRONG_CONTENT as error:

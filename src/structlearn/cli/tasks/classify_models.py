@@ -28,7 +28,10 @@ def inputs_of(model: Model) -> Inputs:
     if encoder.kind == "table":
         categories = {name: set(map(str, values)) for name, values in encoder.categories.items()}
         return FeatureColumns(list(encoder.numeric), categories, **saved)
-    if encoder.kind == "named" and _has_numbers_for_names(encoder.vocabulary):
+    # Hashed names do not show that they were numbers, but the notes of `train` do.
+    if encoder.kind == "named" and (
+        "columns" in model.notes or _has_numbers_for_names(encoder.vocabulary)
+    ):
         return NumberedFeatures()
     trained_on = (
         f"an array of {encoder.width:,} unnamed columns, which cannot be matched to a file's"
