@@ -60,7 +60,7 @@ def test_it_is_training_on_the_names_of_the_buckets():
         (Segmenter(lexicon=[X[0][0]]), X, [[(0, 1, label)] for label in FIRSTS]),
         (LinearClassifier(), TEXTS, FIRSTS),
         (MultilabelClassifier(), TEXTS, [["L0" in own, "L1" in own] for own in y]),
-        (GraphLabeler(), [Graph(own, [(0, 1)][: len(own) - 1]) for own in as_lists(X)], y),
+        (GraphLabeler("log"), [Graph(own, [(0, 1)][: len(own) - 1]) for own in as_lists(X)], y),
     ],
     ids=["words", "templates", "segmenter", "texts", "multilabel", "graphs"],
 )

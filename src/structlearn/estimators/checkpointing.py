@@ -51,12 +51,13 @@ def identify(
     model: Model,
     objective: Objective,
     validate: Callable[[Solution], float] | None,
-    examples: Any = None,
 ) -> None:
     """The objective at fixed random weights stands for all that it sums, wherever that is kept.
 
-    A sum hides the order of the `examples`, on which the dual solvers' state depends.
+    A sum hides the order of examples, on which the dual solvers' state depends. Those solvers
+    have them in memory, and there they are digested too.
     """
+    examples = [vars(objective).get(name) for name in ("rows", "gold", "sample_weight")]
     layout = model.layout
     noise = np.random.default_rng(0).uniform(-0.1, 0.1, layout.size)
     probe = objective.project(layout.from_matrices(layout.to_matrices(noise)))

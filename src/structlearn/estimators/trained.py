@@ -238,7 +238,7 @@ class TrainedEstimator(ModelEstimator):
         with Objective(model.structure, model.layout, *problem, plan.n_jobs) as objective:
             _check_inference(objective, self.decode)
             if checkpoint is not None:
-                identify(checkpoint, model, objective, validate, training)
+                identify(checkpoint, model, objective, validate)
             solver, result = solve(plan, objective, start, memory, validate, checkpoint)
 
         model.weights, model.voters = centring.for_original(result.solution)
