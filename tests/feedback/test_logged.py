@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from structlearn import LinearClassifier, SequenceTagger
+from structlearn import DependencyParser, LinearClassifier, Segmenter, SequenceTagger
 from structlearn._kernels.arrays import aligned_copy, aligned_zeros
 from structlearn.feedback import learn_from_log
 from structlearn.objective.logged import Log, LoggedObjective
@@ -84,3 +84,34 @@ def test_a_bad_log_is_refused(given, message):
 def test_an_online_solver_is_refused():
     with pytest.raises(ValueError, match="ratio of two sums"):
         learn_from_log(SequenceTagger(solver="sgd"), [["a"]], [["A"]], cost=[1], propensity=[1])
+
+
+@pytest.mark.parametrize(
+    ("estimator", "x", "outputs", "message"),
+    [
+        (
+            SequenceTagger(constraints=[("B", "A")]),
+            ["a", "b"],
+            [["A", "B"], ["B", "A"]],
+            r"constraints bar y\[1\]",
+        ),
+        (Segmenter(max_length=1), ["a", "b"], [[], [(0, 2, "A")]], "longer than max_length"),
+        (
+            DependencyParser(projective=True),
+            [{"form": word} for word in "abc"],
+            [[(2, "x"), (0, "root"), (2, "x")], [(3, "x"), (0, "root"), (2, "x")]],
+            "example 1, .* its arc crosses another",
+        ),
+    ],
+)
+def test_an_output_that_cannot_have_been_shown(estimator, x, outputs, message):
+    with pytest.raises(ValueError, match=message):
+        learn_from_log(estimator, [x, x], outputs, cost=[0, 1], propensity=[0.5, 0.5])
+
+
+def test_even_a_tiny_unit_of_cost_does_not_matter():
+    record = SequenceTagger(), [["a"], ["a"]], [["A"], ["B"]]
+    plain, tiny = (
+        learn_from_log(*record, cost=[0, unit], propensity=[0.5, 0.5]) for unit in (1, 1e-200)
+    )
+    assert tiny.objective_ == plain.objective_

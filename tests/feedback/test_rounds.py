@@ -145,3 +145,45 @@ def test_a_bad_cost_is_refused(cost):
 def test_another_learners_proposal_is_refused():
     with pytest.raises(ValueError, match="what this learner proposed"):
         tagger_learner().learn(tagger_learner().propose(X[0]), 1)
+
+
+def test_a_fit_on_bad_input_keeps_what_was_learnt():
+    learner = tagger_learner().fit(X, lambda i, output: mistakes(output, Y[i]), 2)
+    before = learner.estimator_.predict(X)
+    with pytest.raises(ValueError, match="X must be"):
+        learner.fit("a text", lambda i, output: 0)
+    assert learner.estimator_.predict(X) == before
+
+
+@pytest.mark.parametrize("estimator", [SequenceTagger(), Segmenter(max_length=2)])
+@pytest.mark.parametrize("token", [{"a": 1}, {"a": 1, "v": [1.0, 2.0]}])
+def test_a_cost_may_come_after_a_new_vector(estimator, token):
+    chances = []
+    for newer in (token, token | {"u": [3.0, 4.0]}):
+        learner = FeedbackLearner(estimator, classes=["A", "B"])
+        proposals = [learner.propose([token]) for _ in range(5)]
+        learner.propose([newer])
+        for cost, proposal in enumerate(proposals):
+            learner.learn(proposal, cost)
+        chances.append(
+            learner.estimator_.predict_proba([[token | {"u": [0, 0]} if "u" in newer else token]])
+        )
+    assert np.ptp(chances[0]) > 0
+    np.testing.assert_allclose(*chances)
+
+
+@pytest.mark.parametrize("classes", ["QTY", 3])
+def test_classes_must_be_a_list(classes):
+    with pytest.raises(ValueError, match="classes must be a list of labels"):
+        FeedbackLearner(SequenceTagger(), classes=classes).propose(X[0])
+
+
+def test_a_cost_too_large_for_a_float():
+    with pytest.raises(ValueError, match="a cost must be a finite number"):
+        tagger_learner().fit(X, lambda i, output: 10**400)
+
+
+def test_constraints_that_allow_no_output():
+    learner = FeedbackLearner(SequenceTagger(constraints=[("A", "A")]), classes=["A"])
+    with pytest.raises(ValueError, match="constraints allow no output"):
+        learner.propose(["two", "words"])

@@ -10,6 +10,7 @@ from structlearn._kernels.arrays import Floats, aligned_zeros
 from structlearn.errors import InputError
 from structlearn.estimators import arguments
 from structlearn.feedback.custom_policy import policy_for
+from structlearn.feedback.possible import check_chances, check_shapes
 from structlearn.limits import MAX_VALUE
 from structlearn.losses.contrast import LogLoss
 from structlearn.losses.cost import Cost
@@ -61,14 +62,17 @@ def learn_from_log(
         )
     data = policy.estimator._read(X, y, reset=policy.model is None)
     log = _checked_log(len(data.inputs), cost, propensity, log_propensity, caution)
+    check_shapes(policy.estimator, data.outputs)
     (rows, shown), model = policy.record(data), policy.model
     assert model is not None
     problem = (TrainingSet(rows, shown, np.ones(len(log.costs))), LogLoss(Cost(None)), plan.penalty)
     with LoggedObjective(
         log, model.weights, model.structure, model.layout, *problem, plan.n_jobs
     ) as objective:
+        start = aligned_zeros(objective.n_weights)
+        check_chances(objective.log_probabilities(start))
         settings = Settings(Lbfgs.default_tol if plan.tol is None else plan.tol, plan.rng, {})
-        solver = Lbfgs(objective, aligned_zeros(objective.n_weights), settings)
+        solver = Lbfgs(objective, start, settings)
         result = minimise(solver, plan.max_iter or Lbfgs.max_iter, report=plan.report)
         if result.interrupted:
             raise KeyboardInterrupt
@@ -94,7 +98,8 @@ def _checked_log(n: int, cost: Any, propensity: Any, log_propensity: Any, cautio
     costs = _column("cost", cost, n, -MAX_VALUE, MAX_VALUE, "finite")
     if not np.ptp(costs):
         raise InputError(f"there is nothing to learn from: every cost is {costs[0]:g}")
-    return Log(logs, (costs - costs.min()) / costs.std(), arguments.amount("caution", caution))
+    costs = (costs - costs.min()) / np.ptp(costs)  # Or the squares of tiny costs would vanish.
+    return Log(logs, costs / costs.std(), arguments.amount("caution", caution))
 
 
 def _column(name: str, given: Any, n: int, least: float, most: float, rule: str) -> Floats:

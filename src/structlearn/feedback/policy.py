@@ -11,7 +11,7 @@ from structlearn.errors import InputError
 from structlearn.estimators.labelled import Labelled
 from structlearn.estimators.tables import carry_over, compacted, new_model
 from structlearn.estimators.trained import TrainedEstimator
-from structlearn.features.inputs import Inputs, Items
+from structlearn.features.inputs import Inputs, Items, describe
 from structlearn.features.kernel import Kernel
 from structlearn.features.labels import Label, distinct_labels, sort_labels
 from structlearn.features.values import warn_of_large_values
@@ -20,6 +20,8 @@ from structlearn.linear.rows import Rows
 from structlearn.linear.sparse import SparseTable
 from structlearn.model import Model
 from structlearn.objective.dataset import Dataset
+from structlearn.structures.base import LABELS
+from structlearn.structures.segments.parts import SPANS
 
 
 class Policy:
@@ -38,6 +40,8 @@ class Policy:
             )
         if isinstance(estimator.features, Kernel):
             raise InputError("feedback cannot take a Kernel, which depends on all the examples")
+        if classes is not None and (isinstance(classes, str | bytes) or not np.iterable(classes)):
+            raise InputError(f"classes must be a list of labels, not {describe(classes)}")
         self.estimator = copy.deepcopy(estimator)
         self.model: Model | None = copy.deepcopy(vars(self.estimator).get("_model"))
         self.labels: list[Label] = [] if self.model is None else self.model.labels
@@ -98,13 +102,19 @@ class Policy:
         estimator._adopt(model)
         return estimator
 
-    def _widened(self, rows: Rows) -> Rows:
+    def _widened(self, rows: Rows, group: str = LABELS) -> Rows:
         assert self._capacity is not None
         entries = rows.sparse and dataclasses.replace(
             rows.sparse, n_columns=self._capacity["sparse"]
         )
-        others = {group: self._widened(own) for group, own in rows.others.items()}
-        return dataclasses.replace(rows, sparse=entries, others=others)
+        dense = rows.dense
+        # A proposal may be older than some of the model's vectors, which come last in a row.
+        if "dense" in self._capacity and rows.sparse and group != SPANS:
+            dense = np.zeros((rows.example_starts[-1], 0)) if dense is None else dense
+            if missing := self._capacity["dense"] - dense.shape[1]:
+                dense = np.pad(dense, ((0, 0), (0, missing)))
+        others = {name: self._widened(own, name) for name, own in rows.others.items()}
+        return dataclasses.replace(rows, sparse=entries, dense=dense, others=others)
 
     def _rebuild(self, encoder: Any, rows: Rows) -> None:
         if not self.labels:

@@ -5,7 +5,7 @@ import numbers
 from array import array
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -134,8 +134,13 @@ class FeedbackLearner(BaseEstimator):
                 f"cost must be a function of a position in X and an output, not {describe(cost)}"
             )
         arguments.count("n_epochs", n_epochs)
-        self._begin()
-        data = self._policy.dataset(self._encode(self._policy.read(X), spare=1.0))
+        before = dict(vars(self))
+        try:
+            self._begin()
+            data = self._policy.dataset(self._encode(self._policy.read(X), spare=1.0))
+        except BaseException:  # Bad input must not cost what earlier rounds have taught.
+            self.__dict__ = before
+            raise
         space, examples = data.workspace(), np.flatnonzero(data.n_sites)
         for _ in range(n_epochs):
             for example in self._rng.permutation(examples).tolist():
@@ -170,13 +175,16 @@ class FeedbackLearner(BaseEstimator):
         codes = np.zeros(n_sites, np.int32)
         if n_sites:
             data.sample_one(example, space, self._solver.weights, self._random, codes, value)
+        if math.isnan(value[0]):
+            raise InputError(f"the constraints allow no output for an input of {n_sites} tokens")
         outputs = data.structure.to_outputs(codes, np.array([0, n_sites]), self._policy.labels)
         return outputs[0], float(value[0]), codes
 
     def _update(
         self, data: Dataset, example: int, codes: Ints, cost: Any, space: Workspace
     ) -> None:
-        if not isinstance(cost, numbers.Real | np.bool_) or not abs(float(cost)) <= MAX_VALUE:
+        cost = cost.item() if isinstance(cost, np.generic) else cost
+        if not isinstance(cost, numbers.Real) or not abs(cast(float, cost)) <= MAX_VALUE:
             raise InputError(
                 f"round {len(self._costs)}: a cost must be a finite number, not {describe(cost)}"
             )

@@ -34,7 +34,7 @@ class LoggedObjective(Objective):
 
     def shares(self, weights: Floats) -> Floats:
         """Each record's weight in R. They sum to 1."""
-        return softmax(self._log_probabilities(weights) - self.log.log_propensities)
+        return softmax(self.log_probabilities(weights) - self.log.log_propensities)
 
     def value(self, weights: Floats) -> float:
         return self._estimate(weights)[0] + self.penalty(weights)
@@ -51,14 +51,14 @@ class LoggedObjective(Objective):
     def _moved(self, weights: Floats) -> Floats:
         return aligned_copy(self.origin + weights)
 
-    def _log_probabilities(self, weights: Floats) -> Floats:
+    def log_probabilities(self, weights: Floats) -> Floats:
         values = np.zeros(len(self.log.costs))
         self.team.share_out(self.data.log_probability, self._moved(weights), self.gold, values)
         return values
 
     def _estimate(self, weights: Floats) -> tuple[float, Floats]:
         """The value without the penalty, and its derivative in each record's log-probability."""
-        log, values = self.log, self._log_probabilities(weights)
+        log, values = self.log, self.log_probabilities(weights)
         shares, n = softmax(values - log.log_propensities), len(values)
         mean = float((shares * log.costs).sum())
         return n * mean - log.caution * values.sum(), n * shares * (log.costs - mean) - log.caution
