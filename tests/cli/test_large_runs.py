@@ -40,3 +40,10 @@ def test_a_hashed_model_predicts_and_is_not_inspected(run, task, text):
     assert json.loads(run("evaluate model train --json").out)["accuracy"] == 1
     for command in ("inspect model", "explain model train"):
         assert "its features are hashed" in run(command, code=2).err
+
+
+def test_a_hashed_model_is_not_written_in_crfsuites_format(run):
+    Path("train").write_text("A\tw=a\nB\tw=b\n")
+    run("train train -o model --format crfsuite --hash-bits 12")
+    assert run("predict model train").out.split()[::2] == ["A", "B"]
+    assert "hash" in run("convert model other.crfsuite", code=2).err
