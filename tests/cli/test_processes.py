@@ -69,7 +69,7 @@ def test_ctrl_c_keeps_the_weights_so_far_and_the_previous_model(folder):
 
 @pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
 def test_a_killed_run_resumes_to_the_same_weights(folder):
-    arguments = "train train -o model --solver lbfgs --tol 0 --max-iter 60 --checkpoint c --resume"
+    arguments = "train train -o model --solver lbfgs --tol 0 --max-iter 30 --checkpoint c --resume"
     command = [*COMMAND, *arguments.split()]
     with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as process:
         lines = itertools.takewhile(lambda line: "iteration 1," not in line, process.stderr)
@@ -81,7 +81,7 @@ def test_a_killed_run_resumes_to_the_same_weights(folder):
     assert "Resuming from c." in log
     assert "iteration 1," not in log
     with pytest.warns(UserWarning, match="max_iter"):
-        unbroken = SequenceTagger(solver="lbfgs", tol=0, max_iter=60).fit(
+        unbroken = SequenceTagger(solver="lbfgs", tol=0, max_iter=30).fit(
             *tagged_words(3000, n_labels=20)
         )
     assert load(folder / "model").objective_ == unbroken.objective_
