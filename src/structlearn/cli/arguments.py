@@ -11,7 +11,17 @@ from structlearn.errors import InputError
 from structlearn.formats.corpus import open_corpus
 from structlearn.formats.model_file import format_by_name
 
-_SAME_NAME = ("solver", "l1", "alpha", "decode", "all_pairs", "min_count", "max_iter", "tol")
+_SAME_NAME = (
+    "solver",
+    "l1",
+    "alpha",
+    "decode",
+    "all_pairs",
+    "min_count",
+    "hash_bits",
+    "max_iter",
+    "tol",
+)
 
 
 def configured_estimator(task: Task, options: Mapping[str, Any]) -> Any:
