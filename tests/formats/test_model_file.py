@@ -59,7 +59,7 @@ def test_l1_makes_the_file_smaller(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("data", "message"), [(b"", "is empty"), (b"lCRF....", "not a structlearn model")]
+    ("data", "message"), [(b"", "is empty"), (b"PK\3\4....", "not a structlearn model")]
 )
 def test_a_foreign_file(path, data, message):
     path.write_bytes(data)
@@ -98,7 +98,7 @@ def test_a_newer_version(path):
         lambda model: model["structure"].update(name="multiclass"),
         lambda model: model["encoder"].update(names=model["encoder"]["names"][:-8]),
         lambda model: model["encoder"].update(names=model["encoder"]["names"][:-3]),
-        lambda model: model["encoder"].update(templates=[[[500, 0, "text"]]]),
+        lambda model: model["encoder"].update(templates=[[[2**40, 0, "text"]]]),
         lambda model: model["labels"].pop(),
         lambda model: model.update(votes=[1.0]),
         lambda model: model.update(cost=np.ones((2, 2))),

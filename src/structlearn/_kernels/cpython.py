@@ -14,7 +14,7 @@ from numba.core import cgutils
 from structlearn._kernels.instructions import Emitter, instruction
 
 # Bits of `type.__flags__`, set for the built-in type and its subclasses.
-IS_INT, IS_LIST, IS_TUPLE, IS_STR, IS_DICT = 1 << 24, 1 << 25, 1 << 26, 1 << 28, 1 << 29
+IS_LIST, IS_TUPLE, IS_STR, IS_DICT = 1 << 25, 1 << 26, 1 << 28, 1 << 29
 
 _WORD, _INT, _OBJECT = ir.IntType(64), ir.IntType(32), ir.IntType(8).as_pointer()
 # The type is the last field of an object's header, in every build of CPython.
