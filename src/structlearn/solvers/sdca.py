@@ -96,7 +96,8 @@ class Sdca(DualSolver):
             self.sums /= -2 * objective.l2
             share = self.share_of_duals(start)
         objective.team.share_out(self.set_duals, start, share)
-        self.damping = _FIRST_DAMPING
+        # Weights that L1 holds at zero do not follow a step, so a longer one is safe.
+        self.damping = _FIRST_DAMPING - min(self.shrink, 0.5)
         self._finisher: Lbfgs | None = None
         self._gaps: list[float] = []
 
