@@ -96,11 +96,13 @@ PAIR_TEMPLATES = Templates("U0:%x[0,0]\nB\nB1:%x[0,0]")
 PROBLEMS = {
     "words": (SequenceTagger(l2=1), words),
     "min_count": (SequenceTagger(l1=0.1, l2=1, min_count=6, all_pairs=True), words),
+    "hashed": (SequenceTagger(l2=1, hash_bits=7), words),
     "pair templates": (SequenceTagger(features=PAIR_TEMPLATES), words),
     "balanced": (SequenceTagger("softmax_margin", class_weight="balanced"), words),
     "partial labels": (SequenceTagger(l2=1), _partly_labelled),
     "dicts": (SequenceTagger(), _dicts),
     "spans": (Segmenter(l2=1), _spans),
+    "hashed spans": (Segmenter(l2=1, hash_bits=6), _spans),
     "trees": (DependencyParser(), _trees),
     "rows": (LinearClassifier(), _rows),
     "sparse rows": (LinearClassifier(class_weight="balanced"), _sparse_rows),

@@ -91,6 +91,18 @@ def test_weights_validation_and_a_warm_start():
     assert found.history_[0]["validation"] == pytest.approx(tagger.score(X, y))
 
 
+@pytest.mark.parametrize(("loss", "solver"), [("log", "lbfgs"), ("log", "sgd"), ("hinge", "mira")])
+def test_a_broken_run_resumes_from_its_checkpoint(loss, solver, tmp_path):
+    source, tagger = pairs(*words()), SequenceTagger(loss, solver=solver)
+    with pytest.raises(ZeroDivisionError):
+        clone(tagger).set_params(verbose=lambda entry: 1 / 0).fit(source, checkpoint=tmp_path / "c")
+    entries = []
+    resumed = clone(tagger).set_params(verbose=entries.append)
+    resumed.fit(source, checkpoint=tmp_path / "c", resume=True)
+    assert entries[0]["iteration"] == 2
+    assert resumed.objective_ == tagger.fit(source).objective_
+
+
 class Changing:
     """Gives other examples from its third reading on: the first only looks at the start."""
 

@@ -1,5 +1,6 @@
 """The commands and their options. Each imports its work late, so that --help is quick."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -67,8 +68,11 @@ def train(
     decode: options.Decode = None,
     all_pairs: options.AllPairs = None,
     min_count: options.MinCount = None,
+    hash_bits: options.HashBits = None,
     max_iter: options.MaxIter = None,
     tol: options.Tol = None,
+    checkpoint: options.Checkpoint = None,
+    resume: options.Resume = False,
     on_disk: options.OnDisk = False,
     scheduler: options.Scheduler = None,
     seed: options.Seed = 0,
@@ -84,7 +88,7 @@ def train(
     from structlearn.cli.arguments import configured_estimator
     from structlearn.cli.corpora import Corpus, connected
     from structlearn.cli.tasks import Reading, new_task
-    from structlearn.cli.training import check_output, run_training
+    from structlearn.cli.training import check_output, checkpoint_arguments, run_training
 
     reading = Reading(encoding, word_column, label_column, file_format, label_names)
     chosen = new_task(task, reading, template)
@@ -93,8 +97,9 @@ def train(
     corpus = Corpus(files, on_disk, scheduler)
     corpus.check(estimator)
     path = check_output(output, [*files, dev, template, cost, *(lexicon or [])])
+    saving = checkpoint_arguments(estimator, checkpoint, resume, output)
     with connected(scheduler):
-        run_training(chosen, estimator, corpus, dev, path, quiet=quiet)
+        run_training(chosen, estimator, corpus, dev, path, saving, quiet=quiet)
 
 
 @app.command()
@@ -143,8 +148,16 @@ def evaluate(
 
 
 @app.command()
-def demo() -> None:
+def demo(
+    save_data: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Only write its train.txt and test.txt, to try."),
+    ] = None,
+) -> None:
     """Train and show a small parser of recipe ingredients."""
-    from structlearn.cli.demo import run_demo
+    from structlearn.cli.demo import run_demo, save_corpus
 
-    run_demo()
+    if save_data is None:
+        run_demo()
+    else:
+        save_corpus(save_data)
