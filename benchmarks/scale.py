@@ -1,5 +1,6 @@
 """Training from shards on disk, and on Dask workers, as the corpus and the cluster grow."""
 
+import functools
 import itertools
 import multiprocessing
 import os
@@ -29,15 +30,19 @@ def _chunker(**arguments):
     return SequenceTagger(solver="lbfgs", features=features, n_jobs=1, **arguments)
 
 
+@functools.cache
+def _pickles():
+    return list(map(pickle.dumps, zip(*corpora.chunking("train"), strict=True)))
+
+
 class _Repeated:
     """Gives new objects each time, as reading a file would, so any that were kept would count."""
 
     def __init__(self, times):
         self.times = times
-        self.pickles = list(map(pickle.dumps, zip(*corpora.chunking("train"), strict=True)))
 
     def __iter__(self):
-        return map(pickle.loads, itertools.chain.from_iterable([self.pickles] * self.times))
+        return map(pickle.loads, itertools.chain.from_iterable([_pickles()] * self.times))
 
 
 def _passes(source, n_iterations):

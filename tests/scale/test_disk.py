@@ -93,7 +93,7 @@ def test_weights_validation_and_a_warm_start():
 
 @pytest.mark.parametrize(("loss", "solver"), [("log", "lbfgs"), ("log", "sgd"), ("hinge", "mira")])
 def test_a_broken_run_resumes_from_its_checkpoint(loss, solver, tmp_path):
-    source, tagger = pairs(*words()), SequenceTagger(loss, solver=solver)
+    source, tagger = pairs(*words()), SequenceTagger(loss, solver=solver, l2=10 * (loss == "log"))
     with pytest.raises(ZeroDivisionError):
         clone(tagger).set_params(verbose=lambda entry: 1 / 0).fit(source, checkpoint=tmp_path / "c")
     entries = []
