@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+import socket
 from pathlib import Path
 
 import dask.bag
@@ -11,6 +12,7 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from structlearn import SequenceTagger, compare, load, tune
+from structlearn.cli import corpora
 from structlearn.errors import InputError
 from tests.cli.conftest import run  # noqa: F401
 from tests.scale.problems import PROBLEMS, assert_same_model, words
@@ -103,6 +105,15 @@ def test_the_command_line(cluster, run):  # noqa: F811
     assert json.loads(run(f"tune 0.txt --cv 2 --l1 0 --l2 1 --json {on_cluster}").out)["path"]
     Path("bad.txt").write_text("a A\nb\n")
     assert "bad.txt" in run(f"train 0.txt bad.txt -o model {on_cluster}", code=2).err
+
+
+def test_a_scheduler_that_is_not_there(run, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(corpora, "_SECONDS_TO_CONNECT", 0.2)
+    Path("a.txt").write_text("a A\n")
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        assert "cannot reach" in run(f"train a.txt -o model --scheduler {address}", code=2).err
 
 
 def test_a_killed_worker_changes_nothing(client):

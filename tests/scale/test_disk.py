@@ -127,7 +127,7 @@ GOOD = pairs(*tagged_words(20))
         (SequenceTagger(), [], "nothing to learn"),
         (SequenceTagger(), [([], [])], "nothing to learn"),
         (SequenceTagger(), [(["a"], ["A"], 0)], "every weight is zero"),
-        (SequenceTagger(), [["two", "words"]], "requires y"),
+        (SequenceTagger(), [*GOOD, ["two", "words"]], "item 20 of X"),
         (LinearClassifier(), np.eye(2), "requires y"),
         (SequenceTagger(), [*GOOD, (["a"], [])], "from its example 16: example 4 has length 1"),
         (SequenceTagger(), Changing(GOOD, GOOD[1:]), "not the same"),

@@ -40,18 +40,23 @@ class Source:
         return ClusterStore(self.pieces)
 
 
+def is_source(X: Any) -> bool:
+    """Whether an X that came with no y may hold the outputs too, or y was just forgotten."""
+    if isinstance(X, list | tuple):
+        return not X or isinstance(X[0], tuple)
+    is_data = isinstance(X, str | bytes | Mapping) or hasattr(X, "shape")
+    return isinstance(X, Source | Iterable) and not is_data
+
+
 def as_source(X: Any, *, flat: bool) -> Source:
-    """For an X that came with no y."""
     if isinstance(X, Source):
         return X
-    if hasattr(X, "to_delayed") and not hasattr(X, "shape"):
+    if hasattr(X, "to_delayed"):
         import dask
 
         piece = dask.delayed(_piece)
         partitions = enumerate(X.to_delayed())
         return Source([piece(own, flat, f"partition {at}") for at, own in partitions], True)
-    if not isinstance(X, Iterable) or isinstance(X, str | bytes | Mapping) or hasattr(X, "shape"):
-        raise InputError(_no_pairs(f"it is {describe(X)}"))
     if isinstance(X, Iterator):
         raise InputError(
             "a source of (x, y) pairs is read more than once, so it cannot be a generator or an "
@@ -80,7 +85,10 @@ def _batches(pairs: Iterable[Any], flat: bool, name: str) -> Iterator[Batch]:
 def _checked(pairs: Iterable[Any], name: str) -> Iterator[tuple[Any, ...]]:
     for index, item in enumerate(pairs):
         if not isinstance(item, tuple) or len(item) not in (2, 3):
-            raise InputError(_no_pairs(f"item {index} of {name} is {describe(item)}"))
+            raise InputError(
+                f"without y, X must give tuples (x, y), but item {index} of {name} is "
+                f"{describe(item)}"
+)
         yield (*item, 1.0)[:3]
 
 
@@ -95,10 +103,3 @@ def _stacked(rows: list[Any], name: str) -> Any:
     if len({row.shape[-1] for row in rows}) > 1:
         raise InputError(f"the sparse rows of {name} differ in length")
     return sparse.vstack([row.reshape(-1, row.shape[-1]) for row in rows], format="csr")
-
-
-def _no_pairs(found: str) -> str:
-    return (
-        "fit requires y to be passed, but the target y is None. Without it, X must be a source "
-        f"of tuples (x, y), and {found}."
-    )

@@ -21,7 +21,7 @@ from structlearn.estimators.labelled import Labelled
 from structlearn.estimators.plan import Plan, make_plan
 from structlearn.estimators.sequences import SequenceEstimator
 from structlearn.estimators.solving import solve
-from structlearn.estimators.sources import Source, as_source
+from structlearn.estimators.sources import Source, as_source, is_source
 from structlearn.estimators.tables import Design, carry_over, compacted, new_model
 from structlearn.features.base import Encoder
 from structlearn.features.hashing import NAME_BITS, hash_bits_of
@@ -188,7 +188,7 @@ class TrainedEstimator(ModelEstimator):
         saving = open_checkpoint(checkpoint, resume)
         warm = self.warm_start and self.__sklearn_is_fitted__() and self._can_go_on()
         with self._unchanged_on_error():
-            data = self._source(X, sample_weight) if y is None else self._read(X, y, reset=not warm)
+            data = self._source(X, sample_weight) if y is None and is_source(X) else self._read(X, y, reset=not warm)
             self._train(data, sample_weight, warm=warm, held_out=(X_val, y_val), checkpoint=saving)
         return self
 
