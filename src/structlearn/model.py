@@ -23,6 +23,12 @@ from structlearn.structures.base import LABEL_MASK, LABELS, Structure
 from structlearn.structures.graph.parts import PAIRS
 
 
+class NoOutputError(InputError):
+    """Every output of an example is barred."""
+
+    example: int
+
+
 @dataclass
 class Model:
     encoder: Encoder
@@ -45,7 +51,9 @@ class Model:
         limits = None if allowed is None else read_allowed(allowed, inputs, self.labels)
         if (example := first_impossible(self.structure, rows, limits)) is not None:
             cause = "the constraints allow" if limits is None else "the model and `allowed` permit"
-            raise InputError(f"{cause} no output for example {example} of {inputs.name}")
+            error = NoOutputError(f"{cause} no output for example {example} of {inputs.name}")
+            error.example = example
+            raise error
         return Dataset(self.structure, self.layout, rows, limits)
 
     def predict(self, inputs: Inputs, n_jobs: int | None = None, allowed: Any = None) -> list[Any]:

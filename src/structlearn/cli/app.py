@@ -54,6 +54,8 @@ def train(
     label_column: LabelColumn = None,
     file_format: options.Format = "auto",
     label_names: options.LabelNames = None,
+    unknown: options.Unknown = None,
+    constraints: options.Constraints = None,
     loss: options.Loss = "log",
     solver: options.Solver = "auto",
     solver_options: options.SolverOptions = None,
@@ -83,7 +85,7 @@ def train(
     from structlearn.cli.tasks import Reading, new_task
     from structlearn.cli.training import check_output, run_training
 
-    reading = Reading(encoding, word_column, label_column, file_format, label_names)
+    reading = Reading(encoding, word_column, label_column, file_format, label_names, unknown)
     chosen = new_task(task, reading, template)
     estimator = configured_estimator(chosen, locals())
     estimator._check_arguments()
@@ -92,7 +94,7 @@ def train(
         estimator,
         file,
         dev,
-        check_output(output, [file, dev, template, cost, *(lexicon or [])]),
+        check_output(output, [file, dev, template, cost, *(lexicon or []), *(constraints or [])]),
         quiet=quiet,
     )
 
@@ -105,19 +107,43 @@ def predict(
     label_column: LabelColumn = None,
     file_format: options.Format = "auto",
     label_names: options.LabelNames = None,
+    unknown: Annotated[
+        str | None,
+        Option(
+            metavar="MARK",
+            help="Keep the file's labels: predict only those written so, and choose within A|B.",
+        ),
+    ] = None,
+    constraints: options.Constraints = None,
+    confidence: Annotated[
+        bool, Option("--confidence", help="Add the probabilities of labels and of entities.")
+    ] = False,
+    nbest: Annotated[
+        int | None, Option(min=1, metavar="N", help="Add the N best outputs, with scores.")
+    ] = None,
+    sample: Annotated[int | None, Option(min=1, metavar="N", help="Add N random outputs.")] = None,
+    seed: Annotated[int, Option(min=0, help="Of --sample.")] = 0,
     jobs: Jobs = None,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Write the input again, with predictions.
 
     A column file or a table gains a last column. JSON Lines gains the key "predicted". In
-    other formats they replace the labels.
+    other formats they replace the labels. With --confidence, --nbest or --sample the output is
+    a line of JSON for each sentence.
     """
-    from structlearn.cli.tasks import Reading, saved_task
+    from structlearn.cli.alternatives import Wanted, json_lines
+    from structlearn.cli.tasks import Reading, saved_task, with_constraints
 
-    reading = Reading(encoding, word_column, label_column, file_format, label_names)
+    reading = Reading(encoding, word_column, label_column, file_format, label_names, unknown)
     task, loaded = saved_task(model, reading)
-    for text in task.annotate(loaded, file, jobs):
+    loaded = with_constraints(task, loaded, constraints, encoding)
+    if confidence or nbest or sample:
+        wanted = Wanted(confidence, nbest or 0, sample or 0, seed)
+        texts = json_lines(task, loaded, file, wanted, jobs)
+    else:
+        texts = task.annotate(loaded, file, jobs)
+    for text in texts:
         print(text, end="", flush=True)
 
 
@@ -130,15 +156,27 @@ def evaluate(
     label_column: LabelColumn = None,
     file_format: options.Format = "auto",
     label_names: options.LabelNames = None,
+    unknown: options.Unknown = None,
+    constraints: options.Constraints = None,
+    strict: Annotated[
+        bool, Option("--strict", help="Count an ill-formed span as no span, with no repair.")
+    ] = False,
+    scheme: Annotated[
+        str | None, Option(metavar="NAME", help="Of the tags, such as IOB2.  [default: the file's]")
+    ] = None,
     jobs: Jobs = None,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Score a model on a labelled corpus."""
     from structlearn.cli.scores import print_json, print_table
-    from structlearn.cli.tasks import Reading, saved_task
+    from structlearn.cli.tasks import Reading, as_tagging, saved_task, with_constraints
 
-    reading = Reading(encoding, word_column, label_column, file_format, label_names)
+    reading = Reading(encoding, word_column, label_column, file_format, label_names, unknown)
     task, loaded = saved_task(model, reading)
+    loaded = with_constraints(task, loaded, constraints, encoding)
+    if strict or scheme:
+        tagging = as_tagging(task, "--strict" if strict else "--scheme")
+        tagging.strict, tagging.scheme = strict, scheme and scheme.upper()
     (print_json if as_json else print_table)(task.evaluate(loaded, file, jobs))
 
 

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from structlearn.cli.tasks import Task
+from structlearn.cli.constraints import constraints_from
+from structlearn.cli.tasks import Task, as_tagging
 from structlearn.cli.tasks.parse import Parsing
 from structlearn.cli.tasks.segment import Segmentation, read_word_lists
 from structlearn.errors import InputError
@@ -31,6 +32,10 @@ def configured_estimator(task: Task, options: Mapping[str, Any]) -> Any:
         if not isinstance(task, Parsing):
             raise InputError("--projective and --no-projective apply only with --task parse")
         arguments["projective"] = given["projective"]
+    if given.get("constraints"):
+        tagging = as_tagging(task, "--constraints")
+        tagging.constraints = constraints_from(given["constraints"], options["encoding"])
+        arguments["constraints"] = tagging.constraints
     if "l2" in given:
         arguments["l2"] = _number(given["l2"], "--l2")
     if "cost" in given:

@@ -35,6 +35,8 @@ def compare(
     label_column: LabelColumn = None,
     file_format: shared.Format = "auto",
     label_names: shared.LabelNames = None,
+    unknown: shared.Unknown = None,
+    constraints: shared.Constraints = None,
     l1: Annotated[float, Option("--l1", help="A fixed L1 penalty; L2 is tuned.")] = 0.0,
     cost: shared.Cost = None,
     class_weight: shared.ClassWeights = None,
@@ -61,7 +63,7 @@ def compare(
     from structlearn.selection.families import plan_families
     from structlearn.selection.splits import check_cv, describe_splits
 
-    reading = Reading(encoding, word_column, label_column, file_format, label_names)
+    reading = Reading(encoding, word_column, label_column, file_format, label_names, unknown)
     chosen = new_task(task, reading, template)
     estimator = configured_estimator(chosen, locals())
     names = None if families is None else [x.strip().replace("-", "_") for x in families.split(",")]

@@ -26,7 +26,7 @@ class _Listening(Model):
     def dataset(self, inputs: Inputs, allowed: Any = None) -> Dataset:
         if not any(inputs is earlier for earlier in self.heard):
             self.heard.append(inputs)
-        return super().dataset(inputs)
+        return super().dataset(inputs, allowed)
 
 
 def explanations(

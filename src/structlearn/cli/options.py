@@ -35,6 +35,18 @@ LabelNames = Annotated[
     str | None,
     Option(metavar="NAMES", help="What numbered labels stand for, in order, as in O,B-PER,I-PER."),
 ]
+Unknown = Annotated[
+    str | None,
+    Option(metavar="MARK", help="To tag: labels written so are unknown, and A|B is either label."),
+]
+Constraints = Annotated[
+    list[str] | None,
+    Option(
+        metavar="SCHEME|FILE",
+        help="To tag: bar what a scheme such as IOB2 or BIOES does not allow, or the pairs in a "
+        "file of lines PREVIOUS NEXT. May be repeated.",
+    ),
+]
 Encoding = Annotated[str, Option(help="The encoding of the input.")]
 Jobs = Annotated[int | None, Option(min=1, help="Threads.  [default: all cores]")]
 Loss = Annotated[
@@ -80,7 +92,9 @@ TaskName = Annotated[
 ]
 Template = Annotated[
     Path | None,
-    Option(metavar="FILE", help="CRF++ templates, in place of the built-in word features."),
+    Option(
+        metavar="FILE", help="CRF++ or Wapiti templates, in place of the built-in word features."
+    ),
 ]
 Lexicon = Annotated[
     list[Path] | None,

@@ -35,6 +35,7 @@ def _labels(scores: TaggingScores) -> dict[str, Any]:
         "accuracy": scores.accuracy,
         **_summary(scores),
         "unit": scores.unit,
+        **({"scheme": scores.scheme} if scores.scheme else {}),
         **_fractions(scores.overall),
         "types": {str(name): _fractions(counts) for name, counts in scores.by_type.items()},
     }
@@ -78,6 +79,8 @@ def print_table(scores: TaggingScores | AttachmentScores) -> None:
         print(f"\naccuracy  {100 * scores.accuracy:6.2f}  of {scores.overall.gold:,} examples")
         print(f"macro F1  {100 * _macro_f1(scores):6.2f}")
         return
+    if scores.scheme:
+        print(f"\ntags read as {scores.scheme}")
     print(f"\ntoken accuracy     {100 * scores.accuracy:6.2f}  of {scores.n_tokens:,}")
     print(f"sentence accuracy  {100 * scores.sentence_accuracy:6.2f}  of {scores.n_sentences:,}")
 

@@ -23,6 +23,8 @@ def tune(
     label_column: LabelColumn = None,
     file_format: shared.Format = "auto",
     label_names: shared.LabelNames = None,
+    unknown: shared.Unknown = None,
+    constraints: shared.Constraints = None,
     loss: shared.Loss = "log",
     solver: shared.Solver = "auto",
     solver_options: shared.SolverOptions = None,
@@ -58,7 +60,7 @@ def tune(
     from structlearn.selection.splits import check_cv, describe_splits
     from structlearn.selection.tuning import check_estimator
 
-    reading = Reading(encoding, word_column, label_column, file_format, label_names)
+    reading = Reading(encoding, word_column, label_column, file_format, label_names, unknown)
     chosen = new_task(task, reading, template)
     estimator = configured_estimator(chosen, locals() | {"l1": None, "l2": None})
     check_estimator(estimator)
@@ -68,7 +70,9 @@ def tune(
     path = (
         None
         if output is None
-        else check_output(output, [file, dev, template, cost, *(lexicon or [])])
+        else check_output(
+            output, [file, dev, template, cost, *(lexicon or []), *(constraints or [])]
+        )
     )
     tuning = run_tuning(chosen, search, file, dev, cv, path, seed=seed, quiet=quiet)
     if as_json:

@@ -47,7 +47,7 @@ def run_tuning(
         X, y, flat=is_classifier(search.estimator), spans=isinstance(search.estimator, Segmenter)
     ).weighted(weights)
     splits = make_splits(data, X_val, y_val, cv, arguments.generator(seed))
-    observe = printer(data, wanted=not quiet)
+    observe = printer(data, splits, wanted=not quiet)
     if output is None:
         return run_search(search, data, splits, observe)[0]
     keeper = _Keeper(observe)

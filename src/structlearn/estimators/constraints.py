@@ -2,7 +2,7 @@
 
 import itertools
 import warnings
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -17,17 +17,20 @@ from structlearn.schemes import SCHEMES, ill_formed_pairs
 from structlearn.structures.chain import EDGE, Chain
 
 
+def scheme_named(name: str) -> str | None:
+    name = {"BIO": "IOB2", "IOBES": "BIOES", "BILUO": "BILOU"}.get(name.upper(), name.upper())
+    return name if name in SCHEMES else None
+
+
 def read_constraints(constraints: Any) -> tuple[list[str], list[tuple[Any, Any]]]:
     """The schemes, and the pairs."""
     if constraints is None:
         return [], []
-    items = list(constraints) if isinstance(constraints, list | tuple | set) else [constraints]
-    schemes = [item.upper() for item in items if isinstance(item, str)]
-    schemes = [
-        {"BIO": "IOB2", "IOBES": "BIOES", "BILUO": "BILOU"}.get(name, name) for name in schemes
-    ]
+    given = constraints.tolist() if isinstance(constraints, np.ndarray) else constraints
+    items = list(given) if isinstance(given, list | tuple | Set) else [given]
+    schemes = [name for item in items if isinstance(item, str) and (name := scheme_named(item))]
     pairs = [(item[0], item[1]) for item in items if _is_pair(item)]
-    if len(schemes) + len(pairs) < len(items) or not set(schemes) <= SCHEMES.keys():
+    if len(schemes) + len(pairs) < len(items):
         raise InputError(
             f"constraints must be one of {', '.join(SCHEMES)}, or a list of such names and of "
             f'barred pairs, as in ["IOB2", ("B-LOC", "B-LOC")]; not {constraints!r}'
@@ -35,11 +38,13 @@ def read_constraints(constraints: Any) -> tuple[list[str], list[tuple[Any, Any]]
     return schemes, pairs
 
 
-def barred_pairs(constraints: Any, labels: Sequence[Label]) -> list[tuple[int, int]]:
+def barred_pairs(
+    constraints: Any, labels: Sequence[Label], *, warn: bool = True
+) -> list[tuple[int, int]]:
     schemes, pairs = read_constraints(constraints)
     numbers: dict[Any, int] = {None: EDGE} | {label: i for i, label in enumerate(labels)}
     # A label that is absent may just be missing from one fold.
-    if unknown := sorted(set(itertools.chain(*pairs)) - numbers.keys(), key=repr):
+    if warn and (unknown := sorted(set(itertools.chain(*pairs)) - numbers.keys(), key=repr)):
         warnings.warn(f"constraints names labels that the model lacks: {unknown}", stacklevel=2)
     pairs += [pair for scheme in schemes for pair in ill_formed_pairs(labels, scheme)]
     return sorted({(numbers[a], numbers[b]) for a, b in pairs if a in numbers and b in numbers})

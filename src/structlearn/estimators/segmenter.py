@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.metaestimators import available_if
 
-from structlearn._kernels.arrays import Ints, starts_of
+from structlearn._kernels.arrays import Ints
 from structlearn.errors import InputError
 from structlearn.estimators import arguments
 from structlearn.estimators.base import is_probabilistic
 from structlearn.estimators.labelled import Labelled
-from structlearn.estimators.span_probabilities import span_probabilities
+from structlearn.estimators.span_probabilities import spans_with_probabilities
 from structlearn.estimators.tables import Design
 from structlearn.estimators.tokens import TokenEstimator
 from structlearn.features.base import Encoder
@@ -28,7 +28,7 @@ from structlearn.features.spans import Segmented, Spans
 from structlearn.features.templates import Templates
 from structlearn.limits import MAX_CANDIDATE_SPANS
 from structlearn.metrics.counts import ratio
-from structlearn.model import Model, split
+from structlearn.model import Model
 from structlearn.objective.objective import TrainingSet
 from structlearn.schemes import OUTSIDE
 from structlearn.structures.segments import Segments
@@ -134,13 +134,7 @@ class Segmenter(TokenEstimator):
         """The spans of `predict`, each with the probability that its ends and label are right."""
         model = self._fitted_model()
         data = model.dataset(Sequences(X), allowed)
-        outputs = model.decode(data, self.n_jobs)
-        spans = model.structure.to_outputs(outputs, data.site_starts, model.labels)
-        chances = span_probabilities(model, data, outputs, self.n_jobs).tolist()
-        return [
-            [(*span, chance) for span, chance in zip(*own, strict=True)]
-            for own in zip(spans, split(chances, starts_of(list(map(len, spans)))), strict=True)
-        ]
+        return spans_with_probabilities(model, data, model.decode(data, self.n_jobs), self.n_jobs)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Span F1. A span is right if its label and ends are. It has its sequence's weight."""

@@ -2,15 +2,27 @@
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, Ints, Longs
+from structlearn._kernels.arrays import Floats, Ints, Longs, starts_of
 from structlearn._kernels.compiling import kernel
-from structlearn.model import Model
+from structlearn.features.labels import Label
+from structlearn.model import Model, split
 from structlearn.objective.dataset import Dataset, locate
 from structlearn.objective.team import Team
 from structlearn.structures.base import LABEL_MASK
 from structlearn.structures.segments import Segments
 from structlearn.structures.segments.parts import OPENS, segment_stop, span_row, split_parts
 from structlearn.structures.workspace import Workspace
+
+
+def spans_with_probabilities(
+    model: Model, data: Dataset, outputs: Ints, n_jobs: int | None
+) -> list[list[tuple[int, int, Label, float]]]:
+    spans = model.structure.to_outputs(outputs, data.site_starts, model.labels)
+    chances = span_probabilities(model, data, outputs, n_jobs).tolist()
+    return [
+        [(*span, chance) for span, chance in zip(*own, strict=True)]
+        for own in zip(spans, split(chances, starts_of(list(map(len, spans)))), strict=True)
+    ]
 
 
 def span_probabilities(model: Model, data: Dataset, outputs: Ints, n_jobs: int | None) -> Floats:

@@ -84,7 +84,11 @@ def read_allowed(allowed: Any, inputs: Inputs, labels: Sequence[Label]) -> Partl
         )
     limits = Sequences(list(map(_as_list, entries, lengths, range(len(lengths)))), "y")
     limits.name = "allowed"
-    if unknown := set(named_labels(limits)) - set(labels):
+    try:
+        named = named_labels(limits)
+    except InputError as error:
+        raise InputError(f"in allowed, {error}. Give a token None, a label or a set.") from None
+    if unknown := set(named) - set(labels):
         raise InputError(f"allowed names labels that the model lacks: {sorted(unknown, key=repr)}")
     return partly_known(limits, labels)
 

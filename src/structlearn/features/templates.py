@@ -1,6 +1,7 @@
 """The templates of CRF++ and Wapiti, and their parsed form."""
 
 import re
+import warnings
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ _MACRO = re.compile(
 )
 _CRF_PLUS_PLUS_MACRO = re.compile(r"%x\[-?[0-8],\d+\]", re.ASCII)
 _PLAIN_TRANSITIONS = re.compile(r"[Bb*]\d*(:[^%\[]*)?\s*(#.*)?")
+_FOREIGN_SYNTAX = re.compile(r"(?<!\\)(\[.*[^\\]\]|\(.*[^\\]\||(\\[A-Za-z]|\.)\+)")
 _EXAMPLE = "Give the text of the templates, not a file's name, with lines such as U00:%x[0,0]"
 _MACROS = 'a macro is %x[row,column] or, from Wapiti, %X, %t[row,column,"expression"], %m or %M'
 
@@ -94,7 +96,8 @@ def _needs_wapiti(line: str) -> bool:
 def _parse_line(line: str, where: str) -> Template:
     parts = _MACRO.split(line)
     if any("%" in literal or "x[" in literal for literal in parts[::6]):
-        raise InputError(f"{where}: {_MACROS}")
+        hint = ". A # starts a comment, even in an expression" * ("#" in where and '"' in line)
+        raise InputError(f"{where}: {_MACROS}{hint}")
     template: Template = [parts[0]]
     for at in range(1, len(parts), 6):
         letter, absolute, offset, column, expression, literal = parts[at : at + 6]
@@ -104,6 +107,12 @@ def _parse_line(line: str, where: str) -> Template:
             wapiti.translate(expression or "")
         except ValueError as error:
             raise InputError(f"{where}: {error}") from None
+        if _FOREIGN_SYNTAX.search(expression or ""):
+            warnings.warn(
+                f"{where}: Wapiti's expressions have no sets, groups or +, so [ ] ( | ) + match "
+                "themselves. If that is meant, put a backslash before each.",
+                stacklevel=1,
+            )
         view = "text" if letter == "x" else f"{letter}:{expression or ''}"
         template += [Cell(int(offset), int(column), view, bool(absolute)), literal]
     return [piece for piece in template if piece != ""]

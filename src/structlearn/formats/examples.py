@@ -36,6 +36,9 @@ class SequenceFile:
     has_features = False
     """Whether its tokens are always ready-made features, never text."""
 
+    partly_labelled = False
+    """Whether to let a label be null or a list, in a format that can say so."""
+
     def examples(self, *, labelled: bool) -> Iterator[Example]:
         raise NotImplementedError
 

@@ -167,7 +167,11 @@ class JsonLines(SequenceFile):
         labels = self._list(number, record, self.label_key, n_tokens)
         if float in map(type, labels):  # As pandas writes whole numbers.
             labels = [int(x) if type(x) is float and x.is_integer() else x for x in labels]
-        self._check_kind(number, self.label_key, labels, (str, int), "strings or whole numbers")
+        named = labels
+        if self.partly_labelled:
+            lists = (x if isinstance(x, list) else [x] for x in labels if x is not None)
+            named = list(itertools.chain.from_iterable(lists))
+        self._check_kind(number, self.label_key, named, (str, int), "strings or whole numbers")
         return labels
 
     def _check_kind(

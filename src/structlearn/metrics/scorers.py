@@ -6,11 +6,14 @@ from dataclasses import KW_ONLY, dataclass
 from itertools import chain
 from typing import Any
 
+import numpy as np
+
 from structlearn.errors import InputError
 from structlearn.metrics._inputs import Label
 from structlearn.metrics.counts import Counts, ratio
+from structlearn.metrics.partial import has_unknown_labels, known_tokens
 from structlearn.metrics.strict import check_reading
-from structlearn.metrics.tagging import TaggingScores, tagging_scores
+from structlearn.metrics.tagging import TaggingScores, tagging_scores, token_scores
 from structlearn.schemes import OUTSIDE, spans_to_tags
 
 _COUNTED = ("f1", "precision", "recall")
@@ -55,6 +58,8 @@ class TaggingScorer:
         gold, predicted = list(y), estimator.predict(X)
         if all(map(_are_spans, predicted)):
             gold, predicted = self._as_tags(gold, predicted)
+        elif all(map(np.iterable, gold)) and has_unknown_labels(gold):
+            return self._of_known_tokens(gold, predicted)
         scores = tagging_scores(gold, predicted, strict=self.strict, scheme=self.scheme)
         if self.metric not in _COUNTED:
             return getattr(scores, self.metric)
@@ -67,6 +72,13 @@ class TaggingScorer:
             for counts in scores.by_type.values()
         ]
         return ratio(sum(w * score for w, score in weighted), sum(w for w, _ in weighted))
+
+    def _of_known_tokens(self, gold: list[Any], predicted: list[Any]) -> float:
+        if self.metric in _COUNTED:
+            raise InputError(
+                f'{self.metric} needs every label, but y has None or a set. Use "accuracy".'
+            )
+        return getattr(token_scores(*known_tokens(gold, predicted)), self.metric)
 
     def _counts_of_label(self, scores: TaggingScores) -> Counts:
         for label, counts in scores.by_type.items():

@@ -4,7 +4,7 @@ import reprlib
 import warnings
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from operator import eq, mul
 from typing import Any, Literal
@@ -78,11 +78,19 @@ def tagging_scores(
             f"{reprlib.repr(stray)}",
             stacklevel=2,
         )
-    by_type = (
-        _count_spans(gold, predicted, scheme if strict else None)
-        if has_spans
-        else count_labels(gold, predicted)
-    )
+    if not has_spans:
+        return token_scores(gold, predicted)
+    by_type = _count_spans(gold, predicted, scheme if strict else None)
+    return replace(_scores(gold, predicted, by_type), unit="span", scheme=scheme)
+
+
+def token_scores(gold: list[list[Label]], predicted: list[list[Label]]) -> TaggingScores:
+    return _scores(gold, predicted, count_labels(gold, predicted))
+
+
+def _scores(
+    gold: list[list[Label]], predicted: list[list[Label]], by_type: dict[Label, Counts]
+) -> TaggingScores:
     n_tokens = sum(map(len, gold))
     # An empty sequence cannot be wrong, so counting it would flatter the model.
     is_exact = [labels == found for labels, found in zip(gold, predicted, strict=True) if labels]
@@ -91,14 +99,13 @@ def tagging_scores(
         sentence_accuracy=ratio(sum(is_exact), len(is_exact)),
         n_tokens=n_tokens,
         n_sentences=len(is_exact),
-        unit="span" if has_spans else "token",
+        unit="token",
         overall=Counts(
             correct=sum(counts.correct for counts in by_type.values()),
             predicted=sum(counts.predicted for counts in by_type.values()),
             gold=sum(counts.gold for counts in by_type.values()),
         ),
         by_type=by_type,
-        scheme=scheme,
     )
 
 

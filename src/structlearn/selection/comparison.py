@@ -104,6 +104,8 @@ def compare(
 
 
 def _check_test(test: Examples, train: Examples, splits: list[Split]) -> None:
+    if test.partial:
+        raise InputError("the test data must have every label, but some are unknown or sets")
     check_comparable(train, test, "test")
     if test.same_as(splits[0].held_out):
         raise InputError(
@@ -146,7 +148,7 @@ def _run_all(
 ) -> tuple[dict[str, _Run], dict[str, str]]:
     runs, skipped = {}, {}
     for name, search in searches.items():
-        observe = printer(train, wanted=verbose, prefix=f"{name}, ")
+        observe = printer(train, splits, wanted=verbose, prefix=f"{name}, ")
         try:
             # Predicting now shows a fault in the test data before the other families train.
             runs[name] = _Run.on(test, *run_search(search, train, splits, observe))

@@ -16,7 +16,9 @@ from structlearn.estimators import arguments
 from structlearn.estimators.labelled import Labelled
 from structlearn.features.inputs import Items, Sequences, describe
 from structlearn.features.labels import distinct_labels
+from structlearn.features.partial import named_labels
 from structlearn.features.spans import Segmented
+from structlearn.metrics.partial import has_unknown_labels
 from structlearn.schemes import spans_to_tags
 
 Rows = NDArray[np.intp]
@@ -40,7 +42,13 @@ class Examples:
 
     @property
     def labels(self) -> set[Any]:
+        if self.partial:
+            return set(named_labels(Sequences(self.y, "y")))
         return set(self.y if self.flat else itertools.chain.from_iterable(self.y))
+
+    @property
+    def partial(self) -> bool:
+        return not self.flat and has_unknown_labels(self.y)
 
     @property
     def classes(self) -> set[Any]:
@@ -108,6 +116,8 @@ def check_comparable(train: Examples, other: Examples, role: str) -> None:
         {"strings" if isinstance(label, str) else "numbers" for label in data.labels}
         for data in (train, other)
     )
+    for name in (name for name, kinds in (("training", known), (role, found)) if not kinds):
+        raise InputError(f"the {name} data has no label that is known")
     if known.isdisjoint(found):
         raise InputError(
             f"the training labels are {known.pop()}, but the {role} labels are {found.pop()}"
@@ -116,7 +126,7 @@ def check_comparable(train: Examples, other: Examples, role: str) -> None:
 
 def _sequence_examples(X: Any, y: Any) -> Examples:
     inputs, outputs = Sequences(X), Sequences(y, "y")
-    distinct_labels(Labelled(inputs, outputs).outputs)
+    named_labels(Labelled(inputs, outputs).outputs)
     return Examples(inputs.items, list(map(list, outputs.items)), flat=False)
 
 

@@ -53,7 +53,8 @@ def model_bytes(estimator: Any) -> int:
 
 def _search(estimator: Any, family: str) -> Search:
     if family == GENERATIVE:
-        twin = estimator._generative_twin()
+        free = {"constraints": None} if hasattr(estimator, "constraints") else {}
+        twin = clone(estimator).set_params(**free)._generative_twin()
         if estimator.decode != "map":
             twin.set_params(decode=estimator.decode, cost=estimator.cost)
         return plan_search(twin)

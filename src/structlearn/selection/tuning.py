@@ -73,7 +73,7 @@ def tune(
         X, y, flat=is_classifier(estimator), spans=isinstance(estimator, Segmenter)
     ).weighted(sample_weight)
     splits = make_splits(data, X_val, y_val, cv, arguments.generator(random_state))
-    return run_search(search, data, splits, printer(data, wanted=verbose))[0]
+    return run_search(search, data, splits, printer(data, splits, wanted=verbose))[0]
 
 
 def check_estimator(estimator: Any) -> None:
@@ -89,7 +89,7 @@ def run_search(
     search: Search, data: Examples, splits: list[Split], observe: Observer
 ) -> tuple[Tuning, float]:
     """The result, and the seconds that the final fit took."""
-    metric = choose_metric(data)
+    metric = choose_metric(data, splits)
     trials = Trials(search.on_path, data, splits, metric, observe)
     search.explore(trials)
     # From a cold start, so that `fit` with these parameters gives the very same model.
@@ -107,8 +107,8 @@ def run_search(
     return result, seconds
 
 
-def printer(data: Examples, *, wanted: bool, prefix: str = "") -> Observer:
-    metric = METRIC_NAMES[choose_metric(data)]
+def printer(data: Examples, splits: list[Split], *, wanted: bool, prefix: str = "") -> Observer:
+    metric = METRIC_NAMES[choose_metric(data, splits)]
 
     def observe(params: Params, score: float, leader: Any) -> None:
         if wanted:

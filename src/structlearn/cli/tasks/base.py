@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
+from structlearn._kernels.arrays import Ints
+from structlearn.cli.tasks.batch import Batch
 from structlearn.errors import InputError
 from structlearn.formats.detection import check_format
 from structlearn.metrics.parsing import AttachmentScores
@@ -20,6 +22,8 @@ class Reading:
     label_column: str | None = None
     file_format: str = "auto"
     label_names: str | None = None
+    unknown: str | None = None
+    """The mark of a label that is not known."""
 
     def refuse_formats(self, task: str, *allowed: str) -> None:
         """For a task that does not read labelled sequences."""
@@ -63,6 +67,14 @@ class Task:
 
     def annotate(self, model: Model, path: str, n_jobs: int | None) -> Iterator[str]:
         """The file again with predictions, a piece at a time."""
+        raise NotImplementedError
+
+    def batches(self, model: Model, path: str, size: int) -> Iterator[Batch]:
+        """The file's sentences, at most `size` at a time."""
+        raise InputError(f"--confidence, --nbest and --sample do not apply with --task {self.name}")
+
+    def confidences(self, batch: Batch, codes: Ints, n_jobs: int | None) -> dict[str, list[Any]]:
+        """The probabilities of the pieces of some outputs: under each key, one entry a sentence."""
         raise NotImplementedError
 
     def evaluate(

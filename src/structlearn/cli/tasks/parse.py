@@ -6,14 +6,17 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import structlearn
+from structlearn._kernels.arrays import Ints
 from structlearn.cli.messages import counted
 from structlearn.cli.tasks.base import Reading, Task
+from structlearn.cli.tasks.batch import Batch
 from structlearn.errors import InputError
 from structlearn.features.trees import Sentences
 from structlearn.formats.corpus import open_corpus
 from structlearn.formats.treebank import read_treebank, render_tree, words_of
 from structlearn.metrics.parsing import AttachmentScores, attachment_scores
 from structlearn.model import Model
+from structlearn.objective.arcs import arc_probabilities
 
 _SENTENCES_AT_ONCE = 5000
 
@@ -64,6 +67,21 @@ class Parsing(Task):
                     model, [words_of(sentence, corpus.name) for sentence in batch], n_jobs
                 )
                 yield "".join(map(render_tree, batch, trees))
+
+    def batches(self, model: Model, path: str, size: int) -> Iterator[Batch]:
+        with open_corpus(path, encoding=self.reading.encoding, file_format="conllu") as corpus:
+            rest = (sentence for sentence in corpus if sentence.rows)
+            while sentences := list(itertools.islice(rest, size)):
+                X = [words_of(sentence, corpus.name) for sentence in sentences]
+                records = [
+                    {"line": sentence.line, "tokens": [word["form"] for word in words]}
+                    for sentence, words in zip(sentences, X, strict=True)
+                ]
+                yield Batch(model, model.dataset(Sentences(X)), records, lambda tree, _: tree)
+
+    def confidences(self, batch: Batch, codes: Ints, n_jobs: int | None) -> dict[str, list[Any]]:
+        chances = arc_probabilities(batch.data, batch.model.weights, n_jobs, codes)[1]
+        return {"confidence": [own.tolist() for own in chances]}
 
     def evaluate(self, model: Model, path: str, n_jobs: int | None) -> AttachmentScores:
         X, y = self.read(path)

@@ -7,10 +7,13 @@ from typing import Any, Self
 
 import structlearn
 from structlearn import schemes
+from structlearn._kernels.arrays import Ints
 from structlearn.cli.messages import counted
 from structlearn.cli.tasks.base import Reading
+from structlearn.cli.tasks.batch import Batch, entity_records
 from structlearn.cli.tasks.tag import Tagging
 from structlearn.errors import InputError
+from structlearn.estimators.span_probabilities import spans_with_probabilities
 from structlearn.features.base import Encoder
 from structlearn.features.segments import SegmentEncoder
 from structlearn.formats.text import line_error, read_lines
@@ -107,8 +110,9 @@ class Segmentation(Tagging):
             return schemes.is_span_scheme(labels)
         return self.scheme != _RUNS and schemes.is_span_scheme({*labels, "B"})
 
-    def _predict(self, model: Model, X: list[list[Any]], n_jobs: int | None) -> list[Any]:
-        return list(map(self._tags, super()._predict(model, X, n_jobs), map(len, X)))
+    def confidences(self, batch: Batch, codes: Ints, n_jobs: int | None) -> dict[str, list[Any]]:
+        entities = spans_with_probabilities(batch.model, batch.data, codes, n_jobs)
+        return {"entities": list(map(entity_records, entities))}
 
     def _tags(self, spans: list[schemes.Span], n_tokens: int) -> list[str]:
         if self.scheme != _RUNS:

@@ -3,20 +3,33 @@
 import dataclasses
 import itertools
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, Self
 
+import numpy as np
+
 import structlearn
+from structlearn._kernels.arrays import Ints
+from structlearn.cli.constraints import refuse_barred_labels
 from structlearn.cli.messages import counted
 from structlearn.cli.tasks.base import Reading, Task
+from structlearn.cli.tasks.batch import Batch, entity_records, naming_lines
+from structlearn.cli.tasks.partial_labels import members
 from structlearn.cli.tasks.token_files import TokenFiles
+from structlearn.errors import InputError
 from structlearn.features.base import Encoder
 from structlearn.features.inputs import Sequences
 from structlearn.features.named import NamedEncoder
 from structlearn.features.templates import Templates
-from structlearn.formats.text import display_name
-from structlearn.metrics.tagging import TaggingScores, tagging_scores
-from structlearn.model import Model
+from structlearn.formats.examples import Example, SequenceFile
+from structlearn.formats.json_lines import TOKENS, JsonLines
+from structlearn.formats.text import display_name, line_error
+from structlearn.metrics.partial import has_unknown_labels, known_tokens
+from structlearn.metrics.strict import check_reading, require_tags
+from structlearn.metrics.tagging import TaggingScores, tagging_scores, token_scores
+from structlearn.model import Model, split
+from structlearn.objective.entities import find_entities
 
 _SENTENCES_AT_ONCE = 5000
 _SENTENCES_TO_SAMPLE = 50
@@ -29,6 +42,12 @@ class Tagging(Task):
 
     files: TokenFiles
     template: str | None = None
+    constraints: list[Any] | None = None
+    """Those that the training file has yet to be checked against."""
+    strict: bool = False
+    scheme: str | None = None
+    _lines: list[int] = dataclasses.field(default_factory=list)
+    """Where each sentence of the last file starts."""
 
     @classmethod
     def for_training(cls, reading: Reading, template: str | None) -> Self:
@@ -53,10 +72,13 @@ class Tagging(Task):
         return self.files.notes()
 
     def describe(self, y: Any) -> str:
-        n_labels = len(set(itertools.chain.from_iterable(y)))
-        return ", ".join(
-            map(counted, (len(y), sum(map(len, y)), n_labels), ("sentence", "token", "label"))
-        )
+        counts = Counter(itertools.chain.from_iterable(y))
+        sizes = (len(y), counts.total(), len(set().union(*map(members, counts))))
+        text = ", ".join(map(counted, sizes, ("sentence", "token", "label")))
+        if self.files.reading.unknown is None:
+            return text
+        n_sets = sum(count for label, count in counts.items() if isinstance(label, frozenset))
+        return f"{text}; {counted(counts[None], 'token')} with no label, {n_sets:,} with a set"
 
     def read(self, path: str) -> tuple[list[list[Any]], list[list[Any]]]:
         return self.read_weighted(path)[:2]
@@ -68,37 +90,98 @@ class Tagging(Task):
             y.append(example.labels)
             lines.append(example.line)
             weights.append(example.weight)
+        self._lines = lines
         outputs = self._outputs(y, display_name(path), lines)
         return X, outputs, None if set(weights) == {1} else weights
 
     def _outputs(self, labels: list[list[str]], name: str, lines: list[int]) -> list[list[Any]]:
         """y, from the labels of the sentences that start at these lines of a file."""
+        if self.constraints:
+            refuse_barred_labels(self.constraints, labels, name, lines)
+            self.constraints = None
         return labels
 
     def annotate(self, model: Model, path: str, n_jobs: int | None) -> Iterator[str]:
-        with self.files.open(path, labelled=False) as file:
-            file.check_labels(map(str, self.files.as_written(file, self._file_labels(model))))
-            examples, is_first = file.examples(labelled=False), True
-            while batch := list(itertools.islice(examples, _SENTENCES_AT_ONCE)):
-                X = [example.tokens for example in batch]
-                predicted = self._predict(model, X, n_jobs)
+        for file, examples, batch in self._read_batches(model, path, _SENTENCES_AT_ONCE):
+            codes, data = batch.model.decode(batch.data, n_jobs), batch.data
+            outputs = model.structure.to_outputs(codes, data.site_starts, batch.model.labels)
+            labels = map(batch.written, outputs, data.n_sites.tolist())
+            yield "".join(map(file.annotate, examples, labels))
+
+    def batches(self, model: Model, path: str, size: int) -> Iterator[Batch]:
+        return (batch for *_, batch in self._read_batches(model, path, size, as_json=True))
+
+    def _read_batches(
+        self, model: Model, path: str, size: int, *, as_json: bool = False
+    ) -> Iterator[tuple[SequenceFile, list[Example], Batch]]:
+        keeps_labels, model_as_text = self.files.reading.unknown is not None, self._as_text(model)
+        with self.files.open(path, labelled=keeps_labels) as file:
+
+            def written(output: Any, n_tokens: int) -> list[Any]:
+                return self.files.as_written(file, self._tags(output, n_tokens))
+
+            rest, is_first = file.examples(labelled=keeps_labels), True
+            if not as_json:
+                file.check_labels(map(str, self.files.as_written(file, self._file_labels(model))))
+            elif not isinstance(file, JsonLines):
+                rest = (example for example in rest if example.tokens)
+            while examples := list(itertools.islice(rest, size)):
+                X, allowed = [example.tokens for example in examples], None
+                if keeps_labels:
+                    allowed = [self._kept(file, own, model_as_text.labels) for own in examples]
+                with naming_lines(file.name, [example.line for example in examples]):
+                    data = model_as_text.dataset(Sequences(X), allowed)
                 if is_first:
                     self._warn_of_foreign_features(model, X, path)
-                labels = (self.files.as_written(file, own) for own in predicted)
-                yield "".join(map(file.annotate, batch, labels))
+                records = [self._record(file, example) for example in examples if as_json]
+                yield file, examples, Batch(model_as_text, data, records, written)
                 is_first = False
+
+    def _record(self, file: SequenceFile, example: Example) -> dict[str, Any]:
+        if isinstance(file, JsonLines):
+            return example.source
+        return {"line": example.line} | ({TOKENS: example.tokens} if self.files.reads_text else {})
+
+    def _kept(self, file: SequenceFile, example: Example, known: list[Any]) -> list[Any]:
+        labels = self.files.labels_in(file, example)
+        for label in sorted(set().union(*map(members, labels)).difference(known)):
+            raise line_error(
+                file.name,
+                example.line,
+                f"this sentence has {label!r}, which is neither one of the model's labels nor "
+                f"the mark {self.files.reading.unknown!r} of --unknown.",
+            )
+        return labels
+
+    def confidences(self, batch: Batch, codes: Ints, n_jobs: int | None) -> dict[str, list[Any]]:
+        model, data = batch.model, batch.data
+        table = model.label_table(data, n_jobs, marginals=True)
+        entities = find_entities(data, model.weights, model.labels, codes, n_jobs)
+        return {
+            "confidence": split(table[np.arange(len(codes)), codes].tolist(), data.site_starts),
+            "entities": list(map(entity_records, entities)),
+        }
 
     def evaluate(self, model: Model, path: str, n_jobs: int | None) -> TaggingScores:
         X, y = self.read(path)
-        predicted = self._predict(model, X, n_jobs)
+        with naming_lines(display_name(path), self._lines):
+            outputs = self._as_text(model).predict(Sequences(X), n_jobs)
         self._warn_of_foreign_features(model, X, path)
-        return self._scores(y, predicted)
+        return self._scores(y, list(map(self._tags, outputs, map(len, X))))
 
     def _scores(self, y: list[Any], predicted: list[list[str]]) -> TaggingScores:
-        return tagging_scores(y, predicted)
+        if has_unknown_labels(y):
+            if self.strict or self.scheme:
+                raise InputError("--strict and --scheme count spans, which need every label")
+            return token_scores(*known_tokens(y, predicted))
+        if self.strict or self.scheme:
+            check_reading(self.strict, self.scheme)
+            require_tags(y, "the file", self.scheme)
+            require_tags(predicted, "the model's output", self.scheme)
+        return tagging_scores(y, predicted, strict=self.strict, scheme=self.scheme)
 
     def _file_labels(self, model: Model) -> list[str]:
-        """Labels like all those that `_predict` may give."""
+        """Labels like all those that `_tags` may give."""
         return self.files.labels_of(model)
 
     def _warn_of_foreign_features(self, model: Model, X: list[list[Any]], path: str) -> None:
@@ -113,7 +196,9 @@ class Tagging(Task):
                     stacklevel=2,
                 )
 
-    def _predict(self, model: Model, X: list[list[Any]], n_jobs: int | None) -> list[Any]:
+    def _as_text(self, model: Model) -> Model:
+        return dataclasses.replace(model, labels=[*self.files.labels_of(model)])
+
+    def _tags(self, output: list[Any], n_tokens: int) -> list[str]:
         """The label to write beside each token."""
-        as_text = dataclasses.replace(model, labels=[*self.files.labels_of(model)])
-        return as_text.predict(Sequences(X), n_jobs)
+        return output

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 from structlearn.cli.tasks.base import Reading
+from structlearn.cli.tasks.partial_labels import partial_labels, with_named_labels
 from structlearn.cli.tasks.token_columns import Columns, choose_columns
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
@@ -18,7 +19,6 @@ from structlearn.formats.examples import (
     Example,
     SequenceFile,
     are_numbers,
-    label_texts,
     split_label_names,
 )
 from structlearn.formats.json_lines import JsonLines
@@ -100,6 +100,7 @@ class TokenFiles:
             else:
                 choose_fields(file, reading.word_column, reading.label_column)
                 self._check_tokens(file, are_text=False)
+            file.partly_labelled = reading.unknown is not None
             yield file
 
     def labelled(self, path: str) -> Iterator[Example]:
@@ -109,16 +110,19 @@ class TokenFiles:
             head = list(itertools.islice(examples, _SENTENCES_TO_SAMPLE))
             if not head:
                 raise InputError(f"{file.name} holds no tokens")
-            self.check_head(file, head)
+            self.check_head(file, [with_named_labels(own, self.reading.unknown) for own in head])
             has_labels = False
             for example in itertools.chain(head, examples):
-                example.labels = label_texts(file, example, self.label_names)
+                example.labels = self.labels_in(file, example)
                 has_labels = has_labels or not _NO_LABEL.issuperset(example.labels)
                 yield example
         if not has_labels:
             where = f" in column {file.label}" if isinstance(file, ColumnExamples) else ""
             remedy = "" if file.has_features else " Choose another with --label-column."
             raise InputError(f"{file.name} has no labels{where}.{remedy}")
+
+    def labels_in(self, file: SequenceFile, example: Example) -> list[Any]:
+        return partial_labels(file, example, self.label_names, self.reading.unknown)
 
     def labels_of(self, model: Model) -> list[str]:
         """The model's labels as text."""
@@ -142,7 +146,7 @@ class TokenFiles:
         self, file: SequenceFile, head: list[Example], *, for_model: bool = True
     ) -> None:
         """Check the first sequences that have tokens, and learn from those of the first file."""
-        token, labels = head[0].tokens[0], head[0].labels
+        token, labels = head[0].tokens[0], [label for own in head for label in own.labels]
         is_first = self.file_format is None
         if isinstance(file, JsonLines):
             if for_model and len(file.token_keys) > 1 and self.template_columns is None:
@@ -154,7 +158,7 @@ class TokenFiles:
             self.keys = self.keys or (file.keys() if labels else None)
         elif isinstance(file, ColumnExamples) and is_first and self.reading.word_column is None:
             _refuse_numbered_words(file.name, [example.tokens for example in head])
-        is_numbered = are_numbers([label for example in head for label in example.labels])
+        is_numbered = are_numbers(labels)
         if is_numbered and self.named_labels and self.label_names is None:
             raise InputError(
                 f"the labels of {file.name} are numbers, but those of training are names. Say "
@@ -163,7 +167,7 @@ class TokenFiles:
         if is_first:
             self.file_format = file.file_format
             self.numbered_labels = bool(labels) and not isinstance(labels[0], str)
-            self.named_labels = _are_names(label for own in head for label in own.labels)
+            self.named_labels = _are_names(labels)
             if self.label_names is not None and not is_numbered:
                 raise InputError(
                     f"--label-names applies to numbers, but {file.name} has other labels"

@@ -1,0 +1,76 @@
+"""What `predict` writes with --confidence, --nbest or --sample: a line of JSON a sentence."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from structlearn.cli.tasks import Task
+from structlearn.cli.tasks.batch import Batch
+from structlearn.errors import InputError
+from structlearn.formats.json_lines import PREDICTED, write_json
+from structlearn.limits import MAX_ALTERNATIVES
+from structlearn.losses import LOSSES
+from structlearn.model import Model
+
+_OUTPUTS_AT_ONCE = 5000
+
+
+@dataclass(frozen=True)
+class Wanted:
+    confidence: bool
+    nbest: int
+    sample: int
+    seed: int
+
+
+def json_lines(
+    task: Task, model: Model, path: str, wanted: Wanted, n_jobs: int | None
+) -> Iterator[str]:
+    most = max(wanted.nbest, wanted.sample, 1)
+    if most > MAX_ALTERNATIVES:
+        raise InputError(f"--nbest and --sample take at most {MAX_ALTERNATIVES:,}, not {most:,}")
+    if wanted.confidence or wanted.sample:
+        _require_probabilities(model)
+    rng = np.random.default_rng(wanted.seed)
+    for batch in task.batches(model, path, max(_OUTPUTS_AT_ONCE // most, 1)):
+        columns = _columns(task, batch, wanted, rng, n_jobs)
+        for record, *values in zip(batch.records, *columns.values(), strict=True):
+            yield write_json(record | dict(zip(columns, values, strict=True)))
+
+
+def _columns(
+    task: Task, batch: Batch, wanted: Wanted, rng: np.random.Generator, n_jobs: int | None
+) -> dict[str, list[Any]]:
+    """For each key of the JSON, a value for each sentence."""
+    model, data, lengths = batch.model, batch.data, batch.data.n_sites.tolist()
+
+    def listed(found: list[list[tuple[Any, float]]], key: str) -> list[Any]:
+        return [
+            [{PREDICTED: batch.written(output, length), key: value} for output, value in own]
+            for own, length in zip(found, lengths, strict=True)
+        ]
+
+    codes = model.decode(data, n_jobs)
+    outputs = model.structure.to_outputs(codes, data.site_starts, model.labels)
+    columns = {PREDICTED: list(map(batch.written, outputs, lengths))}
+    if wanted.confidence:
+        columns["log_probability"] = model.log_probability(data, codes, n_jobs).tolist()
+        columns |= task.confidences(batch, codes, n_jobs)
+    if wanted.nbest:
+        columns["nbest"] = listed(model.nbest(data, wanted.nbest, n_jobs), "score")
+    if wanted.sample:
+        columns["samples"] = listed(model.sample(data, wanted.sample, rng), "log_probability")
+    return columns
+
+
+def _require_probabilities(model: Model) -> None:
+    match model.notes:
+        case {"estimator": {"arguments": {"loss": str(loss)}}} if loss in LOSSES:
+            if not LOSSES[loss].smooth:
+                smooth = ", ".join(name for name, own in LOSSES.items() if own.smooth)
+                raise InputError(
+                    f"--confidence and --sample need probabilities, which the model's loss, "
+                    f"{loss}, does not give. These do: {smooth}, joint. --nbest works with any."
+                )
