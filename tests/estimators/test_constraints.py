@@ -179,3 +179,26 @@ def test_constraints_that_allow_no_output_name_the_example():
     for method in (tagger.predict, tagger.predict_proba, tagger.sample):
         with pytest.raises(ValueError, match="allow no output for example 1"):
             method([["a", "b"], ["a", "b", "c"]])
+
+
+@pytest.mark.parametrize(
+    ("scheme", "slip", "repair"),
+    [
+        ("IOB2", ["O", "I-A", "I-A"], ["O", "B-A", "I-A"]),
+        ("IOB2", ["I-A", "O", "I-B"], ["B-A", "O", "B-B"]),
+        ("BIOES", ["O", "B-A", "I-A"], ["O", "B-A", "E-A"]),
+        ("IOB2", [{"O", "B-B"}, "O", "I-A"], [{"O", "B-B"}, None, None]),
+    ],
+)
+def test_a_rare_slip_in_the_training_tags_is_repaired(scheme, slip, repair):
+    X, given = [[], *WORDS, ["o1", "a1", "a2"], []], [[], *tags(scheme), list(slip), []]
+    with pytest.warns(UserWarning, match="example 31, token .*Repaired the tags of 1 of 33"):
+        found = SequenceTagger(constraints=scheme).fit(X, given)
+    due = SequenceTagger(constraints=scheme).fit(X, [[], *tags(scheme), repair, []])
+    assert found.objective_ == due.objective_
+    assert given[31] == slip
+
+
+def test_a_barred_pair_in_training_is_never_repaired():
+    with pytest.raises(ValueError, match="example 2, token 1: the constraints bar 2 after 1"):
+        SequenceTagger(constraints=[(1, 2)]).fit([["a"], [], ["b", "c"]], [[1], [], [1, 2]])

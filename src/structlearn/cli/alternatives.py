@@ -1,4 +1,4 @@
-"""What `predict` writes with --confidence, --nbest or --sample: a line of JSON a sentence."""
+"""What `predict` writes with --confidence, --nbest and the like: a line of JSON a sentence."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,6 +20,7 @@ _OUTPUTS_AT_ONCE = 5000
 @dataclass(frozen=True)
 class Wanted:
     confidence: bool
+    given: bool
     nbest: int
     sample: int
     seed: int
@@ -31,10 +32,10 @@ def json_lines(
     most = max(wanted.nbest, wanted.sample, 1)
     if most > MAX_ALTERNATIVES:
         raise InputError(f"--nbest and --sample take at most {MAX_ALTERNATIVES:,}, not {most:,}")
-    if wanted.confidence or wanted.sample:
+    if wanted.confidence or wanted.given or wanted.sample:
         _require_probabilities(model)
     rng = np.random.default_rng(wanted.seed)
-    for batch in task.batches(model, path, max(_OUTPUTS_AT_ONCE // most, 1)):
+    for batch in task.batches(model, path, max(_OUTPUTS_AT_ONCE // most, 1), labelled=wanted.given):
         columns = _columns(task, batch, wanted, rng, n_jobs)
         for record, *values in zip(batch.records, *columns.values(), strict=True):
             yield write_json(record | dict(zip(columns, values, strict=True)))
@@ -58,11 +59,24 @@ def _columns(
     if wanted.confidence:
         columns["log_probability"] = model.log_probability(data, codes, n_jobs).tolist()
         columns |= task.confidences(batch, codes, n_jobs)
+    if wanted.given:
+        columns["given_log_probability"] = _of_given(task, batch, n_jobs)
     if wanted.nbest:
         columns["nbest"] = listed(model.nbest(data, wanted.nbest, n_jobs), "score")
     if wanted.sample:
         columns["samples"] = listed(model.sample(data, wanted.sample, rng), "log_probability")
     return columns
+
+
+def _of_given(task: Task, batch: Batch, n_jobs: int | None) -> list[float | None]:
+    """None for an output that the model cannot give, as JSON has no infinity."""
+    if not batch.data.n_sites.any():
+        return [0.0] * len(batch.records)
+    estimator = task.estimator()
+    outputs = estimator._read(*batch.given or ()).outputs
+    codes = estimator._numbered_with_unseen(outputs, batch.model.labels)
+    values = batch.model.log_probability(batch.data, codes, n_jobs).tolist()
+    return [value if value > -np.inf else None for value in values]
 
 
 def _require_probabilities(model: Model) -> None:
@@ -71,6 +85,6 @@ def _require_probabilities(model: Model) -> None:
             if not LOSSES[loss].smooth:
                 smooth = ", ".join(name for name, own in LOSSES.items() if own.smooth)
                 raise InputError(
-                    f"--confidence and --sample need probabilities, which the model's loss, "
-                    f"{loss}, does not give. These do: {smooth}, joint. --nbest works with any."
+                    f"--confidence, --given and --sample need probabilities, which the model's "
+                    f"loss, {loss}, lacks. These have them: {smooth}, joint. --nbest takes any."
                 )

@@ -118,6 +118,9 @@ def predict(
     confidence: Annotated[
         bool, Option("--confidence", help="Add the probabilities of labels and of entities.")
     ] = False,
+    given: Annotated[
+        bool, Option("--given", help="Add the log-probability of the file's own labels.")
+    ] = False,
     nbest: Annotated[
         int | None, Option(min=1, metavar="N", help="Add the N best outputs, with scores.")
     ] = None,
@@ -129,8 +132,8 @@ def predict(
     """Write the input again, with predictions.
 
     A column file or a table gains a last column. JSON Lines gains the key "predicted". In
-    other formats they replace the labels. With --confidence, --nbest or --sample the output is
-    a line of JSON for each sentence.
+    other formats they replace the labels. With --confidence, --given, --nbest or --sample the
+    output is a line of JSON for each sentence.
     """
     from structlearn.cli.alternatives import Wanted, json_lines
     from structlearn.cli.tasks import Reading, saved_task, with_constraints
@@ -138,8 +141,8 @@ def predict(
     reading = Reading(encoding, word_column, label_column, file_format, label_names, unknown)
     task, loaded = saved_task(model, reading)
     loaded = with_constraints(task, loaded, constraints, encoding)
-    if confidence or nbest or sample:
-        wanted = Wanted(confidence, nbest or 0, sample or 0, seed)
+    if confidence or given or nbest or sample:
+        wanted = Wanted(confidence, given, nbest or 0, sample or 0, seed)
         texts = json_lines(task, loaded, file, wanted, jobs)
     else:
         texts = task.annotate(loaded, file, jobs)
@@ -170,13 +173,14 @@ def evaluate(
     """Score a model on a labelled corpus."""
     from structlearn.cli.scores import print_json, print_table
     from structlearn.cli.tasks import Reading, as_tagging, saved_task, with_constraints
+    from structlearn.estimators.constraints import scheme_named
 
     reading = Reading(encoding, word_column, label_column, file_format, label_names, unknown)
     task, loaded = saved_task(model, reading)
     loaded = with_constraints(task, loaded, constraints, encoding)
     if strict or scheme:
         tagging = as_tagging(task, "--strict" if strict else "--scheme")
-        tagging.strict, tagging.scheme = strict, scheme and scheme.upper()
+        tagging.strict, tagging.scheme = strict, scheme and (scheme_named(scheme) or scheme)
     (print_json if as_json else print_table)(task.evaluate(loaded, file, jobs))
 
 

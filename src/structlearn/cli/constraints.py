@@ -1,17 +1,16 @@
 """From `--constraints` to a tagger's argument, and to the bars of a saved model."""
 
 import dataclasses
-import itertools
 from pathlib import Path
 from typing import Any
 
 from structlearn.errors import InputError
 from structlearn.estimators.constraints import barred_pairs, scheme_named
+from structlearn.features.inputs import Sequences
 from structlearn.formats.corpus import open_corpus
-from structlearn.formats.text import line_error
 from structlearn.model import Model
 from structlearn.schemes import SCHEMES
-from structlearn.structures.chain import EDGE, Chain
+from structlearn.structures.chain import Chain
 
 _START, _END = "(start)", "(end)"
 
@@ -32,26 +31,17 @@ def constrained(model: Model, constraints: list[Any], labels: list[str]) -> Mode
     return dataclasses.replace(model, structure=type(chain)(len(labels), sorted(barred)))
 
 
-def refuse_barred_labels(
-    constraints: list[Any], y: list[list[Any]], name: str, lines: list[int]
-) -> None:
-    """The estimator would too, but it cannot name the line."""
-    labels = sorted(label for label in set(itertools.chain(*y)) if isinstance(label, str))
-    names = dict(enumerate(labels))
-    barred = {
-        (names.get(previous, EDGE), names.get(label, EDGE))
-        for previous, label in barred_pairs(constraints, labels, warn=False)
-    }
-    for own, line in zip(y, lines, strict=True):
-        for pair in filter(barred.__contains__, itertools.pairwise([EDGE, *own, EDGE])):
-            before = "the start" if pair[0] == EDGE else repr(pair[0])
-            after = "the end" if pair[1] == EDGE else repr(pair[1])
-            raise line_error(
-                name,
-                line,
-                f"this sentence has {after} after {before}, which --constraints bars. "
-                "convert --scheme repairs tags, or puts them in another scheme.",
-            )
+class LabelsInFile(Sequences):
+    """So that a complaint about a label names a line."""
+
+    def __init__(self, y: list[list[Any]], file: str, lines: list[int]) -> None:
+        super().__init__(y, "y")
+        self.file, self.lines = file, lines
+
+    def locate(self, row: int) -> str:
+        example = int(self.starts.searchsorted(row, side="right")) - 1
+        token = row - self.starts[example] + 1
+        return f"{self.file}, token {token} of the sentence at line {self.lines[example]}"
 
 
 def _read_pairs(path: str, encoding: str) -> list[tuple[str | None, str | None]]:

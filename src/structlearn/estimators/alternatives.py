@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.metaestimators import available_if
 
+from structlearn.errors import InputError
 from structlearn.estimators import arguments
 from structlearn.estimators.base import ModelEstimator, is_probabilistic
 from structlearn.estimators.labelled import Labelled
+from structlearn.features.partial import is_partial
 
 
 class Alternatives(ModelEstimator):
@@ -42,5 +44,7 @@ class Alternatives(ModelEstimator):
         if not inputs.starts[-1]:
             return np.zeros(len(inputs))
         data = self._read(inputs.items, y)
+        if is_partial(data.outputs):
+            raise InputError("log_probability needs whole outputs, but y has None or a set")
         outputs = self._numbered_with_unseen(data.outputs, model.labels)
         return model.log_probability(model.dataset(data.inputs), outputs, self.n_jobs)

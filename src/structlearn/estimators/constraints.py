@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from structlearn.errors import InputError
-from structlearn.features.inputs import Inputs
 from structlearn.features.labels import Label
 from structlearn.features.partial import PartlyKnown
 from structlearn.objective.dataset import first_impossible
@@ -50,26 +49,15 @@ def barred_pairs(
     return sorted({(numbers[a], numbers[b]) for a, b in pairs if a in numbers and b in numbers})
 
 
-def refuse_barred_gold(
-    chain: Chain, training: TrainingSet, outputs: Inputs, labels: Sequence[Label]
-) -> None:
-    if not len(chain.barred):
+def refuse_impossible_gold(chain: Chain, training: TrainingSet) -> None:
+    """Partly known labels may admit no output, although no two known neighbours are barred."""
+    if not len(chain.barred) or training.possible is None:
         return
-    possible = np.eye(len(labels), dtype=bool) if training.possible is None else training.possible
-    example = first_impossible(chain, training.rows, PartlyKnown(training.gold, possible))
-    if example is None:
-        return
-    first, end = outputs.starts[example : example + 2]
-    barred, codes = set(map(tuple, chain.barred.tolist())), training.gold[first:end].tolist()
-    for token, (previous, label) in enumerate(itertools.pairwise([EDGE, *codes, EDGE])):
-        if (previous, label) in barred:
-            before = "the start" if previous == EDGE else repr(labels[previous])
-            after = "the end" if label == EDGE else repr(labels[label])
-            raise InputError(
-                f"{outputs.locate(min(first + token, end - 1))}: the constraints bar {after} after "
-                f"{before}. Are the labels in another scheme?"
-            )
-    raise InputError(f"the constraints allow no output that agrees with example {example}'s labels")
+    example = first_impossible(chain, training.rows, PartlyKnown(training.gold, training.possible))
+    if example is not None:
+        raise InputError(
+            f"the constraints allow no output that agrees with example {example}'s labels"
+        )
 
 
 def _is_pair(item: Any) -> bool:

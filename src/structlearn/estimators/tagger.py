@@ -9,9 +9,14 @@ from sklearn.utils.metaestimators import available_if
 
 from structlearn.errors import InputError
 from structlearn.estimators.base import is_probabilistic
-from structlearn.estimators.constraints import barred_pairs, read_constraints, refuse_barred_gold
+from structlearn.estimators.constraints import (
+    barred_pairs,
+    read_constraints,
+    refuse_impossible_gold,
+)
 from structlearn.estimators.hmm import HMM
 from structlearn.estimators.labelled import Labelled
+from structlearn.estimators.slips import within_constraints
 from structlearn.estimators.tables import Design
 from structlearn.estimators.tokens import TokenEstimator
 from structlearn.features.base import Encoder
@@ -62,6 +67,7 @@ class SequenceTagger(TokenEstimator):
         A tag scheme ("IOB1", "IOB2", "IOE1", "IOE2", "BIOES" or "BILOU") whose ill-formed sequences
         are barred, or a list of schemes and of barred pairs ``(previous, next)``, in which None is
         the start or the end. They hold in training and prediction, and can be set after fitting.
+        A few ill-formed training sequences are repaired, with a warning.
     boundaries : bool, default=True
         Learn scores for the first and the last label of a sequence.
     max_iter : int or None, default=None
@@ -170,9 +176,13 @@ class SequenceTagger(TokenEstimator):
     def _set_up(
         self, data: Labelled, sample_weight: Any, previous: Model | None, announced: list[Any]
     ) -> tuple[Model, TrainingSet]:
+        if self.constraints is not None:
+            assert isinstance(data.outputs, Sequences)
+            y = within_constraints(self.constraints, data.outputs)
+            data = dataclasses.replace(data, outputs=Sequences(y, data.outputs.name))
         model, training = super()._set_up(data, sample_weight, previous, announced)
         assert isinstance(model.structure, Chain)
-        refuse_barred_gold(model.structure, training, data.outputs, model.labels)
+        refuse_impossible_gold(model.structure, training)
         return model, training
 
     def _fitted_model(self) -> Model:

@@ -31,13 +31,17 @@ def read_treebank(path: str | Path, *, encoding: str = "utf-8") -> tuple[list[Wo
     if not sentences:
         raise InputError(f"{corpus.name} holds no words")
     X = [words_of(sentence, corpus.name) for sentence in sentences]
-    y = [_tree_of(sentence, corpus.name) for sentence in sentences]
+    return X, trees_of(sentences, corpus.name)
+
+
+def trees_of(sentences: list[Sentence], name: str) -> list[Tree]:
+    y = [_tree_of(sentence, name) for sentence in sentences]
     starts = starts_of(list(map(len, y)))
     if fault := first_fault(np.array([head for tree in y for head, _ in tree]), starts):
         at = int(starts.searchsorted(fault[0], side="right")) - 1
         line = _line_of(sentences[at], int(fault[0] - starts[at]))
-        raise line_error(corpus.name, line, f"{fault[1]}.")
-    return X, y
+        raise line_error(name, line, f"{fault[1]}.")
+    return y
 
 
 def words_of(sentence: Sentence, name: str) -> Words:

@@ -69,9 +69,11 @@ class Task:
         """The file again with predictions, a piece at a time."""
         raise NotImplementedError
 
-    def batches(self, model: Model, path: str, size: int) -> Iterator[Batch]:
+    def batches(self, model: Model, path: str, size: int, *, labelled: bool) -> Iterator[Batch]:
         """The file's sentences, at most `size` at a time."""
-        raise InputError(f"--confidence, --nbest and --sample do not apply with --task {self.name}")
+        raise InputError(
+            f"--confidence, --given, --nbest and --sample do not apply with --task {self.name}"
+        )
 
     def confidences(self, batch: Batch, codes: Ints, n_jobs: int | None) -> dict[str, list[Any]]:
         """The probabilities of the pieces of some outputs: under each key, one entry a sentence."""

@@ -19,6 +19,8 @@ class Batch:
     """What the file says of each sentence."""
     written: Callable[[Any, int], Any]
     """An output as JSON is to show it, given the length of its sentence."""
+    given: tuple[list[Any], list[Any]] | None = None
+    """X and y, if the file's own outputs were asked for."""
 
 
 @contextlib.contextmanager

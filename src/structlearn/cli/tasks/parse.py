@@ -13,7 +13,7 @@ from structlearn.cli.tasks.batch import Batch
 from structlearn.errors import InputError
 from structlearn.features.trees import Sentences
 from structlearn.formats.corpus import open_corpus
-from structlearn.formats.treebank import read_treebank, render_tree, words_of
+from structlearn.formats.treebank import read_treebank, render_tree, trees_of, words_of
 from structlearn.metrics.parsing import AttachmentScores, attachment_scores
 from structlearn.model import Model
 from structlearn.objective.arcs import arc_probabilities
@@ -68,7 +68,7 @@ class Parsing(Task):
                 )
                 yield "".join(map(render_tree, batch, trees))
 
-    def batches(self, model: Model, path: str, size: int) -> Iterator[Batch]:
+    def batches(self, model: Model, path: str, size: int, *, labelled: bool) -> Iterator[Batch]:
         with open_corpus(path, encoding=self.reading.encoding, file_format="conllu") as corpus:
             rest = (sentence for sentence in corpus if sentence.rows)
             while sentences := list(itertools.islice(rest, size)):
@@ -77,7 +77,10 @@ class Parsing(Task):
                     {"line": sentence.line, "tokens": [word["form"] for word in words]}
                     for sentence, words in zip(sentences, X, strict=True)
                 ]
-                yield Batch(model, model.dataset(Sentences(X)), records, lambda tree, _: tree)
+                given = (X, trees_of(sentences, corpus.name)) if labelled else None
+                yield Batch(
+                    model, model.dataset(Sentences(X)), records, lambda tree, _: tree, given
+                )
 
     def confidences(self, batch: Batch, codes: Ints, n_jobs: int | None) -> dict[str, list[Any]]:
         chances = arc_probabilities(batch.data, batch.model.weights, n_jobs, codes)[1]

@@ -11,13 +11,14 @@ import numpy as np
 
 import structlearn
 from structlearn._kernels.arrays import Ints
-from structlearn.cli.constraints import refuse_barred_labels
+from structlearn.cli.constraints import LabelsInFile
 from structlearn.cli.messages import counted
 from structlearn.cli.tasks.base import Reading, Task
 from structlearn.cli.tasks.batch import Batch, entity_records, naming_lines
 from structlearn.cli.tasks.partial_labels import members
 from structlearn.cli.tasks.token_files import TokenFiles
 from structlearn.errors import InputError
+from structlearn.estimators.slips import within_constraints
 from structlearn.features.base import Encoder
 from structlearn.features.inputs import Sequences
 from structlearn.features.named import NamedEncoder
@@ -97,7 +98,7 @@ class Tagging(Task):
     def _outputs(self, labels: list[list[str]], name: str, lines: list[int]) -> list[list[Any]]:
         """y, from the labels of the sentences that start at these lines of a file."""
         if self.constraints:
-            refuse_barred_labels(self.constraints, labels, name, lines)
+            labels = within_constraints(self.constraints, LabelsInFile(labels, name, lines))
             self.constraints = None
         return labels
 
@@ -108,19 +109,30 @@ class Tagging(Task):
             labels = map(batch.written, outputs, data.n_sites.tolist())
             yield "".join(map(file.annotate, examples, labels))
 
-    def batches(self, model: Model, path: str, size: int) -> Iterator[Batch]:
-        return (batch for *_, batch in self._read_batches(model, path, size, as_json=True))
+    def batches(self, model: Model, path: str, size: int, *, labelled: bool) -> Iterator[Batch]:
+        if labelled and self.files.reading.unknown is not None:
+            raise InputError("--given needs every label, so it does not go with --unknown")
+        batches = self._read_batches(model, path, size, as_json=True, labelled=labelled)
+        for file, examples, batch in batches:
+            if labelled:
+                if head := [example for example in examples if example.tokens]:
+                    self.files.check_head(file, head)
+                labels = [self.files.labels_in(file, example) for example in examples]
+                y = self._outputs(labels, file.name, [example.line for example in examples])
+                yield dataclasses.replace(batch, given=([own.tokens for own in examples], y))
+            else:
+                yield batch
 
     def _read_batches(
-        self, model: Model, path: str, size: int, *, as_json: bool = False
+        self, model: Model, path: str, size: int, *, as_json: bool = False, labelled: bool = False
     ) -> Iterator[tuple[SequenceFile, list[Example], Batch]]:
         keeps_labels, model_as_text = self.files.reading.unknown is not None, self._as_text(model)
-        with self.files.open(path, labelled=keeps_labels) as file:
+        with self.files.open(path, labelled=labelled or keeps_labels) as file:
 
             def written(output: Any, n_tokens: int) -> list[Any]:
                 return self.files.as_written(file, self._tags(output, n_tokens))
 
-            rest, is_first = file.examples(labelled=keeps_labels), True
+            rest, is_first = file.examples(labelled=labelled or keeps_labels), True
             if not as_json:
                 file.check_labels(map(str, self.files.as_written(file, self._file_labels(model))))
             elif not isinstance(file, JsonLines):
