@@ -6,6 +6,7 @@ from benchmarks import (
     accuracy,
     crfsuite,
     embeddings,
+    entities,
     feedback,
     graphs,
     parsing,
@@ -32,6 +33,7 @@ CASES = {
         segments.citations,
         feedback.feedback,
         embeddings.embeddings,
+        entities.entities,
     )
 }
 

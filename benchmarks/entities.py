@@ -11,42 +11,43 @@ from benchmarks import corpora
 from benchmarks.crfsuite import Peer
 from benchmarks.timing import report
 from structlearn import SequenceTagger
-from structlearn.features.templates import Cell
 from structlearn.features.words import VIEWS, WORD_TEMPLATES
 from structlearn.metrics import tagging_scores
 from structlearn.schemes import spans_to_tags, tags_to_spans
 
 danish = functools.cache(corpora.danish)
 
-SETTINGS = []
-PEER_SETTINGS = [
+SHARED = [
+    {"scheme": scheme, "all_pairs": all_pairs}
+    for scheme in ("IOB2", "BIOES")
+    for all_pairs in (False, True)
+]
+OURS = [
+    *({"loss": "log", "l2": l2} for l2 in (0.1, 0.01)),
+    *({"loss": "softmax_margin", "entity_weight": weight} for weight in (3, 10)),
+    *({"loss": "hinge", "entity_weight": weight} for weight in (1, 3)),
+]
+THEIRS = [
     *(
         {"algorithm": "lbfgs", "max_iterations": 100, "c1": c1, "c2": c2}
-        for c1 in (0, 0.01, 0.1)
-        for c2 in (0.001, 0.01, 0.1)
+        for c1, c2 in ((0, 0.1), (0, 0.01), (0.1, 0.1), (0.01, 0.01))
     ),
-    *({"algorithm": name, "max_iterations": n} for name in ("ap", "pa") for n in (10, 30)),
+    *({"algorithm": name, "max_iterations": 30} for name in ("ap", "pa")),
 ]
-USUAL_TEMPLATES = [
-    ["bias"],
-    *([f"{view}=", Cell(0, 0, view)] for view in VIEWS if view.startswith(("text", "pre", "suf"))),
-    *([f"{view}{at}=", Cell(at, 0, view)] for view in ("lower", "shape") for at in range(-2, 3)),
-]
-"""The word, its shape and affixes, and two neighbours on each side."""
 
 
 def entities():
-    y = danish("train")[1]
-    best_on_dev("structlearn", functools.partial(ours, y), SETTINGS)
-    for name, templates in (("usual", USUAL_TEMPLATES), ("our", WORD_TEMPLATES)):
-        features = {part: feature_lists(templates, part) for part in ("train", "dev", "test")}
-        best_on_dev(f"CRFsuite, {name} features", functools.partial(peer, features), PEER_SETTINGS)
+    grid = [shared | own for shared in SHARED for own in OURS]
+    best_on_dev("structlearn", functools.partial(ours, danish("train")[1]), grid)
     half_hidden()
+    grid = [shared | own for shared in SHARED for own in THEIRS]
+    best_on_dev("CRFsuite, the same features", peer, grid)
 
 
 def half_hidden():
     rng = np.random.default_rng(0)
-    y = [[None if rng.random() < 0.5 else tag for tag in tags] for tags in danish("train")[1]]
+    whole = [in_scheme(tags, "IOB2") for tags in danish("train")[1]]
+    y = [[None if rng.random() < 0.5 else tag for tag in tags] for tags in whole]
     penalties = [{"l2": l2} for l2 in (1, 0.1, 0.01)]
     best_on_dev("half of the labels unknown", functools.partial(ours, y), penalties)
     # An I- whose B- became O starts a span, as the scores read it.
@@ -69,22 +70,26 @@ def best_on_dev(name, train, settings):
     report(name, f"{figures}; dev {score:.2f} with {setting}")
 
 
-def ours(y, scheme="IOB2", entity_weight=None, **arguments):
-    if scheme != "IOB2":
+def ours(y, scheme=None, entity_weight=1, **arguments):
+    if scheme is not None:
         y = [in_scheme(tags, scheme) for tags in y]
-    if entity_weight:
+    if entity_weight != 1:
         arguments["class_weight"] = {tag: entity_weight for tags in y for tag in tags if tag != "O"}
-    tagger = SequenceTagger(constraints=scheme, n_jobs=1, **arguments).fit(danish("train")[0], y)
+    tagger = SequenceTagger(constraints=scheme or "IOB2", n_jobs=1, **arguments)
+    tagger.fit(danish("train")[0], y)
     return lambda part: tagger.predict(danish(part)[0])
 
 
-def peer(features, **parameters):
-    trained = Peer().run(features["train"], danish("train")[1], **parameters)
-    return lambda part: list(map(trained.tagger().tag, features[part]))
+def peer(scheme, all_pairs, **parameters):
+    y = [in_scheme(tags, scheme) for tags in danish("train")[1]]
+    parameters["feature.possible_states"] = all_pairs
+    trained = Peer().run(feature_lists("train"), y, **parameters)
+    return lambda part: list(map(trained.tagger().tag, feature_lists(part)))
 
 
-def feature_lists(templates, part):
-    """Past the ends of a sentence, a cell reads as its distance from them."""
+@functools.cache
+def feature_lists(part):
+    """The built-in features, spelt out."""
     views = {name: functools.cache(view) for name, view in VIEWS.items()}
 
     def text(piece, words, at):
@@ -96,7 +101,7 @@ def feature_lists(templates, part):
         return f"_B{at if at < 0 else at - len(words) + 1:+}"
 
     def features(words, at):
-        names = ([text(piece, words, at) for piece in template] for template in templates)
+        names = ([text(piece, words, at) for piece in template] for template in WORD_TEMPLATES)
         return ["".join(pieces) for pieces in names if None not in pieces]
 
     return [[features(words, at) for at in range(len(words))] for words in danish(part)[0]]

@@ -45,7 +45,7 @@ def test_a_scheme_and_a_file_of_pairs_are_the_argument(trained):
     Path("pairs").write_text("(start) I-A\nI-A (end)\n")
     Path("pairs2").write_text("(start) I-A\n")
     trained("train train -o both --constraints IOB2 --constraints pairs2")
-    assert load("both").constraints == ["IOB2", [None, "I-A"]]
+    assert load("both").constraints == ["IOB2", (None, "I-A")]
     assert load("model").objective_ == SequenceTagger(constraints="IOB2").fit(X, y).objective_
     free = last_column(trained("predict model train").out)
     barred = last_column(trained("predict model train --constraints pairs").out)

@@ -202,3 +202,10 @@ def test_a_rare_slip_in_the_training_tags_is_repaired(scheme, slip, repair):
 def test_a_barred_pair_in_training_is_never_repaired():
     with pytest.raises(ValueError, match="example 2, token 1: the constraints bar 2 after 1"):
         SequenceTagger(constraints=[(1, 2)]).fit([["a"], [], ["b", "c"]], [[1], [], [1, 2]])
+
+
+def test_constraints_that_are_changed_back_hold_again():
+    tagger = SequenceTagger(constraints="IOB2").fit(WORDS, tags("IOB2"))
+    for constraints, is_barred in ((None, False), ("IOB2", True), (None, False)):
+        tagger.set_params(constraints=constraints)
+        assert np.isinf(tagger.log_probability([["a1"]], [["I-A"]])[0]) == is_barred

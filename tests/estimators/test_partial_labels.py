@@ -8,6 +8,7 @@ from structlearn import Graph, GraphLabeler, SequenceTagger
 from structlearn._kernels.arrays import aligned_zeros
 from structlearn.losses.cost import Cost
 from structlearn.structures import Chain
+from structlearn.metrics import TaggingScorer
 from tests.toy import all_outputs, random_objective, random_weights, tagged_words
 
 X, Y = tagged_words(120, noise=0)
@@ -66,6 +67,16 @@ def test_unknown_labels_do_not_count_in_scores():
     assert tagger.history_[-1]["validation"] == 1
     x = ["w0_0", "w0_1", "w0_2", "w0_3"]
     assert tagger.score([x], [[None, {"L1", "L2"}, "L2", "unseen"]]) == pytest.approx(2 / 3)
+
+
+def test_scorers_count_known_tokens_and_refuse_to_count_spans():
+    X, y = [["a", "b", "c"]], [["B-A", "O", "O"]]
+    tagger, partial = SequenceTagger().fit(X, y), [[{"B-A", "O"}, None, "B-A"]]
+    assert TaggingScorer("accuracy")(tagger, X, partial) == 0.5
+    with pytest.raises(ValueError, match="f1 needs every label"):
+        TaggingScorer()(tagger, X, partial)
+    with pytest.raises(ValueError, match="needs whole outputs"):
+        tagger.log_probability(X, partial)
 
 
 def test_a_graph_learns_from_some_of_its_nodes():

@@ -191,6 +191,7 @@ class SequenceTagger(TokenEstimator):
             assert isinstance(model.structure, Chain)
             barred = barred_pairs(self.constraints, model.labels)
             model.structure = type(model.structure)(len(model.labels), barred)
+            self._constraints_in_model = repr(self.constraints)
         return model
 
     def _adopt(self, model: Model) -> None:
