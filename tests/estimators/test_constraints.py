@@ -209,3 +209,14 @@ def test_constraints_that_are_changed_back_hold_again():
     for constraints, is_barred in ((None, False), ("IOB2", True), (None, False)):
         tagger.set_params(constraints=constraints)
         assert np.isinf(tagger.log_probability([["a1"]], [["I-A"]])[0]) == is_barred
+
+
+def test_an_hmm_has_alternatives_and_entities():
+    hmm, x = HMM().fit(WORDS, tags("IOB2")), STRANGE[2]
+    outputs, chances = distribution(hmm, x)
+    assert chances.sum() == pytest.approx(1)
+    best = hmm.predict_nbest([x], 3)[0]
+    found = hmm.log_probability([x] * 3, [labels for labels, _ in best])
+    assert np.exp(found) == pytest.approx(np.sort(chances)[:-4:-1])
+    *span, chance = hmm.predict_entities([x])[0][0]
+    assert chance == pytest.approx(chances @ [tuple(span) in tags_to_spans(own) for own in outputs])

@@ -7,8 +7,8 @@ from scipy.special import logsumexp
 from structlearn import Graph, GraphLabeler, SequenceTagger
 from structlearn._kernels.arrays import aligned_zeros
 from structlearn.losses.cost import Cost
-from structlearn.structures import Chain
 from structlearn.metrics import TaggingScorer
+from structlearn.structures import Chain
 from tests.toy import all_outputs, random_objective, random_weights, tagged_words
 
 X, Y = tagged_words(120, noise=0)

@@ -12,6 +12,7 @@ from structlearn.estimators import arguments
 from structlearn.estimators.base import ModelEstimator, is_probabilistic
 from structlearn.estimators.labelled import Labelled
 from structlearn.features.partial import is_partial
+from structlearn.objective.entities import Entity, find_entities
 
 
 class Alternatives(ModelEstimator):
@@ -48,3 +49,17 @@ class Alternatives(ModelEstimator):
             raise InputError("log_probability needs whole outputs, but y has None or a set")
         outputs = self._numbered_with_unseen(data.outputs, model.labels)
         return model.log_probability(model.dataset(data.inputs), outputs, self.n_jobs)
+
+
+class ChainAlternatives(Alternatives):
+    @available_if(is_probabilistic)
+    def predict_entities(self, X: Any, *, allowed: Any = None) -> list[list[Entity]]:
+        """The spans that `predict` marks, as `(start, stop, type, probability)`.
+
+        That is the probability of exactly that span: its type and both its ends. Labels that form
+        no scheme, such as the fields of an address, make a span of each run.
+        """
+        model = self._fitted_model()
+        data = model.dataset(self._inputs(X), allowed)
+        outputs = model.decode(data, self.n_jobs)
+        return find_entities(data, model.weights, model.labels, outputs, self.n_jobs)

@@ -10,6 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from structlearn.errors import InputError
 from structlearn.estimators import arguments, counting
+from structlearn.estimators.alternatives import ChainAlternatives
 from structlearn.estimators.back_off import BACK_OFF_TEMPLATES
 from structlearn.estimators.base import InterruptedTraining
 from structlearn.estimators.hmm_estimates import Estimates
@@ -35,7 +36,7 @@ from structlearn.solvers.expectation import ExpectationMaximisation
 from structlearn.structures.chain import BOUNDARIES, TRANSITIONS, Chain
 
 
-class HMM(SequenceEstimator):
+class HMM(SequenceEstimator, ChainAlternatives):
     """A first-order hidden Markov model, whose log-probabilities are the weights of a chain.
 
     X is as for `SequenceTagger`. In y, None stands for an unknown label or an unlabelled

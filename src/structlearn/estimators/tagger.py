@@ -5,10 +5,8 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from sklearn.utils.metaestimators import available_if
-
 from structlearn.errors import InputError
-from structlearn.estimators.base import is_probabilistic
+from structlearn.estimators.alternatives import ChainAlternatives
 from structlearn.estimators.constraints import (
     barred_pairs,
     read_constraints,
@@ -24,13 +22,12 @@ from structlearn.features.inputs import Sequences
 from structlearn.features.kernel import Kernel
 from structlearn.features.templates import Templates
 from structlearn.model import Model
-from structlearn.objective.entities import Entity, find_entities
 from structlearn.objective.objective import TrainingSet
 from structlearn.structures.chain import Chain
 from structlearn.structures.chain.varying import VaryingChain
 
 
-class SequenceTagger(TokenEstimator):
+class SequenceTagger(TokenEstimator, ChainAlternatives):
     """A linear-chain model: a conditional random field, a structured SVM or perceptron, and more.
 
     It minimises ``sum(sample_weight * loss) + l1 * |w|_1 + l2 * |w|^2``.
@@ -151,18 +148,6 @@ class SequenceTagger(TokenEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    @available_if(is_probabilistic)
-    def predict_entities(self, X: Any, *, allowed: Any = None) -> list[list[Entity]]:
-        """The spans that `predict` marks, as `(start, stop, type, probability)`.
-
-        That is the probability of exactly that span: its type and both its ends. Labels that form
-        no scheme, such as the fields of an address, make a span of each run.
-        """
-        model = self._fitted_model()
-        data = model.dataset(Sequences(X), allowed)
-        outputs = model.decode(data, self.n_jobs)
-        return find_entities(data, model.weights, model.labels, outputs, self.n_jobs)
-
     def _design(self) -> Design:
         read_constraints(self.constraints)
         return super()._design()
@@ -191,7 +176,6 @@ class SequenceTagger(TokenEstimator):
             assert isinstance(model.structure, Chain)
             barred = barred_pairs(self.constraints, model.labels)
             model.structure = type(model.structure)(len(model.labels), barred)
-            self._constraints_in_model = repr(self.constraints)
         return model
 
     def _adopt(self, model: Model) -> None:
