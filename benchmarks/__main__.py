@@ -4,12 +4,14 @@ import sys
 
 from benchmarks import (
     accuracy,
+    compat,
     crfsuite,
     embeddings,
     entities,
     feedback,
     graphs,
     parsing,
+    passes,
     scikit_learn,
     segments,
     solvers,
@@ -19,7 +21,15 @@ CASES = {
     case.__name__: case
     for case in (
         crfsuite.crf,
+        crfsuite.elastic_net,
+        crfsuite.templates,
         crfsuite.perceptron,
+        passes.passes,
+        compat.address_parsing,
+        compat.compat_lbfgs,
+        compat.compat_lbfgs_c1,
+        compat.compat_lbfgs_light,
+        compat.latency,
         scikit_learn.classifiers,
         solvers.auto,
         accuracy.accuracy,

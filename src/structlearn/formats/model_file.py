@@ -1,5 +1,6 @@
 """Models to and from files. docs/model-format.md describes the format."""
 
+import stat
 import zlib
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from structlearn.errors import InputError
 from structlearn.features.arcs import ArcEncoder
 from structlearn.features.base import Encoder
 from structlearn.features.choice import ENCODERS
-from structlearn.formats import container
+from structlearn.formats import container, crfsuite_model, crfsuite_model_chunks
 from structlearn.formats.atomic import write_atomically
 from structlearn.limits import MAX_LABELS
 from structlearn.linear.base import Table
@@ -38,13 +39,37 @@ _WRONG_CONTENT = (
 )
 
 
-def save_model(model: Model, path: str | Path) -> None:
-    write_atomically(Path(path), model_to_bytes(model))
+FORMATS = ("structlearn", "crfsuite")
+
+
+def format_by_name(path: str | Path) -> str:
+    return "crfsuite" if Path(path).suffix.lower() == crfsuite_model.SUFFIX else "structlearn"
+
+
+def save_model(model: Model, path: str | Path, format: str | None = None) -> None:
+    """By default the path's suffix decides the format."""
+    format = format_by_name(path) if format is None else format
+    if format not in FORMATS:
+        raise InputError(f'format must be "structlearn" or "crfsuite", not {format!r}')
+    to_bytes = crfsuite_model.model_to_crfsuite if format == "crfsuite" else model_to_bytes
+    write_atomically(Path(path), to_bytes(model))
+
+
+def is_model(path: str | Path) -> bool:
+    """Whether a file starts as a model in either format does. A pipe is left unread."""
+    if not stat.S_ISREG(Path(path).stat().st_mode):
+        return False
+    with Path(path).open("rb") as file:
+        return file.read(len(container.MAGIC)).startswith(
+            (container.MAGIC, crfsuite_model_chunks.MAGIC)
+        )
 
 
 def load_model(path: str | Path) -> Model:
     with Path(path).open("rb") as file:
         start = file.read(len(container.MAGIC))
+        if start.startswith(crfsuite_model_chunks.MAGIC):
+            return crfsuite_model.model_from_crfsuite(start + file.read(), str(path))
         container.check_start(start, str(path))  # Before reading what may be a huge corpus.
         return model_from_bytes(start + file.read(), str(path))
 
