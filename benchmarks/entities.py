@@ -4,6 +4,7 @@ Each system takes the setting that is best on the dev set, and is scored once on
 """
 
 import functools
+import operator
 
 import numpy as np
 
@@ -17,15 +18,12 @@ from structlearn.schemes import spans_to_tags, tags_to_spans
 
 danish = functools.cache(corpora.danish)
 
-SHARED = [
-    {"scheme": scheme, "all_pairs": all_pairs}
-    for scheme in ("IOB2", "BIOES")
-    for all_pairs in (False, True)
-]
+VARIANTS = [{"all_pairs": True}, {"scheme": "BIOES"}, {"scheme": "BIOES", "all_pairs": True}]
+"""Tried, for either system, on the best of its own settings."""
 OURS = [
     *({"loss": "log", "l2": l2} for l2 in (0.1, 0.01)),
     *({"loss": "softmax_margin", "entity_weight": weight} for weight in (3, 10)),
-    *({"loss": "hinge", "entity_weight": weight} for weight in (1, 3)),
+    *({"loss": "hinge", "entity_weight": weight} for weight in (1, 1.5)),
 ]
 THEIRS = [
     *(
@@ -37,11 +35,9 @@ THEIRS = [
 
 
 def entities():
-    grid = [shared | own for shared in SHARED for own in OURS]
-    best_on_dev("structlearn", functools.partial(ours, danish("train")[1]), grid)
+    best_on_dev("structlearn", functools.partial(ours, danish("train")[1]), OURS, VARIANTS)
     half_hidden()
-    grid = [shared | own for shared in SHARED for own in THEIRS]
-    best_on_dev("CRFsuite, the same features", peer, grid)
+    best_on_dev("CRFsuite, the same features", peer, THEIRS, VARIANTS)
 
 
 def half_hidden():
@@ -55,14 +51,16 @@ def half_hidden():
     best_on_dev("the same labels taken as O", functools.partial(ours, as_outside), penalties)
 
 
-def best_on_dev(name, train, settings):
-    best = (-1, None, None)
-    for setting in settings:
+def best_on_dev(name, train, settings, variants=()):
+    def trial(setting):
         predict = train(**setting)
         score = f1("dev", predict("dev"))
         report(f"  {setting}", f"dev {score:.2f}")
-        best = max(best, (score, setting, predict), key=lambda entry: entry[0])
-    score, setting, predict = best
+        return score, setting, predict
+
+    by_score = operator.itemgetter(0)
+    best = max(map(trial, settings), key=by_score)
+    score, setting, predict = max([best, *(trial(best[1] | own) for own in variants)], key=by_score)
     predicted = predict("test")
     scheme = setting.get("scheme", "IOB2")
     n_ill_formed = sum(tags != in_scheme(tags, scheme) for tags in predicted)
@@ -70,17 +68,17 @@ def best_on_dev(name, train, settings):
     report(name, f"{figures}; dev {score:.2f} with {setting}")
 
 
-def ours(y, scheme=None, entity_weight=1, **arguments):
-    if scheme is not None:
+def ours(y, scheme="IOB2", entity_weight=1, **arguments):
+    if scheme != "IOB2":
         y = [in_scheme(tags, scheme) for tags in y]
     if entity_weight != 1:
         arguments["class_weight"] = {tag: entity_weight for tags in y for tag in tags if tag != "O"}
-    tagger = SequenceTagger(constraints=scheme or "IOB2", n_jobs=1, **arguments)
+    tagger = SequenceTagger(constraints=scheme, n_jobs=1, **arguments)
     tagger.fit(danish("train")[0], y)
     return lambda part: tagger.predict(danish(part)[0])
 
 
-def peer(scheme, all_pairs, **parameters):
+def peer(scheme="IOB2", all_pairs=False, **parameters):
     y = [in_scheme(tags, scheme) for tags in danish("train")[1]]
     parameters["feature.possible_states"] = all_pairs
     trained = Peer().run(feature_lists("train"), y, **parameters)

@@ -59,7 +59,7 @@ def _feature(*cells: tuple[str, int]) -> Template:
 WORD_TEMPLATES: list[Template] = [
     ["bias"],
     *(_feature((view, 0)) for view in ("text", "long_shape")),
-    *(_feature((f"prefix{length}", 0)) for length in range(1, 5)),
+    *(_feature((f"prefix{length}", 0)) for length in range(1, 6)),
     *(_feature((f"suffix{length}", 0)) for length in range(1, 6)),
     *(_feature(("lower", offset)) for offset in range(-2, 3)),
     *(_feature(("shape", offset)) for offset in range(-1, 2)),
