@@ -19,7 +19,7 @@ from structlearn.schemes import spans_to_tags, tags_to_spans
 danish = functools.cache(corpora.danish)
 
 VARIANTS = [{"all_pairs": True}, {"scheme": "BIOES"}, {"scheme": "BIOES", "all_pairs": True}]
-"""Tried, for either system, on the best of its own settings."""
+"""Tried, for either system, on the best of its own settings. The others then try the winner."""
 OURS = [
     *({"loss": "log", "l2": l2} for l2 in (0.1, 0.01)),
     *({"loss": "softmax_margin", "entity_weight": weight} for weight in (3, 10)),
@@ -60,7 +60,12 @@ def best_on_dev(name, train, settings, variants=()):
 
     by_score = operator.itemgetter(0)
     best = max(map(trial, settings), key=by_score)
-    score, setting, predict = max([best, *(trial(best[1] | own) for own in variants)], key=by_score)
+    chosen, variant = best[1], {}
+    for own in variants:
+        if (found := trial(chosen | own))[0] > best[0]:
+            best, variant = found, own
+    again = (trial(own | variant) for own in settings if variant and own != chosen)
+    score, setting, predict = max([best, *again], key=by_score)
     predicted = predict("test")
     scheme = setting.get("scheme", "IOB2")
     n_ill_formed = sum(tags != in_scheme(tags, scheme) for tags in predicted)
