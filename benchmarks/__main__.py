@@ -4,6 +4,8 @@ import sys
 
 from benchmarks import (
     accuracy,
+    ceilings,
+    commands,
     compat,
     crfsuite,
     embeddings,
@@ -25,6 +27,8 @@ CASES = {
         crfsuite.templates,
         crfsuite.perceptron,
         passes.passes,
+        ceilings.ceilings,
+        commands.commands,
         compat.address_parsing,
         compat.compat_lbfgs,
         compat.compat_lbfgs_c1,
