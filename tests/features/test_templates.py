@@ -99,6 +99,7 @@ def test_built_in_features_of_a_word_in_any_script():
         (r'%t[0,0,"H\.?e$"]', ["true", "false", "false"]),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*no sets, groups")
 def test_expansions_are_wapiti_s(macro, expected):
     names = expansions(Templates(f"u:{macro} # a note"), [["He", "Éa-12", "123"]])
     assert names == [[f"u:{text}"] for text in expected]
@@ -114,3 +115,9 @@ def test_transitions_have_features_from_the_second_token_on():
     names = list(map(encoder.vocabulary.name, pairs.sparse.columns))
     assert names == ["*:b", "B", "*:c", "B", "*:f", "B"]
     assert len(rows.sparse.columns) == 6
+
+
+@pytest.mark.parametrize("expression", ["[A-Z]", "(a|b)", r"\d+"])
+def test_an_expression_in_python_s_syntax_gets_a_warning(expression):
+    with pytest.warns(UserWarning, match="no sets, groups or"):
+        expansions(Templates(f'u:%t[0,0,"{expression}"]'), [["a"]])
