@@ -9,6 +9,7 @@ from benchmarks import (
     compat,
     crfsuite,
     embeddings,
+    entities,
     feedback,
     graphs,
     parsing,
@@ -49,6 +50,7 @@ CASES = {
         segments.citations,
         feedback.feedback,
         embeddings.embeddings,
+        entities.entities,
     )
 }
 

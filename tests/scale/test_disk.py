@@ -103,6 +103,13 @@ def test_a_broken_run_resumes_from_its_checkpoint(loss, solver, tmp_path):
     assert resumed.objective_ == tagger.fit(source).objective_
 
 
+def test_slips_in_tags_are_repaired_in_shards_too():
+    X, y = [["a", "b"]] * 32, [["B-X", "O"]] * 31 + [["O", "I-X"]]
+    tagger = SequenceTagger(constraints="IOB2", solver="lbfgs", tol=1e-9)
+    with pytest.warns(UserWarning, match="Repaired"):
+        assert_same_model(clone(tagger).fit(pairs(X, y)), tagger.fit(X, y), X)
+
+
 class Changing:
     """Gives other examples from its third reading on: the first only looks at the start."""
 

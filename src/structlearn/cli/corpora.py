@@ -48,7 +48,7 @@ class Corpus:
         """X, y and the weights of examples, or a source in the place of all three."""
         if self.in_memory:
             return _joined(list(map(task.read_weighted, self.files)))
-        next(task.batches(self.files[0]))  # It fixes the columns, for the workers too.
+        next(task.stream(self.files[0]))  # It fixes the columns, for the workers too.
         if self.on_disk:
             return Source([functools.partial(_batches, task, x) for x in self.files]), None, None
         import dask
@@ -63,7 +63,7 @@ class Corpus:
 
 def _batches(task: Task, path: str) -> Iterator[Batch]:
     first = 0
-    for X, y, weights in copy.deepcopy(task).batches(path):
+    for X, y, weights in copy.deepcopy(task).stream(path):
         yield Batch.at(path, first, X, y, weights)
         first += len(y)
 

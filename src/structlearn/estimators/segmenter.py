@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.metaestimators import available_if
 
-from structlearn._kernels.arrays import Ints, starts_of
+from structlearn._kernels.arrays import Ints
 from structlearn.errors import InputError
 from structlearn.estimators import arguments
 from structlearn.estimators.base import is_probabilistic
 from structlearn.estimators.labelled import Labelled
-from structlearn.estimators.span_probabilities import span_probabilities
+from structlearn.estimators.span_probabilities import spans_with_probabilities
 from structlearn.estimators.tables import Design
 from structlearn.estimators.tokens import TokenEstimator
 from structlearn.features.base import Encoder
@@ -29,7 +29,7 @@ from structlearn.features.spans import Segmented, Spans
 from structlearn.features.templates import Templates
 from structlearn.limits import MAX_CANDIDATE_SPANS
 from structlearn.metrics.counts import ratio
-from structlearn.model import Model, split
+from structlearn.model import Model
 from structlearn.schemes import OUTSIDE
 from structlearn.structures.segments import Segments
 from structlearn.structures.segments.parts import OPENS
@@ -136,13 +136,7 @@ class Segmenter(TokenEstimator):
         """The spans of `predict`, each with the probability that its ends and label are right."""
         model = self._fitted_model()
         data = model.dataset(Sequences(X), allowed)
-        outputs = model.decode(data, self.n_jobs)
-        spans = model.structure.to_outputs(outputs, data.site_starts, model.labels)
-        chances = span_probabilities(model, data, outputs, self.n_jobs).tolist()
-        return [
-            [(*span, chance) for span, chance in zip(*own, strict=True)]
-            for own in zip(spans, split(chances, starts_of(list(map(len, spans)))), strict=True)
-        ]
+        return spans_with_probabilities(model, data, model.decode(data, self.n_jobs), self.n_jobs)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Span F1. A span is right if its label and ends are. It has its sequence's weight."""
@@ -177,10 +171,11 @@ class Segmenter(TokenEstimator):
         structure = functools.partial(Segments, max_length=encoder.max_length, outside=outside)
         return dataclasses.replace(design, structure=structure)
 
-    def _check_outputs(self, outputs: Inputs) -> None:
-        assert isinstance(outputs, Spans)
+    def _admitted(self, data: Labelled) -> Labelled:
+        assert isinstance(data.outputs, Spans)
         if self.max_length is not None:
-            outputs.refuse_longer_than(self.max_length)
+            data.outputs.refuse_longer_than(self.max_length)
+        return data
 
     def _encoder_for(self, inputs: Inputs, previous: Model | None) -> Encoder:
         encoder = super()._encoder_for(inputs, previous)

@@ -175,7 +175,6 @@ class _Reader:
     def survey(self, batch: Batch) -> Survey:
         with naming(batch):
             data, weights = self._read(batch)
-            self.estimator._check_outputs(data.outputs)
             partial = self.estimator._is_partial(data.outputs)
             labels = self.estimator._named_labels(data.outputs)
             encoder = copy.deepcopy(self.encoder)
@@ -194,7 +193,7 @@ class _Reader:
             if _has_unknown_features(rows) or not set(named) <= set(labels):
                 raise InputError(_CHANGED)
             shard, gold, totals = self.estimator._training_set(data, weights, labels, rows)
-            self.estimator._check_gold(data, structure, labels, shard)
+            self.estimator._check_gold(structure, shard)
         groups, widths = {LABELS: rows} | rows.others, structure.groups()
         usage = {
             group: Usage.of(entries, seen, widths[group].width)
@@ -213,7 +212,8 @@ class _Reader:
             raise InputError(
                 f"y has {data.sites_per_row} columns, but began with {self.sites_per_row}"
             )
-        return data, arguments.sample_weights(batch.weights, len(data.inputs))
+        weights = arguments.sample_weights(batch.weights, len(data.inputs))
+        return self.estimator._admitted(data), weights
 
 
 def _has_unknown_features(rows: Rows) -> bool:

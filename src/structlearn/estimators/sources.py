@@ -88,7 +88,7 @@ def _checked(pairs: Iterable[Any], name: str) -> Iterator[tuple[Any, ...]]:
             raise InputError(
                 f"without y, X must give tuples (x, y), but item {index} of {name} is "
                 f"{describe(item)}"
-)
+            )
         yield (*item, 1.0)[:3]
 
 

@@ -5,13 +5,16 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from sklearn.utils.metaestimators import available_if
-
 from structlearn.errors import InputError
-from structlearn.estimators.base import is_probabilistic
-from structlearn.estimators.constraints import barred_pairs, read_constraints, refuse_barred_gold
+from structlearn.estimators.alternatives import ChainAlternatives
+from structlearn.estimators.constraints import (
+    barred_pairs,
+    read_constraints,
+    refuse_impossible_gold,
+)
 from structlearn.estimators.hmm import HMM
 from structlearn.estimators.labelled import Labelled
+from structlearn.estimators.slips import within_constraints
 from structlearn.estimators.tables import Design
 from structlearn.estimators.tokens import TokenEstimator
 from structlearn.features.base import Encoder
@@ -20,7 +23,6 @@ from structlearn.features.kernel import Kernel
 from structlearn.features.labels import Label
 from structlearn.features.templates import Templates
 from structlearn.model import Model
-from structlearn.objective.entities import Entity, find_entities
 from structlearn.objective.objective import TrainingSet
 from structlearn.single import predict_single
 from structlearn.structures.base import Structure
@@ -28,7 +30,7 @@ from structlearn.structures.chain import Chain
 from structlearn.structures.chain.varying import VaryingChain
 
 
-class SequenceTagger(TokenEstimator):
+class SequenceTagger(TokenEstimator, ChainAlternatives):
     """A linear-chain model: a conditional random field, a structured SVM or perceptron, and more.
 
     It minimises ``sum(sample_weight * loss) + l1 * |w|_1 + l2 * |w|^2``.
@@ -68,6 +70,7 @@ class SequenceTagger(TokenEstimator):
         A tag scheme ("IOB1", "IOB2", "IOE1", "IOE2", "BIOES" or "BILOU") whose ill-formed sequences
         are barred, or a list of schemes and of barred pairs ``(previous, next)``, in which None is
         the start or the end. They hold in training and prediction, and can be set after fitting.
+        A few ill-formed training sequences are repaired, with a warning.
     boundaries : bool, default=True
         Learn scores for the first and the last label of a sequence.
     max_iter : int or None, default=None
@@ -160,18 +163,6 @@ class SequenceTagger(TokenEstimator):
 
     predict.__doc__ = TokenEstimator.predict.__doc__
 
-    @available_if(is_probabilistic)
-    def predict_entities(self, X: Any, *, allowed: Any = None) -> list[list[Entity]]:
-        """The spans that `predict` marks, as `(start, stop, type, probability)`.
-
-        That is the probability of exactly that span: its type and both its ends. Labels that form
-        no scheme, such as the fields of an address, make a span of each run.
-        """
-        model = self._fitted_model()
-        data = model.dataset(Sequences(X), allowed)
-        outputs = model.decode(data, self.n_jobs)
-        return find_entities(data, model.weights, model.labels, outputs, self.n_jobs)
-
     def _design(self) -> Design:
         read_constraints(self.constraints)
         return super()._design()
@@ -182,11 +173,16 @@ class SequenceTagger(TokenEstimator):
         self._constraints_in_model = repr(self.constraints)
         return dataclasses.replace(design, structure=chain)
 
-    def _check_gold(
-        self, data: Labelled, structure: Structure, labels: list[Any], training: TrainingSet
-    ) -> None:
+    def _admitted(self, data: Labelled) -> Labelled:
+        if self.constraints is None:
+            return data
+        assert isinstance(data.outputs, Sequences)
+        y = within_constraints(self.constraints, data.outputs)
+        return dataclasses.replace(data, outputs=Sequences(y, data.outputs.name))
+
+    def _check_gold(self, structure: Structure, training: TrainingSet) -> None:
         assert isinstance(structure, Chain)
-        refuse_barred_gold(structure, training, data.outputs, labels)
+        refuse_impossible_gold(structure, training)
 
     def _has_new_constraints(self) -> bool:
         return repr(self.constraints) != vars(self).get("_constraints_in_model", repr(None))

@@ -106,12 +106,11 @@ class TrainedEstimator(ModelEstimator):
         """For a cold start, where the number of weights may depend on the amount of data."""
         return encoder
 
-    def _check_outputs(self, outputs: Inputs) -> None:
-        """Refuse outputs that the arguments rule out."""
+    def _admitted(self, data: Labelled) -> Labelled:
+        """Repairs or refuses outputs that the arguments rule out."""
+        return data
 
-    def _check_gold(
-        self, data: Labelled, structure: Structure, labels: list[Any], training: TrainingSet
-    ) -> None:
+    def _check_gold(self, structure: Structure, training: TrainingSet) -> None:
         """Refuse outputs that the structure cannot give."""
 
     def _default_l2(self, encoder: Encoder) -> float:
@@ -188,7 +187,11 @@ class TrainedEstimator(ModelEstimator):
         saving = open_checkpoint(checkpoint, resume)
         warm = self.warm_start and self.__sklearn_is_fitted__() and self._can_go_on()
         with self._unchanged_on_error():
-            data = self._source(X, sample_weight) if y is None and is_source(X) else self._read(X, y, reset=not warm)
+            data = (
+                self._source(X, sample_weight)
+                if y is None and is_source(X)
+                else self._read(X, y, reset=not warm)
+            )
             self._train(data, sample_weight, warm=warm, held_out=(X_val, y_val), checkpoint=saving)
         return self
 
@@ -310,7 +313,7 @@ class TrainedEstimator(ModelEstimator):
         self, data: Labelled, sample_weight: Any, previous: Model | None, announced: list[Any]
     ) -> tuple[Model, TrainingSet]:
         """A model with zero weights, which has the data's features and labels, and any before."""
-        self._check_outputs(data.outputs)
+        data = self._admitted(data)
         sample_weight = data.sample_weights(sample_weight)
         earlier = [] if previous is None else previous.labels
         named = self._named_labels(data.outputs)
@@ -326,7 +329,7 @@ class TrainedEstimator(ModelEstimator):
         training, seen, self._label_totals = self._training_set(data, sample_weight, labels, rows)
         design = self._design_with(design, encoder, labels)
         self._model = new_model(design, encoder, labels, rows, seen, previous)
-        self._check_gold(data, self._model.structure, labels, training)
+        self._check_gold(self._model.structure, training)
         return self._model, training
 
     def _is_partial(self, outputs: Inputs) -> bool:

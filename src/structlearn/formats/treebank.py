@@ -36,20 +36,19 @@ def treebank_batches(path: str | Path, encoding: str) -> Iterator[tuple[list[Wor
     with open_corpus(path, encoding=encoding, file_format="conllu") as corpus:
         for group in in_groups(filter(operator.attrgetter("rows"), corpus), lambda s: len(s.rows)):
             is_empty = False
-            yield _examples(group, corpus.name)
+            yield [words_of(own, corpus.name) for own in group], trees_of(group, corpus.name)
     if is_empty:
         raise InputError(f"{corpus.name} holds no words")
 
 
-def _examples(sentences: list[Sentence], name: str) -> tuple[list[Words], list[Tree]]:
-    X = [words_of(sentence, name) for sentence in sentences]
+def trees_of(sentences: list[Sentence], name: str) -> list[Tree]:
     y = [_tree_of(sentence, name) for sentence in sentences]
     starts = starts_of(list(map(len, y)))
     if fault := first_fault(np.array([head for tree in y for head, _ in tree]), starts):
         at = int(starts.searchsorted(fault[0], side="right")) - 1
         line = _line_of(sentences[at], int(fault[0] - starts[at]))
         raise line_error(name, line, f"{fault[1]}.")
-    return X, y
+    return y
 
 
 def words_of(sentence: Sentence, name: str) -> Words:

@@ -6,14 +6,23 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import structlearn
+from structlearn._kernels.arrays import Ints
 from structlearn.cli.messages import counted
 from structlearn.cli.tasks.base import Reading, Task
+from structlearn.cli.tasks.batch import Batch
 from structlearn.errors import InputError
 from structlearn.features.trees import Sentences
 from structlearn.formats.corpus import open_corpus
-from structlearn.formats.treebank import read_treebank, render_tree, treebank_batches, words_of
+from structlearn.formats.treebank import (
+    read_treebank,
+    render_tree,
+    treebank_batches,
+    trees_of,
+    words_of,
+)
 from structlearn.metrics.parsing import AttachmentScores, attachment_scores
 from structlearn.model import Model
+from structlearn.objective.arcs import arc_probabilities
 
 _SENTENCES_AT_ONCE = 5000
 
@@ -56,7 +65,7 @@ class Parsing(Task):
     def read(self, path: str) -> tuple[list[Any], list[Any]]:
         return read_treebank(path, encoding=self.reading.encoding)
 
-    def batches(self, path: str) -> Iterator[tuple[Any, Any, None]]:
+    def stream(self, path: str) -> Iterator[tuple[Any, Any, None]]:
         return ((X, y, None) for X, y in treebank_batches(path, self.reading.encoding))
 
     def annotate(self, model: Model, path: str, n_jobs: int | None) -> Iterator[str]:
@@ -68,9 +77,27 @@ class Parsing(Task):
                 )
                 yield "".join(map(render_tree, batch, trees))
 
+    def batches(self, model: Model, path: str, size: int, *, labelled: bool) -> Iterator[Batch]:
+        with open_corpus(path, encoding=self.reading.encoding, file_format="conllu") as corpus:
+            rest = (sentence for sentence in corpus if sentence.rows)
+            while sentences := list(itertools.islice(rest, size)):
+                X = [words_of(sentence, corpus.name) for sentence in sentences]
+                records = [
+                    {"line": sentence.line, "tokens": [word["form"] for word in words]}
+                    for sentence, words in zip(sentences, X, strict=True)
+                ]
+                given = (X, trees_of(sentences, corpus.name)) if labelled else None
+                yield Batch(
+                    model, model.dataset(Sentences(X)), records, lambda tree, _: tree, given
+                )
+
+    def confidences(self, batch: Batch, codes: Ints, n_jobs: int | None) -> dict[str, list[Any]]:
+        chances = arc_probabilities(batch.data, batch.model.weights, n_jobs, codes)[1]
+        return {"confidence": [own.tolist() for own in chances]}
+
     def evaluate(self, model: Model, path: str, n_jobs: int | None) -> AttachmentScores:
         gold, predicted = [], []
-        for X, y, _ in self.batches(path):
+        for X, y, _ in self.stream(path):
             gold += y
             predicted += _predict(model, X, n_jobs)
         return attachment_scores(gold, predicted)
