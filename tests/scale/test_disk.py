@@ -5,6 +5,8 @@ import tempfile
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.base import clone
 
 from structlearn import (
@@ -103,11 +105,19 @@ def test_a_broken_run_resumes_from_its_checkpoint(loss, solver, tmp_path):
     assert resumed.objective_ == tagger.fit(source).objective_
 
 
-def test_slips_in_tags_are_repaired_in_shards_too():
+def test_a_slip_in_the_last_example_is_repaired(monkeypatch):
+    monkeypatch.setattr(batches, "EXAMPLES_AT_ONCE", 31)
     X, y = [["a", "b"]] * 32, [["B-X", "O"]] * 31 + [["O", "I-X"]]
     tagger = SequenceTagger(constraints="IOB2", solver="lbfgs", tol=1e-9)
     with pytest.warns(UserWarning, match="Repaired"):
         assert_same_model(clone(tagger).fit(pairs(X, y)), tagger.fit(X, y), X)
+
+
+@given(st.lists(st.integers(1, batches.SITES_AT_ONCE), max_size=60))
+def test_groups_lose_nothing_and_stay_small(lengths):
+    groups = list(batches.in_groups(lengths, int))
+    assert [length for group in groups for length in group] == lengths
+    assert all(sum(group[:-1]) < batches.SITES_AT_ONCE for group in groups[:-1])
 
 
 class Changing:
@@ -150,7 +160,7 @@ GOOD = pairs(*tagged_words(20))
         ),
         (SequenceTagger(constraints=[("A", "A")]), [*GOOD, (["a"] * 2, ["A"] * 2)], "bar 'A'"),
         (Segmenter(max_length=1), [(["a", "b"], [(0, 2, "A")])], "max_length"),
-        (MultilabelClassifier(), [([1.0], [0, 1])] * 16 + [([1.0], [1])], "began with 2"),
+        (MultilabelClassifier(), [([1.0], [0, 1])] * 16 + [([1.0], [1])] * 4, "began with 2"),
     ],
 )
 def test_what_cannot_be_trained_is_refused(estimator, source, message):

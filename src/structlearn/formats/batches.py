@@ -12,15 +12,25 @@ EXAMPLES_AT_ONCE = 20_000
 
 
 def in_groups(examples: Iterable[T], length: Callable[[T], int]) -> Iterator[list[T]]:
-    """`length` gives an example's number of sites. A group with none at all is left out."""
+    """`length` gives an example's number of sites. A group with none at all is left out.
+
+    A few examples at the end join the group before, as checks on so few would mislead.
+    """
     rest = iter(examples)
+    ahead: list[T] = []
     while True:
         group, n_sites = [], 0
-        for example in itertools.islice(rest, EXAMPLES_AT_ONCE):
+        unread = iter(ahead)
+        for example in itertools.islice(itertools.chain(unread, rest), EXAMPLES_AT_ONCE):
             group.append(example)
             if (n_sites := n_sites + length(example)) >= SITES_AT_ONCE:
                 break
-        if not group:
-            return
-        if n_sites:
+        ahead, few = list(unread), max(len(group) // 4, 1)
+        ahead += itertools.islice(rest, max(few - len(ahead), 0))
+        is_last = len(ahead) < few
+        if is_last:
+            group += ahead
+        if any(map(length, group)):
             yield group
+        if is_last:
+            return
