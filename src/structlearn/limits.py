@@ -1,4 +1,7 @@
-"""Limits on input, set well above real use, so that a mistake is refused at once."""
+"""Limits on input, set well above real use, so that a mistake is refused at once.
+
+docs/limits.md lists them.
+"""
 
 import math
 import os
@@ -22,6 +25,22 @@ MAX_LISTED_OUTPUTS = 100_000
 """Of one input, when a structure is checked by enumeration."""
 MAX_MODEL_BYTES = 2**34
 """Of a model file, unpacked."""
+MAX_LINE_LENGTH = 100_000_000
+"""In characters. A line of JSON with 1,000 tokens of 4,096 dimensions has about 80 million."""
+MAX_SEQUENCE_LENGTH = 10_000_000
+"""Of tokens or nodes in one example."""
+MAX_PARTS = 2**31 - 1
+"""Of scores in one example, which are addressed by 32-bit integers."""
+
+_BYTES_PER_PART = 24
+"""Its score, its marginal and about one number of the structure's own."""
+
+
+def require_room(n_parts: int, subject: str, remedy: str) -> None:
+    """For the scores of one example."""
+    if n_parts > MAX_PARTS:
+        raise InputError(f"{subject} has more than the limit of {MAX_PARTS:,} scores. {remedy}")
+    require_memory(n_parts * _BYTES_PER_PART, subject, remedy)
 
 
 def require_memory(n_bytes: float, subject: str, remedy: str) -> None:

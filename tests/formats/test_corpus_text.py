@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from structlearn.errors import InputError
-from structlearn.formats.text import MAX_LINE_LENGTH, read_lines
+from structlearn.formats.text import read_lines
 
 GZIPPED = gzip.compress(b"some words\n" * 100)
 
@@ -27,7 +27,7 @@ def test_ways_of_saving_give_the_same_lines(tmp_path, name, content, encoding):
 
 
 def test_lines_survive_chunk_boundaries(tmp_path):
-    lines = ["å" * (number % 7) for number in range(100_000)] + ["x" * MAX_LINE_LENGTH]
+    lines = ["å" * (number % 7) for number in range(100_000)] + ["x" * 3_000_000]
     (tmp_path / "a").write_bytes("\r\n".join(lines).encode())
     assert list(read_lines(tmp_path / "a")) == lines
 
@@ -55,7 +55,6 @@ BAD_FILES = {
     "not-gzip": ("a.gz", b"plain text", "utf-8", "not a gzip file"),
     "cut-gzip": ("a.gz", GZIPPED[:-12], "utf-8", "cut short"),
     "altered-gzip": ("a.gz", GZIPPED[:10] + b"\xff" * 30, "utf-8", "damaged"),
-    "long-line": ("a", b"ok\n" + b"x" * (MAX_LINE_LENGTH + 1), "utf-8", "line 2: .*1,000,000"),
 }
 
 

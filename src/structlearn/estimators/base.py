@@ -45,6 +45,8 @@ def is_probabilistic(estimator: Any) -> bool:
 class ModelEstimator(Explaining, BaseEstimator):
     _saved_as: ClassVar[str]
     """The class that `load` gives back, also for a user's subclass."""
+    _structure_names: ClassVar[tuple[str, ...]]
+    """Those that its file may hold."""
     _saved_attributes: ClassVar[tuple[str, ...]] = ()
     _inputs: ClassVar[Any]
     _model: Model
@@ -179,6 +181,8 @@ def restore(path: str | Path, classes: list[type[Any]]) -> Any:
         if cls is None:
             expected = " or ".join(cls._saved_as for cls in classes)
             raise InputError(f"{path} holds a {saved['class']}, not a {expected}")
+        if model.structure.name not in cls._structure_names:
+            raise TypeError(f"a {cls._saved_as} cannot have the structure {model.structure.name}")
         known = cls._get_param_names()
         estimator = cls(
             **{
@@ -190,7 +194,9 @@ def restore(path: str | Path, classes: list[type[Any]]) -> Any:
         estimator._adopt(model)
         for name in cls._saved_attributes & saved["attributes"].keys():
             setattr(estimator, name, _from_json(saved["attributes"][name]))
-    except (AttributeError, KeyError, TypeError) as error:
+    except InputError:
+        raise
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise InputError(
             f"{path} is not a valid model, or needs a newer structlearn ({error!r})"
         ) from None

@@ -64,6 +64,7 @@ class LinearClassifier(FlatEstimator, TrainedEstimator):
     """
 
     _saved_as = "LinearClassifier"
+    _structure_names = ("multiclass",)
     _saved_attributes = FlatEstimator._saved_attributes + TrainedEstimator._saved_attributes
 
     def __init__(

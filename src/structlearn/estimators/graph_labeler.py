@@ -65,6 +65,7 @@ class GraphLabeler(SiteCosts):
     """
 
     _saved_as = "GraphLabeler"
+    _structure_names = ("graph", "relaxed_graph")
     _takes_partial_labels = True
     _inputs = Graphs
 

@@ -74,6 +74,7 @@ class HMM(SequenceEstimator):
     """
 
     _saved_as = "HMM"
+    _structure_names = ("chain",)
     _saved_attributes = ("objective_", "n_iter_", "history_")
 
     def __init__(

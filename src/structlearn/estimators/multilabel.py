@@ -24,6 +24,7 @@ from structlearn.features.base import Encoder
 from structlearn.features.choice import check_kernel
 from structlearn.features.inputs import Inputs, Sequences, describe
 from structlearn.features.kernel import Kernel
+from structlearn.limits import MAX_LABELS
 from structlearn.model import Model
 from structlearn.objective.objective import Penalty, TrainingSet
 from structlearn.structures.graph.multilabel import Multilabel
@@ -63,6 +64,7 @@ class MultilabelClassifier(FlatEstimator, TrainedEstimator):
     """
 
     _saved_as = "MultilabelClassifier"
+    _structure_names = ("multilabel",)
     _saved_attributes = (*FlatEstimator._saved_attributes, *TrainedEstimator._saved_attributes)
     _fixed_labels = (0, 1)
 
@@ -195,6 +197,8 @@ def _indicators(y: Any, name: str) -> NDArray[np.int8]:
             f"{name} must be a matrix of 0 and 1 with a column for each label, as scikit-learn's "
             f"MultiLabelBinarizer makes, not {describe(y)}"
         )
+    if matrix.shape[1] > MAX_LABELS:
+        raise InputError(f"{name} has {matrix.shape[1]:,} labels, and the limit is {MAX_LABELS:,}")
     for example, label in np.argwhere(~np.isin(matrix, (0, 1)))[:1]:
         raise InputError(
             f"example {example}, label {label}: {name} has {matrix[example, label]:g}, not 0 or 1"

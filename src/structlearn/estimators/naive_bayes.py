@@ -57,6 +57,7 @@ class NaiveBayes(FlatEstimator):
     """
 
     _saved_as = "NaiveBayes"
+    _structure_names = ("multiclass",)
     _saved_attributes = (*FlatEstimator._saved_attributes, "distribution_", "objective_")
 
     def __init__(

@@ -88,6 +88,7 @@ class DependencyParser(SiteCosts, Alternatives):
     """
 
     _saved_as = "DependencyParser"
+    _structure_names = ("tree",)
     _inputs = Sentences
 
     def __init__(

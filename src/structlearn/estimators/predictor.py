@@ -79,6 +79,7 @@ class StructuredPredictor(Alternatives, TrainedEstimator):
     """
 
     _saved_as = "StructuredPredictor"
+    _structure_names = ("custom",)
     _inputs = Objects
     # What the shared training reads, and this estimator has no arguments for.
     class_weight, decode, features, n_jobs = None, "map", None, 1

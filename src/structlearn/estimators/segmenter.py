@@ -72,6 +72,7 @@ class Segmenter(TokenEstimator):
     """
 
     _saved_as = "Segmenter"
+    _structure_names = ("segments",)
     _structure = Segments
 
     def __init__(

@@ -99,6 +99,7 @@ class SequenceTagger(TokenEstimator):
     """
 
     _saved_as = "SequenceTagger"
+    _structure_names = ("chain", "varying chain")
     _structure = Chain
     _takes_partial_labels = True
 

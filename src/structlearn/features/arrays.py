@@ -19,8 +19,9 @@ class ArrayEncoder(Encoder):
     kind = "arrays"
 
     def __init__(self, half: str, width: int) -> None:
-        self.half = half
-        self.width = int(width)
+        self.half, self.width = half, int(width)
+        if half not in ("sparse", "dense") or self.width < 0:
+            raise ValueError("the matrices are described wrongly")
 
     def state(self) -> dict[str, Any]:
         return {"half": self.half, "width": self.width}

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from structlearn._kernels.arrays import Longs, starts_of
 from structlearn.errors import InputError
+from structlearn.limits import MAX_SEQUENCE_LENGTH
 
 _EXPECTED = {
     "X": 'a list of sequences of tokens, such as [["Two", "words"], ["More"]]',
@@ -66,6 +67,11 @@ class Sequences(Inputs):
             ]
             lengths = [item.shape[0] if sparse.issparse(item) else len(item) for item in self.items]
         self.starts = starts_of(lengths)
+        for example in np.flatnonzero(np.diff(self.starts) > MAX_SEQUENCE_LENGTH)[:1]:
+            raise InputError(
+                f"example {example} of {name} has length {lengths[example]:,}, and the limit is "
+                f"{MAX_SEQUENCE_LENGTH:,}. Split it."
+            )
 
     @functools.cached_property
     def tokens(self) -> list[Any]:

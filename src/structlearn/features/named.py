@@ -29,6 +29,8 @@ class NamedEncoder(NamingEncoder):
         super().__init__(names)
         self.vectors = {str(key): int(width) for key, width in vectors}
         """The keys whose values are vectors, and their lengths. Together they are the dense row."""
+        if min(self.vectors.values(), default=0) < 0:
+            raise ValueError("a vector has a negative length")
 
     def state(self) -> dict[str, Any]:
         return super().state() | {"vectors": list(self.vectors.items())}

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from structlearn.errors import InputError
-from structlearn.limits import MAX_MODEL_BYTES
+from structlearn.limits import MAX_MODEL_BYTES, require_memory
 
 MAGIC = b"STRUCTLEARN\n"
 VERSION = 1
@@ -50,6 +50,7 @@ def unpack(data: bytes, name: str) -> dict[str, Any]:
         )
     if size > MAX_MODEL_BYTES:
         raise InputError(f"{name} unpacks to {size:,} bytes, and the limit is {MAX_MODEL_BYTES:,}")
+    require_memory(2 * size, f"Unpacking {name}", "Open it on a larger machine.")
     payload = zlib.decompressobj().decompress(body[len(MAGIC) + _SIZES.size :], size + 1)
     if len(payload) != size:
         raise ValueError("its content does not have the stated size")

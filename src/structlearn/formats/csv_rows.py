@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from structlearn.errors import InputError
-from structlearn.formats.text import MAX_LINE_LENGTH, line_error
+from structlearn.formats.text import line_error
+from structlearn.limits import MAX_LINE_LENGTH
 
 # A tie goes to the earlier one: commas are common within cells, and tabs are not.
 _DELIMITERS = "\t;,|"

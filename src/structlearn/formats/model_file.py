@@ -1,5 +1,6 @@
 """Models to and from files. docs/model-format.md describes the format."""
 
+import operator
 import zlib
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from structlearn.errors import InputError
 from structlearn.features.arcs import ArcEncoder
 from structlearn.features.base import Encoder
 from structlearn.features.choice import ENCODERS
+from structlearn.features.custom import CustomEncoder
 from structlearn.formats import container
 from structlearn.formats.atomic import write_atomically
 from structlearn.limits import MAX_LABELS
@@ -24,6 +26,7 @@ from structlearn.linear.tied import TiedTable
 from structlearn.model import Model, table_name
 from structlearn.structures import STRUCTURES
 from structlearn.structures.base import LABELS, Structure
+from structlearn.structures.custom import Custom
 from structlearn.structures.graph.parts import PAIRS
 
 _PADDED_TABLES = {table.kind: table for table in (DenseTable, HashedTable, TiedTable)}
@@ -100,12 +103,10 @@ def _encoder_state(encoder: Encoder) -> dict[str, Any]:
 
 def _encoder(state: dict[str, Any]) -> Encoder:
     kind = ENCODERS[state.pop("kind")]
-    return kind(
-        **{
-            key: _encoder(value) if isinstance(value, dict) else value
-            for key, value in state.items()
-        }
-    )
+    inner = {key: _encoder(value) for key, value in state.items() if isinstance(value, dict)}
+    if any(own.other_halves() or isinstance(own, CustomEncoder) for own in inner.values()):
+        raise ValueError("an encoder holds one that makes more than the rows of tokens")
+    return kind(**state | inner)
 
 
 def model_from_bytes(data: bytes, name: str) -> Model:
@@ -125,7 +126,8 @@ def _model(content: dict[str, Any]) -> Model:
     labels, arguments, cost = list(content["labels"]), content["structure"], content["cost"]
     if not all(isinstance(label, str | int | float) for label in labels):
         raise ValueError("a label is neither a string nor a number")
-    if not 0 < len(set(labels)) == len(labels) == arguments["n_labels"] <= MAX_LABELS:
+    n_labels = operator.index(arguments["n_labels"])
+    if not 0 < len(set(labels)) == len(labels) == n_labels <= MAX_LABELS:
         raise ValueError("the labels do not fit the structure")
     if cost is not None and (
         cost.shape != (len(labels),) * 2 or cost.dtype != float or not np.isfinite(cost).all()
@@ -135,13 +137,14 @@ def _model(content: dict[str, Any]) -> Model:
         STRUCTURES[arguments.pop("name")](**arguments),
         _encoder(content["encoder"]),
     )
-    untied = {name for name, group in structure.groups().items() if group.tied_rows is None}
-    if untied - {LABELS} != encoder.other_halves().keys() or not encoder.fits(structure):
+    if not _fits(encoder, structure):
         raise ValueError("the features do not fit the structure")
     tables, matrices = {}, {}
     for entry in content["tables"]:
         tables[entry["name"]], matrices[entry["name"]] = _table(entry, structure, encoder)
     layout, votes = Layout(tables), list(map(float, content["votes"]))
+    if len(tables) != len(content["tables"]) or not np.isfinite(votes).all():
+        raise ValueError("a table is listed twice, or a vote is not finite")
     weights, *voters = (
         layout.from_matrices({name: own[i] for name, own in matrices.items()})
         for i in range(1 + len(votes))
@@ -158,14 +161,26 @@ def _model(content: dict[str, Any]) -> Model:
     )
 
 
+def _fits(encoder: Encoder, structure: Structure) -> bool:
+    untied = {name for name, group in structure.groups().items() if group.tied_rows is None}
+    return (
+        untied - {LABELS} == encoder.other_halves().keys()
+        and isinstance(encoder, CustomEncoder) == isinstance(structure, Custom)
+        and encoder.fits(structure)
+    )
+
+
 def _table(entry: dict[str, Any], structure: Structure, encoder: Encoder) -> tuple[Table, Any]:
     """The table, and its matrix for the model and for each voter."""
     kind, group, stored = entry["kind"], structure.groups()[entry["group"]], entry["weights"]
     half = PAIRS if (entry["group"], kind) == (PAIRS, DenseTable.kind) else kind
     halves = ({LABELS: list(encoder.widths())} | encoder.other_halves()).get(entry["group"], [])
-    if kind != TiedTable.kind and not (
-        half in halves and entry["name"] == table_name(entry["group"], kind)
-    ):
+    if kind == TiedTable.kind:
+        # Any other group may have no row in some example.
+        fits = bool(group.tied_rows) or entry["group"] == LABELS
+    else:
+        fits = half in halves and entry["name"] == table_name(entry["group"], kind)
+    if not fits:
         raise ValueError("a table does not fit its group of parts")
     if not (np.abs(stored) < 1e100).all():
         raise ValueError("a weight is not finite")

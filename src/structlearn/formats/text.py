@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from structlearn.errors import InputError
+from structlearn.limits import MAX_LINE_LENGTH
 
 STANDARD_INPUT = "-"
-MAX_LINE_LENGTH = 1_000_000
 
 _CHUNK_LENGTH = 65_536
 
@@ -86,24 +86,27 @@ def _open_bytes(path: str | Path) -> AbstractContextManager[Any]:
 
 def _checked_lines(stream: io.TextIOWrapper, name: str) -> Iterator[str]:
     """Split chunks rather than read lines: it is faster, and bounds an endless line's memory."""
-    n_lines = 0
-    unfinished = ""
+    n_lines = length = 0
+    unfinished: list[str] = []
     chunk = stream.read(_CHUNK_LENGTH).removeprefix("\ufeff")
     while chunk:
         if "\0" in chunk:
             number = n_lines + 1 + chunk.count("\n", 0, chunk.index("\0"))
             raise line_error(name, number, _not_text(stream.encoding))
-        lines = (unfinished + chunk).split("\n")
+        lines = chunk.split("\n")
+        unfinished.append(lines[0])
+        length += len(lines[0])
         # Only the first line can be longer than a chunk.
-        if len(lines[0]) > MAX_LINE_LENGTH:
+        if length > MAX_LINE_LENGTH:
             problem = f"longer than the limit of {MAX_LINE_LENGTH:,} characters a line."
             raise line_error(name, n_lines + 1, problem)
-        unfinished = lines.pop()
-        n_lines += len(lines)
-        yield from lines
+        if len(lines) > 1:
+            lines[0], unfinished = "".join(unfinished), [lines.pop()]
+            n_lines, length = n_lines + len(lines), len(unfinished[0])
+            yield from lines
         chunk = stream.read(_CHUNK_LENGTH)
-    if unfinished:
-        yield unfinished
+    if length:
+        yield "".join(unfinished)
 
 
 def _not_text(encoding: str) -> str:

@@ -9,6 +9,7 @@ from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.random import Random
 from structlearn._kernels.records import Record
 from structlearn.features.partial import PartlyKnown
+from structlearn.limits import require_room
 from structlearn.linear.bars import Bars
 from structlearn.linear.layout import Layout, LinearMap
 from structlearn.linear.rows import Rows
@@ -49,6 +50,9 @@ class Dataset(Record):
             shape_starts=shape_starts,
             site_starts=rows.example_starts * structure.sites_per_row,
         )
+        if len(sizes := self.linear_map.sizes):
+            subject = f"example {sizes.argmax()}, with {structure.n_labels:,} labels,"
+            require_room(int(sizes.max()), subject, "Split it, or use fewer labels.")
         bars = [
             Bars(group=index, masks=group.bars, width=len(group.bars))
             for index, group in enumerate(groups.values())

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from structlearn._kernels.arrays import Ints, Longs
+from structlearn.limits import MAX_LABELS
 from structlearn.structures.base import LABELS, Group, Links, Structure
 from structlearn.structures.graph import Pairwise
 from structlearn.structures.graph.parts import PAIRS
@@ -22,7 +23,7 @@ class Multilabel(Pairwise):
         in_range = (self.edges >= 0).all() and (self.edges < n_nodes).all()
         if (
             n_labels != 2
-            or n_nodes < 1
+            or not 0 < n_nodes <= MAX_LABELS
             or not in_range
             or (self.edges[:, 0] == self.edges[:, 1]).any()
         ):

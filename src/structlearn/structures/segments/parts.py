@@ -4,17 +4,13 @@ import numpy as np
 
 from structlearn._kernels.arrays import Floats, Ints, Longs
 from structlearn._kernels.compiling import inlined
-from structlearn.errors import InputError
-from structlearn.limits import require_memory
+from structlearn.limits import require_room
 from structlearn.structures.base import LABEL_BITS, Structure
 
 SPANS, LAST, FIRST = "spans", "last", "first"
 OPENS = 1 << LABEL_BITS
 """Set in an output, beside the label, at the first token of each segment."""
 TOO_LONG = "Split long sequences, or use SequenceTagger, whose spans may have any length."
-_MAX_PARTS = 2**31 - 1
-"""The linear map addresses an example's parts by 32-bit integers."""
-_BYTES_PER_PART = 24
 
 
 class SegmentParts(Structure):
@@ -37,9 +33,7 @@ def check_room(segments: SegmentParts, example: int, n_tokens: int) -> None:
     subject = (
         f"example {example}, with {n_spans:,} possible spans and {segments.n_labels:,} labels,"
     )
-    if n_parts > _MAX_PARTS:
-        raise InputError(f"{subject} has more than the limit of {_MAX_PARTS:,} scores. {TOO_LONG}")
-    require_memory(n_parts * _BYTES_PER_PART, subject, TOO_LONG)
+    require_room(n_parts, subject, TOO_LONG)
 
 
 @inlined
