@@ -5,6 +5,7 @@ import sys
 from benchmarks import (
     accuracy,
     crfsuite,
+    damage,
     embeddings,
     feedback,
     graphs,
@@ -32,6 +33,7 @@ CASES = {
         segments.citations,
         feedback.feedback,
         embeddings.embeddings,
+        damage.damage,
     )
 }
 

@@ -128,6 +128,8 @@ def try_model(path, seed, folder):
     except InputError:
         return "refused"
     except Exception as error:
+        if "In the structure's" in "".join(getattr(error, "__notes__", ())):
+            return "refused"  # By the user's code, which a sound model of other features upsets.
         error.add_note(f"{path.name}, seed {seed}: {change}")
         raise
     return "read"

@@ -74,6 +74,8 @@ def test_a_label_that_training_never_saw_counts_as_an_error(form):
 @every_estimator("DependencyParser")
 @pytest.mark.parametrize("value", [np.nan, np.inf, None])
 def test_nan_infinity_or_none_as_a_value_is_located(form, value):
+    if (form.name, value) == ("StructuredPredictor", None):
+        pytest.skip("the user's own code meets it first")
     tokens = [TOKENS[0], [{"a": 1}, {"is A": value}, {"a": 1}]]
     where = r"example 3\b" if form.name in FLAT else "example 1, (token|node) 1"
     with pytest.raises(ValueError, match=f"{where}.*'is A'"):

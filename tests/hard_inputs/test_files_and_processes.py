@@ -42,7 +42,7 @@ def test_every_command_refuses_a_bad_model_file(run, command, spoil, message):
     assert message in run(command.format("model"), code=2).err
 
 
-WRITING = ["train a -o {}", "tune a -o {}", "compare a a --report {}", "convert a {}.jsonl"]
+WRITING = ["train a -o {}", "tune a -o {}", "compare a --test a --report {}", "convert a {}.jsonl"]
 
 
 @pytest.mark.parametrize("command", WRITING)

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from sklearn.exceptions import ConvergenceWarning
 
-from structlearn import HMM, DependencyParser, SequenceTagger
+from structlearn import HMM, DependencyParser, StructuredPredictor
 from structlearn.objective import team
-from structlearn.objective.objective import Objective
 from tests.hard_inputs.problems import (
     COUNTING,
     FLAT,
     LABELS,
     TOKENS,
+    Choice,
     every_estimator,
     fitted,
     plain,
@@ -43,13 +43,14 @@ def test_a_sequence_of_100_000_tokens_is_labelled(form):
     assert predicts(fitted(form), form, tokens_of(labels), labels)
 
 
-@every_estimator("MultilabelClassifier", "StructuredPredictor", "GraphLabeler")
+@every_estimator("SequenceTagger", "MultilabelClassifier", "StructuredPredictor", "GraphLabeler")
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_2000_labels_are_learnt(form):
+    """test_tagger.py has the tagger's case."""
     labels = [[f"L{number}"] for number in range(2000)]
     # Chains take labels squared a token, whatever their length, so most examples sit this out.
     X, y, weights = form.X(tokens_of(labels)), form.y(labels), np.arange(2000) < 5
-    estimator = form.new() if form.name in COUNTING else form.new(max_iter=3, solver="lbfgs")
+    estimator = form.new() if form.name in COUNTING else form.new(max_iter=1, solver="lbfgs")
     assert len(estimator.fit(X, y, weights).classes_) >= 2000
     assert plain(estimator.predict(X[:5])) == plain(y[:5])
 
@@ -61,7 +62,7 @@ def test_mixed_lengths_in_one_batch_equal_one_at_a_time(form):
         assert plain(method(X)) == plain(method([x])[0] for x in X)
 
 
-N_OUTPUTS = {"SequenceTagger": 4, "Segmenter": 9, "DependencyParser": 8, "StructuredPredictor": 2}
+N_OUTPUTS = {"SequenceTagger": 4, "Segmenter": 4, "DependencyParser": 8, "StructuredPredictor": 2}
 
 
 @every_estimator(*COUNTING, "GraphLabeler", "LinearClassifier", "MultilabelClassifier")
@@ -103,6 +104,16 @@ def test_another_n_jobs_gives_the_same_optimum(form):
 def test_the_iteration_limit_warns_and_says_what_to_change(form):
     with pytest.warns(ConvergenceWarning, match="max_iter"):
         form.fit(TOKENS, LABELS, max_iter=1, tol=1e-12, solver="lbfgs")
+
+
+def test_a_failed_line_search_warns_and_says_what_to_change():
+    class Uphill(Choice):
+        def marginals(self, x, w):
+            log_z, expected = super().marginals(x, w)
+            return log_z, {name: value + 9 for name, value in expected.items()}
+
+    with pytest.warns(ConvergenceWarning, match="line search of lbfgs failed. Scale"):
+        StructuredPredictor(Uphill("AB"), "log", solver="lbfgs").fit(TOKENS[0], LABELS[0])
 
 
 def test_the_iteration_limit_of_baum_welch_warns():

@@ -99,8 +99,8 @@ def _written(value: Any) -> str | None:
 
 def check_match(saved: Any, structure: Any, path: object) -> None:
     try:
-        name, parameters = saved["name"], dict(saved["parameters"])
-    except (KeyError, TypeError, ValueError):
+        name, parameters = saved["name"], {k: str(v) for k, v in saved["parameters"].items()}
+    except (AttributeError, KeyError, TypeError):
         raise InputError(f"{path} is not a valid model: it does not name its structure") from None
     if structure is None or isinstance(structure, type):
         listed = ", ".join(f"{key}={text:.60}" for key, text in parameters.items())

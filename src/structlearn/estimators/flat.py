@@ -61,7 +61,7 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
             getattr(X, "ndim", 0) == 1 and not sparse.issparse(X) and _is_named(next(iter(X), 0))
         ):
             X = list(X)
-        if isinstance(X, list | tuple) and len(X) and _is_named(X[0]):
+        if isinstance(X, list | tuple) and (not X or _is_named(X[0])):
             return Items(X, name)
         if isinstance(X, Mapping) and not sparse.issparse(X):
             return Items({str(key): column for key, column in X.items()}, name)
@@ -101,6 +101,10 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
         """The label of each example."""
         model = self._fitted_model()
         return self.classes_[model.decode(model.dataset(self._items(X)), self.n_jobs)]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of examples that are labelled correctly."""
+        return super().score(X, listed(y), sample_weight)
 
     def _label_scores(self, X: Any) -> NDArray[np.float64]:
         model = self._fitted_model()
@@ -169,9 +173,14 @@ def _has_text(rows: list[Any]) -> bool:
     return any(issubclass(kind, str) for kind in set(map(type, cells)))
 
 
+def listed(y: Any) -> Any:
+    """Outputs in a container that NumPy and scikit-learn read as meant."""
+    holds_objects = getattr(y, "ndim", 0) == 1 and y.dtype == object
+    return list(y) if holds_objects or isinstance(y, Iterator | tuple) else y
+
+
 def _labels(y: Any) -> list[Any]:
-    if isinstance(y, Iterator):
-        y = list(y)
+    y = list(y) if isinstance(y, Iterator) else y
     if isinstance(y, list | tuple) and any(issubclass(kind, str) for kind in set(map(type, y))):
         return list(y)
     column = column_or_1d(y, warn=True)

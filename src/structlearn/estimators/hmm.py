@@ -25,6 +25,7 @@ from structlearn.features.kernel import Kernel
 from structlearn.features.labels import Label, distinct_labels, number_labels, sort_labels
 from structlearn.features.rescaled import RescaledEncoder
 from structlearn.features.templates import Templates
+from structlearn.features.values import warn_of_large_values
 from structlearn.losses.cost import Cost
 from structlearn.losses.joint import JointLikelihood
 from structlearn.objective.objective import Objective, Penalty, TrainingSet
@@ -131,6 +132,7 @@ class HMM(SequenceEstimator):
             encoder.encode(inputs, learn=True), gold, data.sample_weights(sample_weight)
         )
         counting.refuse_negative(training.rows, "HMM")
+        warn_of_large_values(encoder, training.rows)
         model = new_model(
             Design(Chain, (TRANSITIONS, BOUNDARIES)), encoder, labels, training.rows, gold
         )

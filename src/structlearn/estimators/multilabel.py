@@ -15,7 +15,7 @@ from structlearn._kernels.arrays import Floats
 from structlearn.errors import InputError
 from structlearn.estimators import arguments, costs
 from structlearn.estimators.base import is_probabilistic
-from structlearn.estimators.flat import FlatEstimator, default_l2, flat_encoder
+from structlearn.estimators.flat import FlatEstimator, default_l2, flat_encoder, listed
 from structlearn.estimators.labelled import Labelled
 from structlearn.estimators.plan import Plan
 from structlearn.estimators.tables import Design
@@ -136,7 +136,10 @@ class MultilabelClassifier(FlatEstimator, TrainedEstimator):
         return matrix[1::stride] - matrix[::stride]
 
     def _read(self, X: Any, y: Any, suffix: str = "", *, reset: bool = False) -> Labelled:
-        inputs, matrix = self._items(X, f"X{suffix}", reset=reset), _indicators(y, f"y{suffix}")
+        inputs = self._items(X, f"X{suffix}", reset=reset)
+        if not len(inputs):
+            return Labelled(inputs, inputs)  # It refuses them.
+        matrix = _indicators(y, f"y{suffix}")
         if reset:
             self.classes_ = np.arange(matrix.shape[1])
         elif matrix.shape[1] != len(self.classes_):
@@ -189,7 +192,7 @@ class MultilabelClassifier(FlatEstimator, TrainedEstimator):
 
 def _indicators(y: Any, name: str) -> NDArray[np.int8]:
     try:
-        matrix = np.asarray(y.toarray() if sparse.issparse(y) else y, np.float64)
+        matrix = np.asarray(y.toarray() if sparse.issparse(y) else listed(y), np.float64)
     except (TypeError, ValueError):
         matrix = np.zeros(0)
     if matrix.ndim != 2 or not matrix.shape[1]:

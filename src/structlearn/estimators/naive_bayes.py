@@ -18,6 +18,7 @@ from structlearn.features.labels import distinct_labels, number_labels
 from structlearn.features.rescaled import RescaledEncoder
 from structlearn.features.table import TableEncoder
 from structlearn.objective.team import check_jobs
+from structlearn.features.values import warn_of_large_values
 from structlearn.structures.multiclass import Multiclass
 
 
@@ -101,6 +102,7 @@ class NaiveBayes(FlatEstimator):
             self.distribution_, encoder = self._choose(data.inputs)
             rows = encoder.encode(data.inputs, learn=True)
             counting.refuse_negative(rows, "NaiveBayes")
+            warn_of_large_values(encoder, rows)
             model = new_model(Design(Multiclass, intercept=True), encoder, labels, rows, gold)
             counts = counting.count_features(rows, counting.one_hot(gold, weights, len(labels)))
             totals = np.bincount(gold, weights, len(labels))

@@ -29,8 +29,8 @@ class TableEncoder(Encoder):
         self.numeric, self.categorical = list(map(str, numeric)), list(map(str, categorical))
         self.pairs = {(str(name), str(value)): at for at, (name, value) in enumerate(pairs)}
         """The sparse column of each categorical column's each value."""
-        if len(self.pairs) != len(pairs):
-            raise ValueError("a category is listed twice")
+        if len(self.pairs) != len(pairs) or dict(list(self.pairs)).keys() - {*self.categorical}:
+            raise ValueError("a category is listed twice, or has no column")
 
     @classmethod
     def for_columns(cls, columns: Mapping[str, Any]) -> "TableEncoder":

@@ -38,6 +38,7 @@ def warn_of_large_values(encoder: Encoder, rows: Rows) -> None:
     if abs(value) > _LARGE:
         warnings.warn(
             f"Feature {encoder.column_names(half)[column]!r} has values as large as {value:.3g}, "
-            "which can keep training from converging. Centre and scale it, or take its logarithm.",
+            "which can drown the others and keep training from converging. Scale it, or take its "
+            "logarithm.",
             stacklevel=5,
         )

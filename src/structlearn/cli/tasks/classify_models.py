@@ -5,6 +5,7 @@ from typing import Any
 
 from structlearn.cli.tasks.classify_columns import FeatureColumns
 from structlearn.cli.tasks.classify_texts import TextColumns
+from structlearn.cli.tasks.notes import noted_columns, require_note
 from structlearn.errors import InputError
 from structlearn.model import Model
 
@@ -24,10 +25,14 @@ def inputs_of(model: Model) -> Inputs:
         encoder = encoder.inner
     saved = model.notes.get("columns", {})
     if encoder.kind == "text":
-        return TextColumns(**saved)
+        texts = noted_columns(TextColumns, saved)
+        require_note(all(0 <= at < max(texts.width, 1) for at in (texts.word, texts.label)), "columns")
+        return texts
     if encoder.kind == "table":
         categories = {name: set(map(str, values)) for name, values in encoder.categories.items()}
-        return FeatureColumns(list(encoder.numeric), categories, **saved)
+        columns = noted_columns(FeatureColumns, saved, list(encoder.numeric), categories)
+        require_note(columns.decimal_mark in (None, ".", ","), "columns")
+        return columns
     if encoder.kind == "named" and _has_numbers_for_names(encoder.vocabulary):
         return NumberedFeatures()
     trained_on = (

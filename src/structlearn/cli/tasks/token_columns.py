@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from structlearn.cli.messages import counted
 from structlearn.cli.tasks.base import Reading
+from structlearn.cli.tasks.notes import noted_columns, require_note
 from structlearn.errors import InputError
 from structlearn.formats.corpus import Corpus, usual_columns
 
@@ -16,6 +17,12 @@ class Columns:
     label: int
     label_removed: bool = False
     """The file is like the training file without its labels, so later columns have moved."""
+
+    @staticmethod
+    def from_note(saved: object) -> "Columns":
+        columns = noted_columns(Columns, saved)
+        require_note(all(0 <= at < columns.count for at in (columns.word, columns.label)), "columns")
+        return columns
 
 
 def choose_columns(

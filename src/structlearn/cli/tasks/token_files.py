@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 from structlearn.cli.tasks.base import Reading
+from structlearn.cli.tasks.notes import are_texts, require_note
 from structlearn.cli.tasks.token_columns import Columns, choose_columns
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
@@ -65,12 +66,13 @@ class TokenFiles:
         if isinstance(encoder, TemplateEncoder) and not encoder.words_only:
             used = columns_of(encoder.templates)
         notes = model.notes
+        _check_notes(notes)
         return cls(
             reading,
             used,
             reads_text=isinstance(encoder, TemplateEncoder),
             file_format=notes.get("format", "unknown"),
-            columns=Columns(**notes["columns"]) if notes.get("columns") else None,
+            columns=Columns.from_note(notes["columns"]) if "columns" in notes else None,
             keys=notes.get("keys"),
             label_names=notes.get("label_names"),
             numbered_labels=notes.get("numbered_labels", not isinstance(model.labels[0], str)),
@@ -202,6 +204,17 @@ class TokenFiles:
                 f"read as {file.file_format}. Give it CRFsuite's data, SVM-hmm's or JSON Lines "
                 "(--format says which), or use it from Python, with structlearn.load."
             )
+
+
+def _check_notes(notes: dict[str, Any]) -> None:
+    match notes.get("keys"):
+        case {"tokens": tokens, "labels": str()}:
+            require_note(are_texts(tokens), "keys")
+        case other:
+            require_note(other is None, "keys")
+    require_note("label_names" not in notes or are_texts(notes["label_names"]), "label_names")
+    for name, kind in (("format", str), ("scheme", str), ("numbered_labels", bool)):
+        require_note(isinstance(notes.get(name, kind()), kind), name)
 
 
 def _are_names(labels: Iterable[object]) -> bool:

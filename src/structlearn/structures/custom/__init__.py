@@ -84,8 +84,8 @@ class Custom(Structure):
     def tied_part(
         self, group: str, row: int, column: int, labels: Sequence[Any]
     ) -> tuple[Any, tuple[Any, ...]]:
-        names = self.examples.columns.names
-        return names[column] if names else f"x{column}", ()
+        names = self.examples.columns.names or []
+        return names[column] if column < len(names) else f"x{column}", ()
 
     def shapes(self, n_sites: Longs, links: Links | None) -> tuple[Ints, Longs]:
         """One site, then the example's number."""

@@ -1,0 +1,88 @@
+"""Past each limit in docs/limits.md, the refusal names it."""
+
+import hashlib
+import json
+import struct
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from structlearn import MultilabelClassifier, SequenceTagger, limits, load
+from structlearn.formats import container, text
+from structlearn.formats.sequences import read_sequences
+from tests.hard_inputs.problems import FLAT, FORMS, LABELS, TOKENS, every_estimator, fitted
+
+
+def test_the_manual_lists_every_limit():
+    page = (Path(__file__).parent.parent.parent / "docs" / "limits.md").read_text("utf-8")
+    stated = {name: value for name, value in vars(limits).items() if name.startswith("MAX_")}
+    assert len(stated) > 10
+    for name, value in stated.items():
+        assert f"| {value:,} |" in page, name
+
+
+@every_estimator("MultilabelClassifier", "StructuredPredictor")
+@pytest.mark.filterwarnings("ignore:The number of unique classes")
+def test_too_many_labels(form):
+    with pytest.raises(ValueError, match=r"10,00\d distinct labels, and the limit is 10,000"):
+        form.fit([TOKENS[2]] * 10_001, [[f"L{number}"] for number in range(10_001)])
+
+
+def test_too_many_columns_of_labels():
+    with pytest.raises(ValueError, match="10,001 labels, and the limit is 10,000"):
+        MultilabelClassifier().fit([[1.0]], np.ones((1, 10_001)))
+
+
+@every_estimator(*FLAT)
+def test_too_long_a_sequence(form, monkeypatch):
+    estimator = fitted(form)
+    monkeypatch.setattr("structlearn.features.inputs.MAX_SEQUENCE_LENGTH", 2)
+    with pytest.raises(ValueError, match="example 1 of X has length 3, and the limit is 2"):
+        estimator.predict(form.X(TOKENS))
+    with pytest.raises(ValueError, match="the limit is 2"):
+        form.fit(TOKENS, LABELS)
+
+
+def test_too_many_scores_in_one_example():
+    tagger = SequenceTagger(solver="perceptron", loss="perceptron", max_iter=1)
+    tagger.fit([sparse.eye(1000)], [range(1000)])
+    with pytest.raises(ValueError, match=r"example 0, with 1,000 labels.*limit of 2,147,483,647"):
+        tagger.predict([sparse.csr_array((2_200_000, 1000))])
+
+
+@every_estimator("DependencyParser", "StructuredPredictor")
+def test_dicts_nested_too_deeply(form):
+    token = 1.0
+    for _ in range(limits.MAX_NESTING):
+        token = {"a": token}
+    form.fit([[token]], [["A"]])
+    with pytest.raises(ValueError, match="nest more than 16 deep"):
+        form.fit([[{"a": token}]], [["A"]])
+
+
+def test_a_line_of_json_may_have_millions_of_characters(tmp_path):
+    tokens = [{"vector": [0.123456789] * 768}] * 300
+    (tmp_path / "a.jsonl").write_text(json.dumps({"tokens": tokens, "labels": ["A"] * 300}))
+    assert read_sequences(tmp_path / "a.jsonl") == ([tokens], [["A"] * 300])
+
+
+def test_too_long_a_line(tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "MAX_LINE_LENGTH", 200_000)
+    (tmp_path / "a").write_text("\n".join("x" * n for n in (200_000, 200_000, 200_001)))
+    with pytest.raises(ValueError, match="line 3: longer than the limit of 200,000"):
+        list(text.read_lines(tmp_path / "a"))
+
+
+@pytest.mark.parametrize(
+    ("size", "message"), [(2**34 + 1, "the limit is 17,179,869,184"), (2**34, "GB of memory")]
+)
+def test_a_model_that_unpacks_to_too_much(tmp_path, monkeypatch, size, message):
+    monkeypatch.setattr(limits, "physical_memory", lambda: 8e9)
+    fitted(FORMS[0]).save(tmp_path / "model")
+    body = bytearray((tmp_path / "model").read_bytes()[:-32])
+    struct.pack_into("<Q", body, len(container.MAGIC) + 12, size)
+    (tmp_path / "model").write_bytes(body + hashlib.sha256(body).digest())
+    with pytest.raises(ValueError, match=message):
+        load(tmp_path / "model")
