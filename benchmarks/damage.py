@@ -73,5 +73,7 @@ def damage():
         if outcome not in ("refused", "read"):
             report(f"{Path(sample).name}, seed {seed}", f"{outcome} ({kind})")
     for kind, own in counts.items():
-        figures = (f"{own[name]} {name}" for name in ("refused", "read", "failed", "crashed", "hung"))
+        figures = (
+            f"{own[name]} {name}" for name in ("refused", "read", "failed", "crashed", "hung")
+        )
         report(f"{own.total():,} damaged {kind}", ", ".join(figures))

@@ -45,3 +45,14 @@ def test_the_script_runs(script, tmp_path, monkeypatch, capsys):
 
     monkeypatch.chdir(tmp_path)
     CHECKS[script.name](run)
+
+
+def test_a_scan_is_read_as_a_spreadsheet_saves_it_and_loses_no_row(tmp_path):
+    read_scan = runpy.run_path(str(SCRIPTS[0].with_name("laser_scans.py")))["read_scan"]
+    clean, saved = write_scan(tmp_path / "clean.csv", 0, 30), tmp_path / "saved.csv"
+    text = "Tile 7\n\n" + clean.read_text().upper().replace(",", ";").replace(".", ",")
+    saved.write_text(text)
+    np.testing.assert_array_equal(read_scan(saved)[1].nodes, read_scan(clean)[1].nodes)
+    saved.write_text(text + "#DIV/0!;1;1;1;1;1;1\n")
+    with pytest.raises(ValueError, match="line 34: column 'X' holds '#DIV/0!'"):
+        read_scan(saved)

@@ -1,6 +1,21 @@
 """What befalls the bytes of a file."""
 
-_SLIPS = [b"\0", b"\t", b" ", b"\n", b"\n\n", b"\r", b'"', b",", b";", b":", b"#", b"\\", b"[", b"}"]
+_SLIPS = [
+    b"\0",
+    b"\t",
+    b" ",
+    b"\n",
+    b"\n\n",
+    b"\r",
+    b'"',
+    b",",
+    b";",
+    b":",
+    b"#",
+    b"\\",
+    b"[",
+    b"}",
+]
 _SLIPS += [b"-1", b"0", b"nan", b"1e999", b"9" * 12, b"9" * 5000, b"\xff", b"\xef\xbb\xbf", b"_"]
 _SLIPS += ["²".encode(), "٣".encode(), b"null", b"\\ud800", b"[" * 3000, b"\x1b[2J", b".", b"-"]
 

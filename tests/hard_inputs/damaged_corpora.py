@@ -147,7 +147,9 @@ def try_commands_model(name, seed, folder):
     (folder / "damaged").write_bytes(data)
     corpus = name if _is_corpus(name) else "columns.txt"
     with _trial(folder, f"the model of {name}, seed {seed}: {change}"):
-        codes = [command(f"{verb} damaged {corpus}")[0] for verb in ("predict", "evaluate", "explain")]
+        codes = [
+            command(f"{verb} damaged {corpus}")[0] for verb in ("predict", "evaluate", "explain")
+        ]
         codes.append(command("inspect damaged")[0])
         assert sealed or all(codes) or data == clean.read_bytes(), "an altered file was read"
     return "refused" if codes[0] else "read"

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from structlearn import load
+from structlearn import NaiveBayes, load
 from tests.hard_inputs.problems import (
     COUNTING,
     FLAT,
@@ -173,3 +173,10 @@ def test_a_penalty_that_is_text_or_negative_is_refused_before_any_work(form, val
 def test_a_solver_that_cannot_take_the_loss_is_refused_with_those_that_can(form):
     with pytest.raises(ValueError, match=r"valid solvers are: .*perceptron"):
         form.new(loss="perceptron", solver="lbfgs").fit(untouchable(), untouchable())
+
+
+def test_accents_and_vowel_signs_stay_in_the_words_of_a_text(tmp_path):
+    bayes = NaiveBayes().fit(["हिन्दी भाषा", "Re\u0301sume\u0301, ok ❤\ufe0f"], ["A", "B"])
+    assert bayes.feature_names_ == ["हिन्दी", "भाषा", "r\xe9sum\xe9", "ok"]
+    texts = ["r\xe9sum\xe9", "re\u0301sume\u0301"]
+    assert saved_and_loaded(bayes, tmp_path).predict(texts).tolist() == ["B", "B"]

@@ -17,8 +17,8 @@ from structlearn.features.inputs import Inputs
 from structlearn.features.labels import distinct_labels, number_labels
 from structlearn.features.rescaled import RescaledEncoder
 from structlearn.features.table import TableEncoder
-from structlearn.objective.team import check_jobs
 from structlearn.features.values import warn_of_large_values
+from structlearn.objective.team import check_jobs
 from structlearn.structures.multiclass import Multiclass
 
 

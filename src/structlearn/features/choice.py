@@ -79,7 +79,7 @@ def choose_encoder(features: str | Templates | Kernel, inputs: Inputs) -> Encode
     token = block[0]
     if isinstance(token, str):
         return (
-            TextEncoder()
+            TextEncoder(keeps_marks=True)
             if isinstance(inputs, Items)
             else TemplateEncoder(WORD_TEMPLATES, words_only=True)
         )

@@ -33,7 +33,14 @@ def read_template(path: Path | None, encoding: str) -> str | None:
 
 def saved_task(path: Path, reading: Reading) -> tuple[Task, Model]:
     model = load_model(path)
-    task = next((task for task in _TASKS.values() if isinstance(model.structure, STRUCTURES[task.structure])), None)
+    task = next(
+        (
+            task
+            for task in _TASKS.values()
+            if isinstance(model.structure, STRUCTURES[task.structure])
+        ),
+        None,
+    )
     if task is None:
         raise InputError(
             f"{path} holds a {model.structure.name} model. Use it from Python, with "

@@ -26,7 +26,9 @@ def inputs_of(model: Model) -> Inputs:
     saved = model.notes.get("columns", {})
     if encoder.kind == "text":
         texts = noted_columns(TextColumns, saved)
-        require_note(all(0 <= at < max(texts.width, 1) for at in (texts.word, texts.label)), "columns")
+        require_note(
+            all(0 <= at < max(texts.width, 1) for at in (texts.word, texts.label)), "columns"
+        )
         return texts
     if encoder.kind == "table":
         categories = {name: set(map(str, values)) for name, values in encoder.categories.items()}

@@ -21,7 +21,9 @@ class Columns:
     @staticmethod
     def from_note(saved: object) -> "Columns":
         columns = noted_columns(Columns, saved)
-        require_note(all(0 <= at < columns.count for at in (columns.word, columns.label)), "columns")
+        require_note(
+            all(0 <= at < columns.count for at in (columns.word, columns.label)), "columns"
+        )
         return columns
 
 
