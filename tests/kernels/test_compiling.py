@@ -108,3 +108,8 @@ def test_ctrl_c_waits_for_the_compiler_and_is_not_lost():
         compile_and_be_interrupted()
     signal.signal(signal.SIGINT, handler)
     assert steps == ["finished"]
+
+
+def test_no_cycle_of_imports_keeps_a_kernel_out_of_the_cache():
+    files = [path for path in cache._PACKAGE.rglob("*.py") if b"@kernel" in path.read_bytes()]
+    assert len(set(map(cache._stamp, files))) == len(files) > 20
