@@ -8,14 +8,23 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from benchmarks.timing import report
-from tests.hard_inputs.damaged_corpora import SAMPLES, prepare, try_commands_model, try_corpus
+from tests.hard_inputs.damaged_corpora import (
+    CRFSUITE_DATA,
+    SAMPLES,
+    prepare,
+    try_commands_model,
+    try_corpus,
+    try_crfsuite_model,
+)
 from tests.hard_inputs.damaged_models import MODELS, try_model
 
 MEMORY, SECONDS, SECONDS_TO_COMPILE = 4 * 2**30, 20, 600
+FAULTS = ("failed", "crashed", "hung")
 KINDS = {
-    "saved models": (try_model, MODELS, 1000),
+    "saved models": (try_model, MODELS, 900),
+    "CRFsuite models": (try_crfsuite_model, [CRFSUITE_DATA], 200),
     "models, through the commands": (try_commands_model, list(SAMPLES), 300),
-    "corpora, through the commands": (try_corpus, list(SAMPLES), 700),
+    "corpora, through the commands": (try_corpus, list(SAMPLES), 600),
 }
 TRIALS = [
     (kind, attempt, samples[seed % len(samples)], seed)
@@ -70,10 +79,10 @@ def damage():
     counts = defaultdict(Counter)
     for (kind, _, sample, seed), outcome in zip(TRIALS, outcomes, strict=True):
         counts[kind][outcome] += 1
-        if outcome not in ("refused", "read"):
+        if outcome in FAULTS:
             report(f"{Path(sample).name}, seed {seed}", f"{outcome} ({kind})")
     for kind, own in counts.items():
-        figures = (
-            f"{own[name]} {name}" for name in ("refused", "read", "failed", "crashed", "hung")
-        )
-        report(f"{own.total():,} damaged {kind}", ", ".join(figures))
+        names = dict.fromkeys(["refused", "read", *own, *FAULTS])
+        report(f"{own.total():,} damaged {kind}", ", ".join(f"{own[n]} {n}" for n in names))
+    if not set(FAULTS).isdisjoint(outcomes):
+        raise SystemExit("Some damaged files were not handled.")

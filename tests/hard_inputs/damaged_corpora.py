@@ -12,6 +12,7 @@ from unittest import mock
 import numpy as np
 
 from structlearn.cli import main
+from structlearn.formats.crfsuite_model_chunks import unpack
 from tests.hard_inputs.damage import damaged_bytes
 from tests.hard_inputs.damaged_models import damaged_model
 from tests.toy_trees import as_conllu, clauses
@@ -69,6 +70,7 @@ SAMPLES = {
     "templates": Sample(_TEMPLATES, "columns.txt --template {}"),
     "places": Sample("Oslo\nNew York\nZoë Ray\n", "columns.txt --task segment --lexicon {}"),
 }
+CRFSUITE_DATA, _EXPORTED = "features.crfsuite", "model.crfsuite"
 
 
 def command(line):
@@ -108,6 +110,8 @@ def prepare(name, folder):
         (folder / own).write_bytes(_bytes(own))
     with contextlib.chdir(folder):
         assert _train(name, name, f"{name}.model") == 0
+        if name == CRFSUITE_DATA:
+            assert _train(name, name, _EXPORTED) == 0
 
 
 @contextlib.contextmanager
@@ -153,3 +157,20 @@ def try_commands_model(name, seed, folder):
         codes.append(command("inspect damaged")[0])
         assert sealed or all(codes) or data == clean.read_bytes(), "an altered file was read"
     return "refused" if codes[0] else "read"
+
+
+def try_crfsuite_model(name, seed, folder):
+    """That format has no checksum, so a weight can change unnoticed, but nothing else may."""
+    clean, rng = (folder / _EXPORTED).read_bytes(), np.random.default_rng(seed)
+    data, change = damaged_bytes(clean, rng)
+    while seed % 4 and len(data) != len(clean):  # Any other length is refused at a glance.
+        data, change = damaged_bytes(clean, rng)
+    (folder / "damaged").write_bytes(data)
+    with _trial(folder, f"{_EXPORTED}, seed {seed}: {change}"):
+        if command(f"predict damaged {name}")[0]:
+            return "refused"
+        before, after = unpack(clean, ""), unpack(data, "")
+        places = (own.features[["type", "source", "label"]].tolist() for own in (before, after))
+        assert next(places) == next(places), "a weight has moved"
+        assert all(map(np.array_equal, before[:2], after[:2])), "a name has changed"
+    return "read" if np.array_equal(before.features, after.features) else "other weights"

@@ -105,6 +105,8 @@ def _use(estimator, X, folder):
     if type(estimator).__name__ == "GraphLabeler":
         X = [Graph(**graph) if isinstance(graph, dict) else graph for graph in X]
     assert len(estimator.predict(X)) == len(next(iter(X.values())) if isinstance(X, dict) else X)
+    if isinstance(X, list):  # One example may take a path of its own.
+        assert repr(estimator.predict(X[:1])[0]) == repr(estimator.predict(X)[0])
     for method in ("predict_proba", "predict_nbest", "sample"):
         with contextlib.suppress(InputError):
             found = getattr(estimator, method)(X) if hasattr(estimator, method) else []

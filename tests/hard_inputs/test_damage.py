@@ -2,7 +2,14 @@
 
 import pytest
 
-from tests.hard_inputs.damaged_corpora import SAMPLES, prepare, try_commands_model, try_corpus
+from tests.hard_inputs.damaged_corpora import (
+    CRFSUITE_DATA,
+    SAMPLES,
+    prepare,
+    try_commands_model,
+    try_corpus,
+    try_crfsuite_model,
+)
 from tests.hard_inputs.damaged_models import MODELS, try_model
 
 
@@ -17,3 +24,8 @@ def test_commands_read_or_refuse_a_damaged_file_and_its_damaged_model(name, tmp_
     for seed in range(5):
         try_corpus(name, seed, tmp_path)
         try_commands_model(name, seed, tmp_path)
+
+
+def test_a_damaged_crfsuite_model_is_refused_or_differs_only_in_a_weight(tmp_path):
+    prepare(CRFSUITE_DATA, tmp_path)
+    assert "refused" in [try_crfsuite_model(CRFSUITE_DATA, seed, tmp_path) for seed in range(30)]
