@@ -62,6 +62,26 @@ def test_dicts_nested_too_deeply(form):
         form.fit([[{"a": token}]], [["A"]])
 
 
+@every_estimator()
+def test_a_sample_weight_that_would_overflow(form):
+    X, y = form.X(TOKENS), form.y(LABELS)
+    with pytest.raises(ValueError, match=r"weight\[0\] is 1e\+307, and the limit is 1e\+20"):
+        form.new().fit(X, y, [1e307] * len(X))
+
+
+def test_pairs_of_labels_past_memory(monkeypatch):
+    monkeypatch.setattr(limits, "physical_memory", lambda: 8e9)
+    with pytest.raises(ValueError, match="pairs='all' with 10,000 labels would take about"):
+        MultilabelClassifier(pairs="all").fit([[1.0]], np.ones((1, 10_000)))
+
+
+def test_long_runs_of_spaces_or_digits_do_not_stall_the_readers(run):
+    Path("a").write_text(" " * 10**6 + "word A\nother B\n")
+    assert read_sequences("a") == ([["word", "other"]], [["A", "B"]])
+    Path("a.csv").write_text(f"size,label\n1.{'1' * 10**6}x,A\nsmall,B\n")
+    run("train a.csv -o model --task classify")
+
+
 def test_a_line_of_json_may_have_millions_of_characters(tmp_path):
     tokens = [{"vector": [0.123456789] * 768}] * 300
     (tmp_path / "a.jsonl").write_text(json.dumps({"tokens": tokens, "labels": ["A"] * 300}))

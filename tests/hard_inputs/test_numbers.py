@@ -6,7 +6,14 @@ import numpy as np
 import pytest
 from sklearn.exceptions import ConvergenceWarning
 
-from structlearn import HMM, DependencyParser, StructuredPredictor
+from structlearn import (
+    HMM,
+    DependencyParser,
+    Graph,
+    GraphLabeler,
+    MultilabelClassifier,
+    StructuredPredictor,
+)
 from structlearn.objective import team
 from tests.hard_inputs.problems import (
     COUNTING,
@@ -43,16 +50,27 @@ def test_a_sequence_of_100_000_tokens_is_labelled(form):
     assert predicts(fitted(form), form, tokens_of(labels), labels)
 
 
-@every_estimator("SequenceTagger", "MultilabelClassifier", "StructuredPredictor", "GraphLabeler")
+@every_estimator(
+    "SequenceTagger", "HMM", "MultilabelClassifier", "StructuredPredictor", "GraphLabeler"
+)
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_2000_labels_are_learnt(form):
-    """test_tagger.py has the tagger's case."""
+    """test_tagger.py has the case of a chain."""
     labels = [[f"L{number}"] for number in range(2000)]
     # Chains take labels squared a token, whatever their length, so most examples sit this out.
     X, y, weights = form.X(tokens_of(labels)), form.y(labels), np.arange(2000) < 5
     estimator = form.new() if form.name in COUNTING else form.new(max_iter=1, solver="lbfgs")
     assert len(estimator.fit(X, y, weights).classes_) >= 2000
     assert plain(estimator.predict(X[:5])) == plain(y[:5])
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_2000_labels_of_nodes_or_columns_are_learnt():
+    graph, y = Graph(np.eye(2000, 5), [(0, 1)]), np.eye(5, 2000)
+    labeler = GraphLabeler(associative=True, max_iter=1).fit([graph], [range(2000)])
+    assert len(labeler.classes_) == len(labeler.predict([graph])[0]) == 2000
+    multilabel = MultilabelClassifier(l2=1e-3, max_iter=20).fit(np.eye(5), y)
+    np.testing.assert_array_equal(multilabel.predict(np.eye(5)), y)
 
 
 @every_estimator()

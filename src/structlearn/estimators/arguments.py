@@ -9,6 +9,7 @@ import numpy as np
 
 from structlearn._kernels.arrays import Floats
 from structlearn.errors import InputError
+from structlearn.limits import MAX_VALUE
 
 
 def choice(name: str, value: Any, valid: Collection[str]) -> str:
@@ -20,6 +21,8 @@ def choice(name: str, value: Any, valid: Collection[str]) -> str:
 def amount(name: str, value: Any, otherwise: str = "") -> float:
     if not isinstance(value, numbers.Real) or not 0 <= float(value) < math.inf:
         raise InputError(f"{name} must be a number that is 0 or more{otherwise}, not {value!r}")
+    if float(value) > MAX_VALUE:
+        raise InputError(f"{name} is {value!r}, and the limit is {MAX_VALUE:g}")
     return float(value)
 
 
@@ -66,6 +69,8 @@ def sample_weights(given: Any, n_examples: int) -> Floats:
         raise InputError(
             f"sample_weight[{example}] is {weights[example]}; it must be finite and 0 or more"
         )
+    if weights.max(initial=0) > MAX_VALUE:
+        amount(f"sample_weight[{weights.argmax()}]", float(weights.max()))
     return weights
 
 

@@ -11,6 +11,7 @@ from structlearn._kernels.arrays import Floats
 from structlearn.errors import InputError
 from structlearn.estimators import arguments
 from structlearn.features.labels import Label
+from structlearn.limits import MAX_VALUE
 
 _COSTS = '"hamming", "zero_one", a square matrix [gold, predicted], or a dict of such pairs'
 
@@ -38,7 +39,7 @@ def check_cost(cost: Any) -> None:
             valid = (
                 matrix.ndim == 2
                 and matrix.shape == matrix.T.shape
-                and bool(np.isfinite(matrix).all())
+                and bool((np.abs(matrix) <= MAX_VALUE).all())
             )
         except (TypeError, ValueError):
             valid = False

@@ -24,11 +24,14 @@ from structlearn.features.base import Encoder
 from structlearn.features.choice import check_kernel
 from structlearn.features.inputs import Inputs, Sequences, describe
 from structlearn.features.kernel import Kernel
-from structlearn.limits import MAX_LABELS
+from structlearn.limits import MAX_LABELS, require_memory
 from structlearn.model import Model
 from structlearn.objective.objective import Penalty, TrainingSet
 from structlearn.structures.graph.multilabel import Multilabel
 from structlearn.structures.graph.parts import PAIRS
+
+_BYTES_PER_PAIR = {"tree": 100, "all": 2000}
+"""Matrices of mutual information; or eight weights, each with the state of a solver."""
 
 
 class MultilabelClassifier(FlatEstimator, TrainedEstimator):
@@ -210,9 +213,15 @@ def _indicators(y: Any, name: str) -> NDArray[np.int8]:
 
 
 def _choose_pairs(pairs: str, y: NDArray[Any], shares: Floats) -> NDArray[Any]:
-    every = np.column_stack(np.triu_indices(y.shape[1], 1))
-    if pairs != "tree":
-        return every if pairs == "all" else every[:0]
+    if pairs == "none":
+        return np.zeros((0, 2), int)
+    require_memory(
+        _BYTES_PER_PAIR[pairs] * y.shape[1] ** 2 / 2,
+        f"pairs={pairs!r} with {y.shape[1]:,} labels",
+        'Use pairs="none".',
+    )
+    if pairs == "all":
+        return np.column_stack(np.triu_indices(y.shape[1], 1))
     values = [1.0 - y, y.astype(float)]
     information = sum(
         rel_entr(first.T * shares @ second, np.outer(shares @ first, shares @ second))

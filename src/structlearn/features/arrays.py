@@ -20,7 +20,7 @@ class ArrayEncoder(Encoder):
 
     def __init__(self, half: str, width: int) -> None:
         self.half, self.width = half, int(width)
-        if half not in ("sparse", "dense") or self.width < 0:
+        if half not in ("sparse", "dense"):
             raise ValueError("the matrices are described wrongly")
 
     def state(self) -> dict[str, Any]:

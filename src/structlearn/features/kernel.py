@@ -104,6 +104,11 @@ class KernelEncoder(Encoder):
             sum(inner.widths().values()),
         ):
             raise ValueError("the landmarks do not fit the features")
+        if projection is not None and not (projection.ndim == 2 and self._is_finite()):
+            raise ValueError("the kernel's landmarks or weights are not finite")
+
+    def _is_finite(self) -> bool:
+        return all(abs(matrix).max() < 1e100 for matrix in (self.landmarks, self.projection))
 
     def state(self) -> dict[str, Any]:
         landmarks = self.landmarks

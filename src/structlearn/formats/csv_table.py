@@ -19,7 +19,7 @@ from structlearn.formats.text import line_error
 
 _COLUMN_NUMBER = re.compile(r"-?[0-9]{1,9}")
 _FORMULA = re.compile(r"\s*[=+\-@].", re.DOTALL)
-_SIGNED_NUMBER = re.compile(r"[+-][0-9]*[.,]?[0-9]+([eE][+-]?[0-9]+)?")
+_SIGNED_NUMBER = re.compile(r"[+-]([0-9]*[.,])?[0-9]+([eE][+-]?[0-9]+)?")
 _HEADINGS_TO_LIST = 12
 
 

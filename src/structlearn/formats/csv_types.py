@@ -12,7 +12,7 @@ from structlearn.formats.csv_table import Table
 _MOST_CODES = 10
 """A column with more distinct numbers than this holds measurements, not codes."""
 _ENOUGH_ROWS = 20
-_FRACTION = re.compile(r"-?\d+[.,]\d*[1-9]\d*")
+_FRACTION = re.compile(r"-?\d+[.,]0*[1-9]\d*")
 _AMOUNT = re.compile(r"[-+−(]?[$€£¥]? ?[-−]?[\d.,' \u00a0\u202f]*\d\s?[%$€£¥]?\)?")
 
 

@@ -12,7 +12,7 @@ from structlearn.schemes import is_span_scheme
 FORMATS = ("columns", "conllu", "crfsuite", "svm-hmm", "jsonl")
 
 _SUFFIXES = {".conllu": "conllu", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl"}
-_JSON = re.compile(r'\s*\[?\s*\{\s*"[^"]*"\s*:')
+_JSON = re.compile(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:')
 _QID = re.compile(r"\s*(\S+\s+)?qid:[0-9]+(\s|$)")
 _ATTRIBUTE = re.compile(r"[^\W\d][^=:]*[=:].|\w+:[-+]?\.?[0-9]")
 _ONLY_IN_CRFSUITE = re.compile(r"\t(__[BE]OS__(\t|$)|\w+\[-?[0-9]+\]=|\w+\\:)")

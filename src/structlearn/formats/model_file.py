@@ -1,5 +1,6 @@
 """Models to and from files. docs/model-format.md describes the format."""
 
+import json
 import operator
 import stat
 import zlib
@@ -182,7 +183,7 @@ def _model(content: dict[str, Any]) -> Model:
         weights,
         tuple(zip(votes, voters, strict=True)),
         cost,
-        dict(content["notes"]),
+        dict(json.loads(json.dumps(content["notes"]))),  # Which refuses arrays.
     )
 
 
@@ -191,6 +192,7 @@ def _fits(encoder: Encoder, structure: Structure) -> bool:
     return (
         untied - {LABELS} == encoder.other_halves().keys()
         and isinstance(encoder, CustomEncoder) == isinstance(structure, Custom)
+        and min(encoder.widths().values(), default=0) >= 0
         and encoder.fits(structure)
     )
 
