@@ -110,6 +110,14 @@ def test_ctrl_c_waits_for_the_compiler_and_is_not_lost():
     assert steps == ["finished"]
 
 
-def test_no_cycle_of_imports_keeps_a_kernel_out_of_the_cache():
-    files = [path for path in cache._PACKAGE.rglob("*.py") if b"@kernel" in path.read_bytes()]
-    assert len(set(map(cache._stamp, files))) == len(files) > 20
+def test_imports_that_go_round_or_name_a_module_are_followed(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "_PACKAGE", tmp_path)
+    (tmp_path / "package").mkdir()
+    (tmp_path / "caller.py").write_text("from structlearn.package import callee")
+    stamps = set()
+    for value in (1, 2):
+        source = f"from structlearn.caller import helper\nvalue = {value}"
+        (tmp_path / "package" / "callee.py").write_text(source)
+        cache._stamp.cache_clear()
+        stamps.add(cache._stamp(tmp_path / "caller.py"))
+    assert len(stamps) == 2

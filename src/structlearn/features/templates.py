@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from structlearn.errors import InputError
+from structlearn.features import wapiti
 from structlearn.features.parameters import Parameters
-from structlearn.features.wapiti import translate
 
 _MACRO = re.compile(
     r"""%([xXtTmM])\[\s*(@?)\s*([-+]?\d{1,9})\s*,\s*(\d{1,9})\s*(?:,\s*"((?:\\.|[^"\\])*)")?\]""",
@@ -101,7 +101,7 @@ def _parse_line(line: str, where: str) -> Template:
         if (expression is None) != (letter in "xX"):
             raise InputError(f"{where}: {_MACROS}")
         try:
-            translate(expression or "")
+            wapiti.translate(expression or "")
         except ValueError as error:
             raise InputError(f"{where}: {error}") from None
         view = "text" if letter == "x" else f"{letter}:{expression or ''}"

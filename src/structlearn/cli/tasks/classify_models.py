@@ -35,7 +35,10 @@ def inputs_of(model: Model) -> Inputs:
         columns = noted_columns(FeatureColumns, saved, list(encoder.numeric), categories)
         require_note(columns.decimal_mark in (None, ".", ","), "columns")
         return columns
-    if encoder.kind == "named" and _has_numbers_for_names(encoder.vocabulary):
+    # Hashed names do not show that they were numbers, but the notes of `train` do.
+    if encoder.kind == "named" and (
+        "columns" in model.notes or _has_numbers_for_names(encoder.vocabulary)
+    ):
         return NumberedFeatures()
     trained_on = (
         f"an array of {encoder.width:,} unnamed columns, which cannot be matched to a file's"
