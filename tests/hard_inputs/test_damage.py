@@ -43,6 +43,7 @@ def test_a_damaged_crfsuite_model_is_refused_or_differs_only_in_a_weight(tmp_pat
         ("arrays", lambda model: model["notes"]["estimator"].update({"class": "Segmenter"})),
         ("arrays", lambda model: model["notes"].update(estimator=np.ones(2))),
         ("kernel", lambda model: model["encoder"]["projection"].fill(np.nan)),
+        ("multilabel", lambda model: attributes(model).update(n_features_in_="2")),
         ("kernel", lambda model: model["encoder"].pop("landmarks")),
         ("multilabel", lambda model: model["structure"].update(n_nodes=2**31)),
         ("table", lambda model: model["encoder"].update(categorical=["?"])),
@@ -56,6 +57,10 @@ def test_parts_of_a_model_that_disagree_under_a_right_checksum(name, spoil, tmp_
     (tmp_path / "model").write_bytes(container.pack(content))
     with pytest.raises(ValueError, match="not a valid model"):
         load(tmp_path / "model")
+
+
+def attributes(model):
+    return model["notes"]["estimator"]["attributes"]
 
 
 def tied(model, group):

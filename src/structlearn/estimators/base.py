@@ -26,6 +26,9 @@ from structlearn.formats.model_file import load_model, model_from_bytes, model_t
 from structlearn.losses import LOSSES
 from structlearn.model import Model
 
+_ATTRIBUTE_TYPES = {"n_features_in_": int, "feature_names_in_": np.ndarray}
+"""Of those saved attributes that prediction reads."""
+
 
 class InterruptedTraining(KeyboardInterrupt):
     """Ctrl-C, after which the estimator holds the weights so far."""
@@ -197,6 +200,8 @@ def restore(path: str | Path, classes: list[type[Any]]) -> Any:
         estimator._adopt(model)
         for name in cls._saved_attributes & saved["attributes"].keys():
             setattr(estimator, name, _from_json(saved["attributes"][name]))
+            if not isinstance(vars(estimator)[name], _ATTRIBUTE_TYPES.get(name, object)):
+                raise TypeError(f"{name} has the wrong type")
     except InputError:
         raise
     except (AttributeError, KeyError, TypeError, ValueError) as error:

@@ -66,11 +66,17 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
         if isinstance(X, Mapping) and not sparse.issparse(X):
             return Items({str(key): column for key, column in X.items()}, name)
         if hasattr(X, "columns"):
-            validate_data(self, X, reset=reset, skip_check_array=True)
+            self._check_columns(X, reset)
             if len(set(map(str, X.columns))) < len(X.columns):
                 raise InputError(f"{name} has two columns of the same name")
             return Items({str(key): X[key] for key in X.columns}, name)
         return self._array_items(X, name, reset)
+
+    def _check_columns(self, X: Any, reset: bool) -> None:
+        try:
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        except ValueError as error:
+            raise InputError(str(error)) from None
 
     def _array_items(self, X: Any, name: str, reset: bool) -> Items:
         # Encoders look for NaN themselves, so as to say where it is.
@@ -84,7 +90,7 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
                     "text or a set."
                 )
         matrix = check_array(X, dtype=None, **checks)
-        validate_data(self, matrix, reset=reset, skip_check_array=True)
+        self._check_columns(matrix, reset)
         if sparse.issparse(matrix) or not (
             wants_table or (matrix.dtype.kind in "OUS" and _has_text(matrix.tolist()))
         ):
