@@ -10,6 +10,7 @@ from benchmarks import (
     crfsuite,
     damage,
     embeddings,
+    entities,
     feedback,
     graphs,
     parsing,
@@ -48,6 +49,7 @@ CASES = {
         feedback.feedback,
         embeddings.embeddings,
         damage.damage,
+        entities.entities,
     )
 }
 

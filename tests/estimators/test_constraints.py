@@ -179,3 +179,44 @@ def test_constraints_that_allow_no_output_name_the_example():
     for method in (tagger.predict, tagger.predict_proba, tagger.sample):
         with pytest.raises(ValueError, match="allow no output for example 1"):
             method([["a", "b"], ["a", "b", "c"]])
+
+
+@pytest.mark.parametrize(
+    ("scheme", "slip", "repair"),
+    [
+        ("IOB2", ["O", "I-A", "I-A"], ["O", "B-A", "I-A"]),
+        ("IOB2", ["I-A", "O", "I-B"], ["B-A", "O", "B-B"]),
+        ("BIOES", ["O", "B-A", "I-A"], ["O", "B-A", "E-A"]),
+        ("IOB2", [{"O", "B-B"}, "O", "I-A"], [{"O", "B-B"}, None, None]),
+    ],
+)
+def test_a_rare_slip_in_the_training_tags_is_repaired(scheme, slip, repair):
+    X, given = [[], *WORDS, ["o1", "a1", "a2"], []], [[], *tags(scheme), list(slip), []]
+    with pytest.warns(UserWarning, match="example 31, token .*Repaired the tags of 1 of 33"):
+        found = SequenceTagger(constraints=scheme).fit(X, given)
+    due = SequenceTagger(constraints=scheme).fit(X, [[], *tags(scheme), repair, []])
+    assert found.objective_ == due.objective_
+    assert given[31] == slip
+
+
+def test_a_barred_pair_in_training_is_never_repaired():
+    with pytest.raises(ValueError, match="example 2, token 1: the constraints bar 2 after 1"):
+        SequenceTagger(constraints=[(1, 2)]).fit([["a"], [], ["b", "c"]], [[1], [], [1, 2]])
+
+
+def test_constraints_that_are_changed_back_hold_again():
+    tagger = SequenceTagger(constraints="IOB2").fit(WORDS, tags("IOB2"))
+    for constraints, is_barred in ((None, False), ("IOB2", True), (None, False)):
+        tagger.set_params(constraints=constraints)
+        assert np.isinf(tagger.log_probability([["a1"]], [["I-A"]])[0]) == is_barred
+
+
+def test_an_hmm_has_alternatives_and_entities():
+    hmm, x = HMM().fit(WORDS, tags("IOB2")), STRANGE[2]
+    outputs, chances = distribution(hmm, x)
+    assert chances.sum() == pytest.approx(1)
+    best = hmm.predict_nbest([x], 3)[0]
+    found = hmm.log_probability([x] * 3, [labels for labels, _ in best])
+    assert np.exp(found) == pytest.approx(np.sort(chances)[:-4:-1])
+    *span, chance = hmm.predict_entities([x])[0][0]
+    assert chance == pytest.approx(chances @ [tuple(span) in tags_to_spans(own) for own in outputs])
