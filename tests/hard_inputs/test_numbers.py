@@ -80,10 +80,16 @@ def test_mixed_lengths_in_one_batch_equal_one_at_a_time(form):
         assert plain(method(X)) == plain(method([x])[0] for x in X)
 
 
-N_OUTPUTS = {"SequenceTagger": 4, "Segmenter": 4, "DependencyParser": 8, "StructuredPredictor": 2}
+N_OUTPUTS = {
+    "SequenceTagger": 4,
+    "HMM": 4,
+    "Segmenter": 4,
+    "DependencyParser": 8,
+    "StructuredPredictor": 2,
+}
 
 
-@every_estimator(*COUNTING, "GraphLabeler", "LinearClassifier", "MultilabelClassifier")
+@every_estimator("NaiveBayes", "GraphLabeler", "LinearClassifier", "MultilabelClassifier")
 def test_more_n_best_outputs_than_exist_gives_all_in_order(form):
     outputs, scores = zip(*fitted(form).predict_nbest(form.X(TOKENS[:1]), n=50)[0], strict=True)
     assert len(set(map(repr, outputs))) == len(outputs) == N_OUTPUTS[form.name]
