@@ -8,6 +8,7 @@ from benchmarks import (
     commands,
     compat,
     crfsuite,
+    damage,
     embeddings,
     entities,
     feedback,
@@ -50,6 +51,7 @@ CASES = {
         segments.citations,
         feedback.feedback,
         embeddings.embeddings,
+        damage.damage,
         entities.entities,
     )
 }

@@ -26,6 +26,9 @@ from structlearn.formats.model_file import load_model, model_from_bytes, model_t
 from structlearn.losses import LOSSES
 from structlearn.model import Model
 
+_ATTRIBUTE_TYPES = {"n_features_in_": int, "feature_names_in_": np.ndarray}
+"""Of those saved attributes that prediction reads."""
+
 
 class InterruptedTraining(KeyboardInterrupt):
     """Ctrl-C, after which the estimator holds the weights so far."""
@@ -45,6 +48,8 @@ def is_probabilistic(estimator: Any) -> bool:
 class ModelEstimator(Explaining, BaseEstimator):
     _saved_as: ClassVar[str]
     """The class that `load` gives back, also for a user's subclass."""
+    _structure_names: ClassVar[tuple[str, ...]]
+    """Those that its file may hold."""
     _saved_attributes: ClassVar[tuple[str, ...]] = ()
     _inputs: ClassVar[Any]
     _model: Model
@@ -182,6 +187,8 @@ def restore(path: str | Path, classes: list[type[Any]]) -> Any:
         if cls is None:
             expected = " or ".join(cls._saved_as for cls in classes)
             raise InputError(f"{path} holds a {saved['class']}, not a {expected}")
+        if model.structure.name not in cls._structure_names:
+            raise TypeError(f"a {cls._saved_as} cannot have the structure {model.structure.name}")
         known = cls._get_param_names()
         estimator = cls(
             **{
@@ -193,7 +200,11 @@ def restore(path: str | Path, classes: list[type[Any]]) -> Any:
         estimator._adopt(model)
         for name in cls._saved_attributes & saved["attributes"].keys():
             setattr(estimator, name, _from_json(saved["attributes"][name]))
-    except (AttributeError, KeyError, TypeError) as error:
+            if not isinstance(vars(estimator)[name], _ATTRIBUTE_TYPES.get(name, object)):
+                raise TypeError(f"{name} has the wrong type")
+    except InputError:
+        raise
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise InputError(
             f"{path} is not a valid model, or needs a newer structlearn ({error!r})"
         ) from None

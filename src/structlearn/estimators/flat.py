@@ -61,16 +61,22 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
             getattr(X, "ndim", 0) == 1 and not sparse.issparse(X) and _is_named(next(iter(X), 0))
         ):
             X = list(X)
-        if isinstance(X, list | tuple) and len(X) and _is_named(X[0]):
+        if isinstance(X, list | tuple) and (not X or _is_named(X[0])):
             return Items(X, name)
         if isinstance(X, Mapping) and not sparse.issparse(X):
             return Items({str(key): column for key, column in X.items()}, name)
         if hasattr(X, "columns"):
-            validate_data(self, X, reset=reset, skip_check_array=True)
+            self._check_columns(X, reset)
             if len(set(map(str, X.columns))) < len(X.columns):
                 raise InputError(f"{name} has two columns of the same name")
             return Items({str(key): X[key] for key in X.columns}, name)
         return self._array_items(X, name, reset)
+
+    def _check_columns(self, X: Any, reset: bool) -> None:
+        try:
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        except ValueError as error:
+            raise InputError(str(error)) from None
 
     def _array_items(self, X: Any, name: str, reset: bool) -> Items:
         # Encoders look for NaN themselves, so as to say where it is.
@@ -84,7 +90,7 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
                     "text or a set."
                 )
         matrix = check_array(X, dtype=None, **checks)
-        validate_data(self, matrix, reset=reset, skip_check_array=True)
+        self._check_columns(matrix, reset)
         if sparse.issparse(matrix) or not (
             wants_table or (matrix.dtype.kind in "OUS" and _has_text(matrix.tolist()))
         ):
@@ -101,6 +107,10 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
         """The label of each example."""
         model = self._fitted_model()
         return self.classes_[model.decode(model.dataset(self._items(X)), self.n_jobs)]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of examples that are labelled correctly."""
+        return super().score(X, listed(y), sample_weight)
 
     def _label_scores(self, X: Any) -> NDArray[np.float64]:
         model = self._fitted_model()
@@ -169,9 +179,14 @@ def _has_text(rows: list[Any]) -> bool:
     return any(issubclass(kind, str) for kind in set(map(type, cells)))
 
 
+def listed(y: Any) -> Any:
+    """Outputs in a container that NumPy and scikit-learn read as meant."""
+    holds_objects = getattr(y, "ndim", 0) == 1 and y.dtype == object
+    return list(y) if holds_objects or isinstance(y, Iterator | tuple) else y
+
+
 def _labels(y: Any) -> list[Any]:
-    if isinstance(y, Iterator):
-        y = list(y)
+    y = list(y) if isinstance(y, Iterator) else y
     if isinstance(y, list | tuple) and any(issubclass(kind, str) for kind in set(map(type, y))):
         return list(y)
     column = column_or_1d(y, warn=True)

@@ -26,6 +26,7 @@ from structlearn.features.kernel import Kernel
 from structlearn.features.labels import Label, distinct_labels, number_labels, sort_labels
 from structlearn.features.rescaled import RescaledEncoder
 from structlearn.features.templates import Templates
+from structlearn.features.values import warn_of_large_values
 from structlearn.losses.cost import Cost
 from structlearn.losses.joint import JointLikelihood
 from structlearn.objective.objective import Objective, Penalty, TrainingSet
@@ -75,6 +76,7 @@ class HMM(SequenceEstimator, ChainAlternatives):
     """
 
     _saved_as = "HMM"
+    _structure_names = ("chain",)
     _saved_attributes = ("objective_", "n_iter_", "history_")
 
     def __init__(
@@ -131,6 +133,7 @@ class HMM(SequenceEstimator, ChainAlternatives):
             encoder.encode(inputs, learn=True), gold, data.sample_weights(sample_weight)
         )
         counting.refuse_negative(training.rows, "HMM")
+        warn_of_large_values(encoder, training.rows)
         model = new_model(
             Design(Chain, (TRANSITIONS, BOUNDARIES)), encoder, labels, training.rows, gold
         )

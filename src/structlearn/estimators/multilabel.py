@@ -15,7 +15,7 @@ from structlearn._kernels.arrays import Floats
 from structlearn.errors import InputError
 from structlearn.estimators import arguments, costs
 from structlearn.estimators.base import is_probabilistic
-from structlearn.estimators.flat import FlatEstimator, default_l2, flat_encoder
+from structlearn.estimators.flat import FlatEstimator, default_l2, flat_encoder, listed
 from structlearn.estimators.labelled import Labelled
 from structlearn.estimators.plan import Plan
 from structlearn.estimators.tables import Design
@@ -24,10 +24,14 @@ from structlearn.features.base import Encoder
 from structlearn.features.choice import check_kernel
 from structlearn.features.inputs import Inputs, Sequences, describe
 from structlearn.features.kernel import Kernel
+from structlearn.limits import MAX_LABELS, require_memory
 from structlearn.model import Model
 from structlearn.objective.objective import Penalty, TrainingSet
 from structlearn.structures.graph.multilabel import Multilabel
 from structlearn.structures.graph.parts import PAIRS
+
+_BYTES_PER_PAIR = {"tree": 260, "all": 2000}
+"""Matrices of mutual information; or eight weights, each with the state of a solver."""
 
 
 class MultilabelClassifier(FlatEstimator, TrainedEstimator):
@@ -63,6 +67,7 @@ class MultilabelClassifier(FlatEstimator, TrainedEstimator):
     """
 
     _saved_as = "MultilabelClassifier"
+    _structure_names = ("multilabel",)
     _saved_attributes = (*FlatEstimator._saved_attributes, *TrainedEstimator._saved_attributes)
     _fixed_labels = (0, 1)
 
@@ -136,7 +141,10 @@ class MultilabelClassifier(FlatEstimator, TrainedEstimator):
         return matrix[1::stride] - matrix[::stride]
 
     def _read(self, X: Any, y: Any, suffix: str = "", *, reset: bool = False) -> Labelled:
-        inputs, matrix = self._items(X, f"X{suffix}", reset=reset), _indicators(y, f"y{suffix}")
+        inputs = self._items(X, f"X{suffix}", reset=reset)
+        if not len(inputs):
+            return Labelled(inputs, inputs)  # It refuses them.
+        matrix = _indicators(y, f"y{suffix}")
         if reset:
             self.classes_ = np.arange(matrix.shape[1])
         elif matrix.shape[1] != len(self.classes_):
@@ -160,11 +168,19 @@ class MultilabelClassifier(FlatEstimator, TrainedEstimator):
     def _tally(self, data: Labelled, sample_weight: Floats) -> Any:
         """[value, value, label, label]: the weight of the examples that have both."""
         y = np.reshape(data.outputs.tokens, (len(sample_weight), -1))
+        if self.pairs != "none":
+            require_memory(
+                _BYTES_PER_PAIR[self.pairs] * y.shape[1] ** 2 / 2,
+                f"pairs={self.pairs!r} with {y.shape[1]:,} labels",
+                'Use pairs="none".',
+            )
+        if self.pairs != "tree":
+            return 0
         values = [1.0 - y, y.astype(float)]
         return np.array([[a.T * sample_weight @ b for b in values] for a in values])
 
     def _design_from(self, tally: Any) -> Design:
-        self.pairs_ = _choose_pairs(self.pairs, tally)
+        self.pairs_ = _choose_pairs(self.pairs, tally, len(self.classes_))
         return self._design()
 
     def _can_go_on(self) -> bool:
@@ -194,7 +210,7 @@ class MultilabelClassifier(FlatEstimator, TrainedEstimator):
 
 def _indicators(y: Any, name: str) -> NDArray[np.int8]:
     try:
-        matrix = np.asarray(y.toarray() if sparse.issparse(y) else y, np.float64)
+        matrix = np.asarray(y.toarray() if sparse.issparse(y) else listed(y), np.float64)
     except (TypeError, ValueError):
         matrix = np.zeros(0)
     if matrix.ndim != 2 or not matrix.shape[1]:
@@ -202,6 +218,8 @@ def _indicators(y: Any, name: str) -> NDArray[np.int8]:
             f"{name} must be a matrix of 0 and 1 with a column for each label, as scikit-learn's "
             f"MultiLabelBinarizer makes, not {describe(y)}"
         )
+    if matrix.shape[1] > MAX_LABELS:
+        raise InputError(f"{name} has {matrix.shape[1]:,} labels, and the limit is {MAX_LABELS:,}")
     for example, label in np.argwhere(~np.isin(matrix, (0, 1)))[:1]:
         raise InputError(
             f"example {example}, label {label}: {name} has {matrix[example, label]:g}, not 0 or 1"
@@ -209,10 +227,11 @@ def _indicators(y: Any, name: str) -> NDArray[np.int8]:
     return matrix.astype(np.int8)
 
 
-def _choose_pairs(pairs: str, tally: NDArray[np.float64]) -> NDArray[Any]:
-    every = np.column_stack(np.triu_indices(tally.shape[-1], 1))
-    if pairs != "tree":
-        return every if pairs == "all" else every[:0]
+def _choose_pairs(pairs: str, tally: Any, n_labels: int) -> NDArray[Any]:
+    if pairs == "none":
+        return np.zeros((0, 2), int)
+    if pairs == "all":
+        return np.column_stack(np.triu_indices(n_labels, 1))
     joint = tally / tally.sum(axis=(0, 1))
     independent = joint.sum(axis=0, keepdims=True) * joint.sum(axis=1, keepdims=True)
     information = rel_entr(joint, independent).sum(axis=(0, 1))

@@ -108,6 +108,7 @@ class SequenceTagger(TokenEstimator, ChainAlternatives):
     """
 
     _saved_as = "SequenceTagger"
+    _structure_names = ("chain", "varying chain")
     _structure = Chain
     _takes_partial_labels = True
 

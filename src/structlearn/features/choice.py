@@ -95,7 +95,7 @@ def _reader(features: str | Templates, inputs: Inputs) -> Encoder:
     token = block[0]
     if isinstance(token, str):
         return (
-            TextEncoder()
+            TextEncoder(keeps_marks=True)
             if isinstance(inputs, Items)
             else TemplateEncoder(WORD_TEMPLATES, words_only=True)
         )

@@ -37,7 +37,7 @@ class TemplateEncoder(NamingEncoder):
     ) -> None:
         super().__init__(names)
         self.templates: list[Template] = [list(map(_piece, pieces)) for pieces in templates]
-        self.words_only, self.wapiti = words_only, bool(wapiti)
+        self.words_only, self.wapiti = bool(words_only), bool(wapiti)
         self.n_pair_templates = range(len(templates) + 1).index(n_pair_templates)
 
     def state(self) -> dict[str, Any]:

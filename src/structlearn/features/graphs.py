@@ -155,7 +155,8 @@ class GraphEncoder(Encoder):
     kind = "graph"
 
     def __init__(self, inner: Encoder, edge_width: int, non_negative: bool) -> None:
-        self.inner, self.edge_width, self.non_negative = inner, int(edge_width), non_negative
+        self.inner, self.edge_width = inner, int(edge_width)
+        self.non_negative = bool(non_negative)
 
     def state(self) -> dict[str, Any]:
         return {
