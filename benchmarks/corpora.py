@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from structlearn.features.words import VIEWS
 from structlearn.formats.corpus import open_corpus
 from structlearn.formats.text import read_lines
 
@@ -64,15 +65,16 @@ def feature_lists(X):
 
 def word_features(words):
     """What CRFsuite's users make of plain words: the word, its shape and ends, and neighbours."""
-    lowered = [word.lower() for word in words]
+    lowered, shapes = [word.lower() for word in words], list(map(VIEWS["shape"], words))
 
     def features(at):
         word = lowered[at]
-        names = ["bias", f"word={word}", f"title={words[at].istitle()}", f"digit={word.isdigit()}"]
+        names = ["bias", f"word={word}", f"shape={shapes[at]}"]
         names += [f"start={word[:n]}" for n in (1, 2, 3) if len(word) >= n]
         names += [f"end={word[-n:]}" for n in (1, 2, 3, 4) if len(word) >= n]
         near = [step for step in (-2, -1, 1, 2) if 0 <= at + step < len(words)]
-        return names + [f"{step}={lowered[at + step]}" for step in near]
+        names += [f"word{step}={lowered[at + step]}" for step in near]
+        return names + [f"shape{step}={shapes[at + step]}" for step in near]
 
     return [features(at) for at in range(len(words))]
 

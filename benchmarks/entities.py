@@ -37,7 +37,8 @@ THEIRS = [
 def entities():
     best_on_dev("structlearn", functools.partial(ours, danish("train")[1]), OURS, VARIANTS)
     half_hidden()
-    best_on_dev("CRFsuite, the same features", peer, THEIRS, VARIANTS)
+    for name, features in (("our features", feature_lists), ("its usual features", usual_lists)):
+        best_on_dev(f"CRFsuite, {name}", functools.partial(peer, features), THEIRS, VARIANTS)
 
 
 def half_hidden():
@@ -83,11 +84,16 @@ def ours(y, scheme="IOB2", entity_weight=1, **arguments):
     return lambda part: tagger.predict(danish(part)[0])
 
 
-def peer(scheme="IOB2", all_pairs=False, **parameters):
+def peer(features, scheme="IOB2", all_pairs=False, **parameters):
     y = [in_scheme(tags, scheme) for tags in danish("train")[1]]
     parameters["feature.possible_states"] = all_pairs
-    trained = Peer().run(feature_lists("train"), y, **parameters)
-    return lambda part: list(map(trained.tagger().tag, feature_lists(part)))
+    trained = Peer().run(features("train"), y, **parameters)
+    return lambda part: list(map(trained.tagger().tag, features(part)))
+
+
+@functools.cache
+def usual_lists(part):
+    return list(map(corpora.word_features, danish(part)[0]))
 
 
 @functools.cache
