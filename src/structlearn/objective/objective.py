@@ -51,6 +51,7 @@ class Objective(Record):
     """The penalty applies to this many leading weights."""
     n_bounded: int
     """This many of those must not be negative."""
+    for_one_pass = False
 
     def __init__(
         self,
@@ -133,7 +134,7 @@ class Objective(Record):
 
     @functools.cached_property
     def _bundled(self) -> "Objective | None":
-        bundles = bundle(self.data, self.rows, self.sample_weight)
+        bundles = bundle(self.data, self.rows, self.sample_weight, for_one_pass=self.for_one_pass)
         if bundles is None:
             return None
         training = TrainingSet(bundles.rows, self.gold, bundles.sample_weight)

@@ -116,4 +116,5 @@ class DiskStore(Store):
     def _open(self, offset: int) -> Iterator[Objective]:
         self._file.seek(offset)
         with self._bind(pickle.load(self._file), self._n_jobs) as objective:
+            objective.for_one_pass = True
             yield objective
