@@ -7,7 +7,7 @@ import pytest
 from structlearn.errors import InputError
 from structlearn.formats.text import read_lines
 
-GZIPPED = gzip.compress(b"some words\n" * 100)
+GZIPPED = gzip.compress(b"some words\n" * 100, mtime=0)
 
 
 @pytest.mark.parametrize(
@@ -18,7 +18,7 @@ GZIPPED = gzip.compress(b"some words\n" * 100)
         ("a.txt", "blå\r\rhus\r".encode(), "utf-8"),
         ("a.txt", "blå\n\nhus\n".encode("latin-1"), "latin-1"),
         ("a.txt", "blå\r\n\r\nhus\r\n".encode("utf-16"), "utf-16"),
-        ("a.GZ", gzip.compress("blå\n\nhus\n".encode()), "utf-8"),
+        ("a.GZ", gzip.compress("blå\n\nhus\n".encode(), mtime=0), "utf-8"),
     ],
 )
 def test_ways_of_saving_give_the_same_lines(tmp_path, name, content, encoding):
