@@ -7,7 +7,7 @@ demo: .venv/.installed
 	$(BIN)/structlearn demo
 
 test: .venv/.installed-test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/.installed-lint
 	$(BIN)/ruff check .

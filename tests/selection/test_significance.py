@@ -45,7 +45,7 @@ def test_a_gold_label_that_is_no_span_tag_is_a_missed_span():
     ],
 )
 def test_the_metric_follows_the_labels(y, flat, metric):
-    assert choose_metric(Examples([], y, flat)) == metric
+    assert choose_metric(Examples([], y, flat), []) == metric
 
 
 def test_the_interval_is_that_of_scipys_bootstrap():
