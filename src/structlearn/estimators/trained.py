@@ -1,45 +1,32 @@
-"""The training that is common to every estimator with a loss and a solver."""
+"""`fit` and `partial_fit`, for every estimator with a loss and a solver."""
 
-import contextlib
-import copy
-import dataclasses
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
-import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.metaestimators import available_if
 
-from structlearn._kernels.arrays import Floats, Ints
 from structlearn.errors import InputError
-from structlearn.estimators import arguments, costs, sharding
-from structlearn.estimators.base import InterruptedTraining, ModelEstimator
+from structlearn.estimators import costs, sharding
+from structlearn.estimators.base import InterruptedTraining
 from structlearn.estimators.centring import Centring
 from structlearn.estimators.checkpointing import identify, open_checkpoint
 from structlearn.estimators.labelled import Labelled
-from structlearn.estimators.plan import Plan, make_plan
+from structlearn.estimators.plan import Plan
+from structlearn.estimators.preparing import Preparing
 from structlearn.estimators.sequences import SequenceEstimator
 from structlearn.estimators.solving import solve
 from structlearn.estimators.sources import Source, as_source, is_source
-from structlearn.estimators.tables import Design, carry_over, compacted, new_model
-from structlearn.features.base import Encoder
-from structlearn.features.hashing import NAME_BITS, hash_bits_of
-from structlearn.features.inputs import Inputs, Items
+from structlearn.estimators.tables import carry_over, compacted
+from structlearn.estimators.validation import held_out_accuracy
+from structlearn.features.inputs import Items
 from structlearn.features.kernel import Kernel
-from structlearn.features.labels import distinct_labels, sort_labels
-from structlearn.features.partial import is_partial, named_labels, partly_known
-from structlearn.features.values import warn_of_large_values
-from structlearn.linear.rows import Rows
-from structlearn.losses import LOSSES
-from structlearn.losses.base import Loss
-from structlearn.losses.cost import Cost
+from structlearn.features.labels import distinct_labels
 from structlearn.model import Model
-from structlearn.objective.objective import Objective, Penalty, TrainingSet
 from structlearn.solvers import SOLVERS
 from structlearn.solvers.base import Memory, Solution
 from structlearn.solvers.checkpoint import Checkpoint
-from structlearn.structures.base import LABEL_MASK, Structure
 
 
 def _is_incremental(estimator: Any) -> bool:
@@ -51,7 +38,7 @@ def _is_incremental(estimator: Any) -> bool:
     return True
 
 
-class TrainedEstimator(ModelEstimator):
+class TrainedEstimator(Preparing):
     _saved_attributes: ClassVar[tuple[str, ...]] = (
         "objective_",
         "n_iter_",
@@ -62,102 +49,8 @@ class TrainedEstimator(ModelEstimator):
         "_label_totals",
         "_n_seen",
     )
-    class_weight: Any
-    warm_start: bool
     _n_seen: int
-    _label_totals: Any
-    _fixed_labels: ClassVar[tuple[int, ...]] = ()
-    _takes_partial_labels: ClassVar[bool] = False
-    features: Any
-    hash_bits: Any = None
-    _read: Callable[..., Labelled]
     _prepared_in_parts = sharding.prepared
-
-    def _design(self) -> Design:
-        raise NotImplementedError
-
-    def _generative_twin(self) -> ModelEstimator:
-        """Its counterpart under the joint log loss, on the same features."""
-        raise NotImplementedError
-
-    def _tally(self, data: Labelled, sample_weight: Floats) -> Any:
-        """What `_design_from` needs of the data, as sums, so that a corpus may come in parts."""
-        return 0
-
-    def _design_from(self, tally: Any) -> Design:
-        """For a cold start, where the structure may depend on the data."""
-        return self._design()
-
-    def _design_with(self, design: Design, encoder: Encoder, labels: list[Any]) -> Design:
-        """For a structure that depends on the labels, or on what the encoder has just learnt."""
-        return design
-
-    def _labels_without_outputs(self, classes: list[Any]) -> list[Any]:
-        """For a start with no outputs to look at. Refuses arguments that would need them."""
-        return classes
-
-    def _new_encoder(self, inputs: Inputs) -> Encoder:
-        raise NotImplementedError
-
-    def _encoder_for(self, inputs: Inputs, previous: Model | None) -> Encoder:
-        return self._new_encoder(inputs) if previous is None else copy.deepcopy(previous.encoder)
-
-    def _sized(self, encoder: Encoder, n_sites: int) -> Encoder:
-        """For a cold start, where the number of weights may depend on the amount of data."""
-        return encoder
-
-    def _admitted(self, data: Labelled) -> Labelled:
-        """Repairs or refuses outputs that the arguments rule out."""
-        return data
-
-    def _check_gold(self, structure: Structure, training: TrainingSet) -> None:
-        """Refuse outputs that the structure cannot give."""
-
-    def _default_l2(self, encoder: Encoder) -> float:
-        """What suits the loss on such features."""
-        raise NotImplementedError
-
-    def _terms(
-        self, plan: Plan, model: Model, training: TrainingSet
-    ) -> tuple[TrainingSet, Any, Penalty]:
-        """The objective's examples, cost matrix and penalty."""
-        raise NotImplementedError
-
-    def _class_weights(self, model: Model) -> Floats:
-        return costs.class_weights(self.class_weight, model.labels, self._label_totals)
-
-    def _plan(self, default_l2: float = 1.0, *, incremental: bool = False) -> Plan:
-        """Checks every argument."""
-        self._design()
-        self._check_hash_bits()
-        arguments.flag("warm_start", self.warm_start)
-        costs.check_cost(self.cost)
-        costs.check_class_weight(self.class_weight)
-        plan = make_plan(self, default_l2, incremental=incremental)
-        if not (self._decodes_by_cost() or plan.uses_cost or costs.is_named(self.cost, "hamming")):
-            raise InputError(f"cost {self._unused_by(plan)}")
-        return plan
-
-    def _check_hash_bits(self) -> None:
-        bits = self.hash_bits
-        if bits is not None and (
-            not isinstance(bits, int | np.integer) or bits is True or bits not in NAME_BITS
-        ):
-            raise InputError(
-                f"hash_bits must be None or an integer from 1 to {NAME_BITS[-1]}, not {bits!r}"
-            )
-
-    def _check_arguments(self) -> None:
-        self._plan()
-
-    @staticmethod
-    def _unused_by(plan: Plan) -> str:
-        aware = ", ".join(name for name, loss in LOSSES.items() if loss.cost_aware)
-        decoding = ', or decode="min_cost"' if plan.loss.smooth else ""
-        return (
-            f"would have no effect with loss={plan.loss.name!r}. Use one of the losses "
-            f"{aware}{decoding}."
-        )
 
     def fit(
         self,
@@ -277,85 +170,6 @@ class TrainedEstimator(ModelEstimator):
         if result.warning:
             warnings.warn(result.warning, ConvergenceWarning, stacklevel=3)
 
-    @contextlib.contextmanager
-    def _prepared(
-        self,
-        data: Labelled,
-        sample_weight: Any,
-        previous: Model | None,
-        announced: list[Any] | None,
-    ) -> Iterator[tuple[Model, Plan, Objective, Centring]]:
-        """A model with zero weights, and all that it takes to train them."""
-        incremental = announced is not None
-        model, training = self._set_up(data, sample_weight, previous, announced or [])
-        plan = self._plan(self._default_l2(model.encoder), incremental=incremental)
-        if training.possible is not None:
-            plan = plan.for_partial_labels(costs.is_named(self.cost, "zero_one"))
-        training, loss, penalty = self._problem(plan, model, training)
-        centred = plan.solvers[0].takes_centred and not incremental
-        centring = Centring(model.layout, training, wanted=centred)
-        problem = (centring.training, loss, penalty)
-        with Objective(model.structure, model.layout, *problem, plan.n_jobs) as objective:
-            self._check_inference(objective)
-            yield model, plan, objective, centring
-
-    def _problem(
-        self, plan: Plan, model: Model, training: TrainingSet
-    ) -> tuple[TrainingSet, Loss, Penalty]:
-        training, matrix, penalty = self._terms(plan, model, training)
-        if plan.uses_cost and matrix is not None and (matrix < 0).any():
-            raise InputError(
-                "to train with it, cost must not make a wrong label cheaper than the right one"
-            )
-        return training, plan.loss(Cost(matrix, training.possible)), penalty
-
-    def _set_up(
-        self, data: Labelled, sample_weight: Any, previous: Model | None, announced: list[Any]
-    ) -> tuple[Model, TrainingSet]:
-        """A model with zero weights, which has the data's features and labels, and any before."""
-        data = self._admitted(data)
-        sample_weight = data.sample_weights(sample_weight)
-        earlier = [] if previous is None else previous.labels
-        named = self._named_labels(data.outputs)
-        labels = sort_labels(list({*self._fixed_labels, *earlier, *named, *announced}))
-        if not labels:
-            raise InputError(f"there is nothing to learn from: {data.outputs.name} has no label")
-        design, encoder = self._design(), self._encoder_for(data.inputs, previous)
-        if previous is None:
-            design = self._design_from(self._tally(data, sample_weight))
-            encoder = self._sized(encoder, int(data.outputs.starts[-1]))
-        rows = encoder.encode(data.inputs, learn=True)
-        warn_of_large_values(encoder, rows)
-        training, seen, self._label_totals = self._training_set(data, sample_weight, labels, rows)
-        design = self._design_with(design, encoder, labels)
-        self._model = new_model(design, encoder, labels, rows, seen, previous)
-        self._check_gold(self._model.structure, training)
-        return self._model, training
-
-    def _is_partial(self, outputs: Inputs) -> bool:
-        return self._takes_partial_labels and is_partial(outputs)
-
-    def _named_labels(self, outputs: Inputs) -> list[Any]:
-        return (named_labels if self._is_partial(outputs) else self._labels_in)(outputs)
-
-    def _training_set(
-        self, data: Labelled, sample_weight: Floats, labels: list[Any], rows: Rows
-    ) -> tuple[TrainingSet, Ints, Floats]:
-        """Also the labellings that count as seen, and each label's weighted count."""
-        partly = partly_known(data.outputs, labels) if self._is_partial(data.outputs) else None
-        gold = partly.codes if partly else self._numbered(data.outputs, labels)
-        site_weights = data.by_site(sample_weight)
-        seen = np.where(site_weights > 0, partly.candidates() if partly else gold, -1)
-        totals = np.bincount(gold & LABEL_MASK, site_weights, len(labels))[: len(labels)]
-        training = TrainingSet(rows, gold, sample_weight, partly.possible if partly else None)
-        return training, seen, totals.astype(float)
-
-    def _can_go_on(self) -> bool:
-        """Whether the fitted weights still mean something, now that arguments may have changed."""
-        encoder = self._model.encoder
-        same_hashing = hash_bits_of(encoder) == self.hash_bits
-        return same_hashing and not encoder.has_kernel and not isinstance(self.features, Kernel)
-
     def _carried_memory(self, previous: Model | None, model: Model, plan: Plan) -> Memory:
         if previous is None:
             return Memory()
@@ -369,33 +183,4 @@ class TrainedEstimator(ModelEstimator):
         return Memory(vectors, memory.numbers | {"n_seen": self._n_seen})
 
     def _validator(self, held_out: Labelled, centring: Centring) -> Callable[[Solution], float]:
-        """Held-out accuracy as a function of the weights. An unseen label is always wrong."""
-        model = self._fitted_model()
-        partial, labels = self._is_partial(held_out.outputs), self._named_labels(held_out.outputs)
-        if set(labels).isdisjoint(model.labels):
-            warnings.warn(
-                f"y_val has none of y's labels, so it cannot guide training: {labels[:5]}",
-                stacklevel=4,
-            )
-        partly = partly_known(held_out.outputs, model.labels) if partial else None
-        gold = None if partly else self._numbered_with_unseen(held_out.outputs, model.labels)
-        data = model.dataset(held_out.inputs)
-
-        def accuracy(solution: Solution) -> float:
-            weights, voters = centring.for_original(solution)
-            candidate = dataclasses.replace(model, weights=weights, voters=voters)
-            outputs = candidate.decode(data, self.n_jobs)
-            return partly.accuracy(outputs) if partly else float(np.mean(outputs == gold))
-
-        return accuracy
-
-    def _check_inference(self, objective: Objective) -> None:
-        loss, decode = objective.loss, self.decode
-        if not objective.data.structure.provides(loss.needs(bool(loss.cost.whole))):
-            raise InputError(
-                f'loss={loss.name!r} with cost="zero_one" needs the two best outputs, which a '
-                'graph does not give. Use another cost, or the loss "softmax_margin".'
-            )
-        if (loss.needs_exact_inference or decode == "min_cost") and not objective.exact:
-            culprit = f"loss={loss.name!r}" if loss.needs_exact_inference else f"decode={decode!r}"
-            raise InputError(f"{culprit} needs exact marginals, so graphs without loops")
+        return held_out_accuracy(self, held_out, centring)

@@ -1,0 +1,105 @@
+"""From examples in memory to an objective. `sharding` does the same for a corpus in parts."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from structlearn._kernels.arrays import Floats, Ints
+from structlearn.errors import InputError
+from structlearn.estimators import costs
+from structlearn.estimators.centring import Centring
+from structlearn.estimators.labelled import Labelled
+from structlearn.estimators.plan import Plan
+from structlearn.estimators.recipe import Recipe
+from structlearn.estimators.tables import new_model
+from structlearn.features.labels import sort_labels
+from structlearn.features.partial import partly_known
+from structlearn.features.values import warn_of_large_values
+from structlearn.linear.rows import Rows
+from structlearn.losses.base import Loss
+from structlearn.losses.cost import Cost
+from structlearn.model import Model
+from structlearn.objective.objective import Objective, Penalty, TrainingSet
+from structlearn.structures.base import LABEL_MASK
+
+
+class Preparing(Recipe):
+    @contextlib.contextmanager
+    def _prepared(
+        self,
+        data: Labelled,
+        sample_weight: Any,
+        previous: Model | None,
+        announced: list[Any] | None,
+    ) -> Iterator[tuple[Model, Plan, Objective, Centring]]:
+        """A model with zero weights, and all that it takes to train them."""
+        incremental = announced is not None
+        model, training = self._set_up(data, sample_weight, previous, announced or [])
+        plan = self._plan(self._default_l2(model.encoder), incremental=incremental)
+        if training.possible is not None:
+            plan = plan.for_partial_labels(costs.is_named(self.cost, "zero_one"))
+        training, loss, penalty = self._problem(plan, model, training)
+        centred = plan.solvers[0].takes_centred and not incremental
+        centring = Centring(model.layout, training, wanted=centred)
+        problem = (centring.training, loss, penalty)
+        with Objective(model.structure, model.layout, *problem, plan.n_jobs) as objective:
+            self._check_inference(objective)
+            yield model, plan, objective, centring
+
+    def _problem(
+        self, plan: Plan, model: Model, training: TrainingSet
+    ) -> tuple[TrainingSet, Loss, Penalty]:
+        training, matrix, penalty = self._terms(plan, model, training)
+        if plan.uses_cost and matrix is not None and (matrix < 0).any():
+            raise InputError(
+                "to train with it, cost must not make a wrong label cheaper than the right one"
+            )
+        return training, plan.loss(Cost(matrix, training.possible)), penalty
+
+    def _set_up(
+        self, data: Labelled, sample_weight: Any, previous: Model | None, announced: list[Any]
+    ) -> tuple[Model, TrainingSet]:
+        """A model with zero weights, which has the data's features and labels, and any before."""
+        data = self._admitted(data)
+        sample_weight = data.sample_weights(sample_weight)
+        earlier = [] if previous is None else previous.labels
+        named = self._named_labels(data.outputs)
+        labels = sort_labels(list({*self._fixed_labels, *earlier, *named, *announced}))
+        if not labels:
+            raise InputError(f"there is nothing to learn from: {data.outputs.name} has no label")
+        design, encoder = self._design(), self._encoder_for(data.inputs, previous)
+        if previous is None:
+            design = self._design_from(self._tally(data, sample_weight))
+            encoder = self._sized(encoder, int(data.outputs.starts[-1]))
+        rows = encoder.encode(data.inputs, learn=True)
+        warn_of_large_values(encoder, rows)
+        training, seen, self._label_totals = self._training_set(data, sample_weight, labels, rows)
+        design = self._design_with(design, encoder, labels)
+        self._model = new_model(design, encoder, labels, rows, seen, previous)
+        self._check_gold(self._model.structure, training)
+        return self._model, training
+
+    def _training_set(
+        self, data: Labelled, sample_weight: Floats, labels: list[Any], rows: Rows
+    ) -> tuple[TrainingSet, Ints, Floats]:
+        """Also the labellings that count as seen, and each label's weighted count."""
+        partly = partly_known(data.outputs, labels) if self._is_partial(data.outputs) else None
+        gold = partly.codes if partly else self._numbered(data.outputs, labels)
+        site_weights = data.by_site(sample_weight)
+        seen = np.where(site_weights > 0, partly.candidates() if partly else gold, -1)
+        totals = np.bincount(gold & LABEL_MASK, site_weights, len(labels))[: len(labels)]
+        training = TrainingSet(rows, gold, sample_weight, partly.possible if partly else None)
+        return training, seen, totals.astype(float)
+
+    def _check_inference(self, objective: Objective) -> None:
+        loss, decode = objective.loss, self.decode
+        if not objective.data.structure.provides(loss.needs(bool(loss.cost.whole))):
+            raise InputError(
+                f'loss={loss.name!r} with cost="zero_one" needs the two best outputs, which a '
+                'graph does not give. Use another cost, or the loss "softmax_margin".'
+            )
+        if (loss.needs_exact_inference or decode == "min_cost") and not objective.exact:
+            culprit = f"loss={loss.name!r}" if loss.needs_exact_inference else f"decode={decode!r}"
+            raise InputError(f"{culprit} needs exact marginals, so graphs without loops")
