@@ -1,5 +1,7 @@
+import ast
 import os
 import pickle
+import re
 import signal
 import subprocess
 import sys
@@ -121,3 +123,19 @@ def test_imports_that_go_round_or_name_a_module_are_followed(tmp_path, monkeypat
         cache._stamp.cache_clear()
         stamps.add(cache._stamp(tmp_path / "caller.py"))
     assert len(stamps) == 2
+
+
+def test_every_import_of_a_kernels_file_is_followed():
+    """The cache reads imports by a pattern, which would miss `from package import one, two`."""
+    files = [
+        path
+        for path in cache._PACKAGE.rglob("*.py")
+        if re.search(r"@(kernel|inlined|sweep)", path.read_text("utf-8"))
+    ]
+    assert files
+    for path in files:
+        for node in ast.parse(path.read_text("utf-8")).body:
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("structlearn"):
+                folder = cache._PACKAGE.parent.joinpath(*node.module.split("."))
+                named = {folder / f"{alias.name}.py" for alias in node.names}
+                assert named & set(folder.glob("*.py")) <= set(cache._imports(path)), path

@@ -2,8 +2,7 @@
 
 import contextlib
 import dataclasses
-import numbers
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -16,12 +15,11 @@ from sklearn.utils.validation import check_is_fitted
 from structlearn._kernels.arrays import Ints
 from structlearn.errors import InputError
 from structlearn.estimators import arguments
-from structlearn.estimators.costs import by_labels, check_cost, cost_matrix, is_named
+from structlearn.estimators.costs import check_cost, cost_matrix, is_named
 from structlearn.estimators.explaining import Explaining
+from structlearn.estimators.saved_values import from_json, to_json
 from structlearn.features.inputs import Inputs
-from structlearn.features.kernel import Kernel
 from structlearn.features.labels import Label, distinct_labels, number_labels
-from structlearn.features.templates import Templates
 from structlearn.formats.model_file import load_model, model_from_bytes, model_to_bytes, save_model
 from structlearn.losses import LOSSES
 from structlearn.model import Model
@@ -149,10 +147,10 @@ class ModelEstimator(Explaining, BaseEstimator):
         estimator = {
             "class": self._saved_as,
             "arguments": {
-                name: _to_json(value) for name, value in self.get_params(deep=False).items()
+                name: to_json(value) for name, value in self.get_params(deep=False).items()
             },
             "attributes": {
-                name: _to_json(vars(self)[name])
+                name: to_json(vars(self)[name])
                 for name in self._saved_attributes
                 if name in vars(self)
             },
@@ -192,14 +190,14 @@ def restore(path: str | Path, classes: list[type[Any]]) -> Any:
         known = cls._get_param_names()
         estimator = cls(
             **{
-                name: _from_json(value)
+                name: from_json(value)
                 for name, value in saved["arguments"].items()
                 if name in known
             }
         )
         estimator._adopt(model)
         for name in cls._saved_attributes & saved["attributes"].keys():
-            setattr(estimator, name, _from_json(saved["attributes"][name]))
+            setattr(estimator, name, from_json(saved["attributes"][name]))
             if not isinstance(vars(estimator)[name], _ATTRIBUTE_TYPES.get(name, object)):
                 raise TypeError(f"{name} has the wrong type")
     except InputError:
@@ -209,42 +207,3 @@ def restore(path: str | Path, classes: list[type[Any]]) -> Any:
             f"{path} is not a valid model, or needs a newer structlearn ({error!r})"
         ) from None
     return estimator
-
-
-def _to_json(value: Any) -> Any:
-    """What cannot be saved, a callback or a random generator, becomes None."""
-    value = value.item() if isinstance(value, np.generic) else by_labels(value)
-    if isinstance(value, Templates):
-        return {"templates": value.text}
-    if isinstance(value, Kernel):
-        return {"kernel": _to_json(value.get_params())}
-    if isinstance(value, Mapping):
-        return {"dict": _to_json([list(item) for item in value.items()])}
-    if isinstance(value, Set):
-        return _to_json(sorted(value, key=repr))
-    if isinstance(value, list):
-        return list(map(_to_json, value))
-    if isinstance(value, tuple):
-        return {"tuple": _to_json(list(value))}
-    if hasattr(value, "__array__"):
-        return {"array": np.asarray(value).tolist(), "objects": np.asarray(value).dtype == object}
-    if isinstance(value, str | int):
-        return value
-    return float(value) if isinstance(value, numbers.Real) else None
-
-
-def _from_json(value: Any) -> Any:
-    match value:
-        case {"templates": text}:
-            return Templates(text)
-        case {"kernel": params}:
-            return Kernel(**_from_json(params))
-        case {"dict": items}:
-            return dict(_from_json(items))
-        case {"tuple": items}:
-            return tuple(_from_json(items))
-        case {"array": items, "objects": objects}:
-            return np.array(items, object if objects else None)
-        case list():
-            return list(map(_from_json, value))
-    return value

@@ -19,6 +19,11 @@ class Loss(Record):
     continuous: ClassVar[bool] = True
     cost_aware: ClassVar[bool] = True
     needs_exact_inference: ClassVar[bool] = False
+    takes_bundles: ClassVar[bool] = False
+    """Whether examples joined into one have the sum of their losses, under a cost that splits.
+
+    It must then ask for no best output, and be NaN if the marginals are.
+    """
     convex_start: ClassVar[Any] = None
     """For a loss that is not convex, the one whose solution it starts from."""
 

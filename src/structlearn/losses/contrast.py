@@ -113,12 +113,14 @@ def same_output(first: Ints, second: Ints) -> bool:
 class LogLoss(ContrastLoss):
     name = "log"
     smooth = True
+    takes_bundles = True
     cost_aware = False
 
 
 class SoftmaxMargin(ContrastLoss):
     name = "softmax_margin"
     smooth = True
+    takes_bundles = True
 
 
 class PerceptronLoss(ContrastLoss):

@@ -15,6 +15,7 @@ class JointLikelihood(Loss):
 
     name = "joint"
     smooth = True
+    takes_bundles = True
     cost_aware = False
 
     @kernel

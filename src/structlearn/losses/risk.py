@@ -16,6 +16,7 @@ class Risk(Loss):
 
     name = "risk"
     smooth = True
+    takes_bundles = True
     convex = False
     needs_exact_inference = True
     convex_start = LogLoss

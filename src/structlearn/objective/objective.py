@@ -52,6 +52,7 @@ class Objective(Record):
     n_bounded: int
     """This many of those must not be negative."""
     for_one_pass = False
+    """Whether it is dropped after a pass, so that bundling has only that one to pay for it."""
 
     def __init__(
         self,
@@ -110,10 +111,11 @@ class Objective(Record):
 
     def losses_and_gradient(self, weights: Floats, gradient: Floats) -> float:
         """The same without the penalty."""
-        if self.loss.smooth and not self.loss.cost.whole and (bundled := self._bundled):
+        if self.loss.takes_bundles and not self.loss.cost.whole and (bundled := self._bundled):
             bundled.loss = self.loss
             if not math.isnan(total := bundled.losses_and_gradient(weights, gradient)):
                 return total
+        # With no bundles, or with scores too extreme for them, go an example at a time.
         gradients = [gradient, *self._spare_gradients]
         calls = zip(self.team.shares, self.team.spaces, gradients, strict=True)
         losses = self.team.run(self.sum_losses, [(*own, weights, target) for *own, target in calls])

@@ -5,6 +5,7 @@ from scipy import sparse
 
 from structlearn._kernels.arrays import Floats, aligned_copy, aligned_zeros
 from structlearn.losses.base import Loss
+from structlearn.losses.contrast import Hinge
 from structlearn.objective.objective import Penalty
 from structlearn.solvers.base import Solution, Solver, Step
 
@@ -30,7 +31,7 @@ class CuttingPlane(Solver):
 
     @classmethod
     def refusal(cls, loss: type[Loss], penalty: Penalty) -> str | None:
-        if loss.smooth or not loss.convex or not loss.cost_aware:
+        if loss is not Hinge:
             return "needs the hinge loss"
         return None if penalty.l2 > 0 and penalty.l1 == 0 else "needs l2 > 0 and l1 = 0"
 

@@ -9,7 +9,7 @@ from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.rows import fill
 from structlearn.linear.gradient import SparseGradient, add_gradient, squared_norm
 from structlearn.losses.base import Loss
-from structlearn.losses.contrast import same_output
+from structlearn.losses.contrast import Hinge, same_output
 from structlearn.objective.dataset import locate
 from structlearn.objective.objective import Objective, Penalty
 from structlearn.solvers.base import Solution, Step
@@ -50,7 +50,7 @@ class FrankWolfe(DualSolver):
 
     @classmethod
     def refusal(cls, loss: type[Loss], penalty: Penalty) -> str | None:
-        if loss.smooth or not loss.convex or not loss.cost_aware:
+        if loss is not Hinge:
             return "needs the hinge loss"
         return None if penalty.l2 > 0 else "needs l2 > 0"
 

@@ -18,6 +18,7 @@ from structlearn._kernels.lanes import (
 from structlearn._kernels.rows import fill
 from structlearn.limits import physical_memory, require_memory
 from structlearn.losses.base import Loss
+from structlearn.losses.contrast import LogLoss, SoftmaxMargin
 from structlearn.objective.dataset import Dataset, locate
 from structlearn.objective.objective import Objective, Penalty
 from structlearn.solvers.base import Solution, Step
@@ -55,7 +56,7 @@ class Sdca(DualSolver):
 
     @classmethod
     def refusal(cls, loss: type[Loss], penalty: Penalty) -> str | None:
-        if not (loss.smooth and loss.convex):
+        if loss not in (LogLoss, SoftmaxMargin):
             return "needs the log or the softmax-margin loss"
         return None if penalty.l2 > 0 else "needs l2 > 0"
 

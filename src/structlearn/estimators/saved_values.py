@@ -1,0 +1,50 @@
+"""Arguments and fitted attributes as JSON, for a model file."""
+
+import numbers
+from collections.abc import Mapping, Set
+from typing import Any
+
+import numpy as np
+
+from structlearn.estimators.costs import by_labels
+from structlearn.features.kernel import Kernel
+from structlearn.features.templates import Templates
+
+
+def to_json(value: Any) -> Any:
+    """What cannot be saved, a callback or a random generator, becomes None."""
+    value = value.item() if isinstance(value, np.generic) else by_labels(value)
+    if isinstance(value, Templates):
+        return {"templates": value.text}
+    if isinstance(value, Kernel):
+        return {"kernel": to_json(value.get_params())}
+    if isinstance(value, Mapping):
+        return {"dict": to_json([list(item) for item in value.items()])}
+    if isinstance(value, Set):
+        return to_json(sorted(value, key=repr))
+    if isinstance(value, list):
+        return list(map(to_json, value))
+    if isinstance(value, tuple):
+        return {"tuple": to_json(list(value))}
+    if hasattr(value, "__array__"):
+        return {"array": np.asarray(value).tolist(), "objects": np.asarray(value).dtype == object}
+    if isinstance(value, str | int):
+        return value
+    return float(value) if isinstance(value, numbers.Real) else None
+
+
+def from_json(value: Any) -> Any:
+    match value:
+        case {"templates": text}:
+            return Templates(text)
+        case {"kernel": params}:
+            return Kernel(**from_json(params))
+        case {"dict": items}:
+            return dict(from_json(items))
+        case {"tuple": items}:
+            return tuple(from_json(items))
+        case {"array": items, "objects": objects}:
+            return np.array(items, object if objects else None)
+        case list():
+            return list(map(from_json, value))
+    return value
