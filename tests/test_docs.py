@@ -7,7 +7,10 @@ from pathlib import Path
 import pytest
 
 from docs import make_api, make_tables
+from structlearn.cli import options
 from structlearn.cli.demo import read_ingredients
+from structlearn.losses import LOSSES
+from structlearn.solvers import SOLVERS
 
 ROOT = Path(__file__).parent.parent
 PAGES = {
@@ -58,3 +61,8 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     assert [page for page in PAGES if f"({page})" not in PAGES["README.md"]] == ["README.md"]
+
+
+@pytest.mark.parametrize(("option", "names"), [(options.Loss, LOSSES), (options.Solver, SOLVERS)])
+def test_the_help_names_every_loss_and_solver(option, names):
+    assert set(names) <= set(re.findall(r"\w+", option.__metadata__[0].help))
