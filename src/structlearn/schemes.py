@@ -28,6 +28,8 @@ SCHEMES = {
 }
 """The prefixes of a span's first, inner, last and only token. The commoner schemes come first."""
 
+_OTHER_NAMES = {"BIO": "IOB2", "IOBES": "BIOES", "BILUO": "BILOU"}
+
 _GRAMMARS = {
     "IOB2": ("I", "BI", "", ""),
     "IOB1": ("B", "BI", "", ""),
@@ -43,6 +45,24 @@ _OPENING_PREFIXES = "BSU"
 _CLOSING_PREFIXES = "ELSU"
 # With no B, I or type beside them, these letters are more likely classes: small, large, east.
 _INCONCLUSIVE_TAGS = frozenset(_CLOSING_PREFIXES)
+
+
+def scheme_named(name: object) -> str | None:
+    """The key of `SCHEMES` that a user means, in either case or by another common name."""
+    key = name.upper() if isinstance(name, str) else ""
+    return key if key in SCHEMES else _OTHER_NAMES.get(key)
+
+
+def require_scheme(name: object, argument: str = "scheme") -> str:
+    if (scheme := scheme_named(name)) is None:
+        raise InputError(f"{argument} must be one of {', '.join(SCHEMES)}, not {name!r}")
+    return scheme
+
+
+def is_tag_of(label: object, scheme: str) -> bool:
+    _, supports, _, followers = _GRAMMARS[scheme]
+    prefixes = supports + followers + SCHEMES[scheme]
+    return label == OUTSIDE or (_is_span_tag(label) and str(label)[0] in prefixes)
 
 
 def is_span_scheme(labels: Iterable[object]) -> bool:
@@ -88,8 +108,7 @@ def spans_to_tags(
     spans: Iterable[tuple[int, int, object]], n_tokens: int, scheme: str = "IOB2"
 ) -> list[str]:
     """The tags that mark the spans, which may come in any order but must not overlap."""
-    if scheme not in SCHEMES:
-        raise InputError(f"the scheme must be one of {', '.join(SCHEMES)}, not {scheme!r}")
+    scheme = require_scheme(scheme, "the scheme")
     first, inner, last, only = tuple(SCHEMES[scheme])
     tags, previous_stop, previous_suffix = [OUTSIDE] * n_tokens, 0, None
     for start, stop, span_type in sorted(spans, key=lambda span: span[:2]):
@@ -140,9 +159,7 @@ def ill_formed_pairs(labels: Sequence[Any], scheme: str) -> list[tuple[Any, Any]
     dependents, supports, leaders, followers = _GRAMMARS[scheme]
     parts: dict[Any, tuple[str, str | None]] = {None: (OUTSIDE, None)}
     for label in labels:
-        if label != OUTSIDE and not (
-            _is_span_tag(label) and label[0] in supports + followers + SCHEMES[scheme]
-        ):
+        if not is_tag_of(label, scheme):
             raise InputError(f"the label {label!r} is not a tag of the scheme {scheme}")
         parts[label] = parts[None] if label == OUTSIDE else _split_tag(label)
     return [

@@ -41,6 +41,16 @@ def trained(run):
     return run
 
 
+def test_the_wrong_scheme_for_a_model_gives_a_warning(trained):
+    assert "never predicted" in trained("predict model train --constraints BIOES").err
+    assert not trained("predict model train --constraints IOB2").err
+
+
+def test_convert_takes_a_scheme_by_any_of_its_names(trained):
+    outputs = [trained(f"convert train --scheme {name}").out for name in ("biluo", "BILOU")]
+    assert outputs[0] == outputs[1] != Path("train").read_text()
+
+
 def test_a_scheme_and_a_file_of_pairs_are_the_argument(trained):
     Path("pairs").write_text("(start) I-A\nI-A (end)\n")
     Path("pairs2").write_text("(start) I-A\n")

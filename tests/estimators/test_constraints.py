@@ -82,6 +82,26 @@ def test_constraints_set_after_fitting_renormalise_and_are_saved(tmp_path):
     assert distribution(load(tmp_path / "model").set_params(constraints=None), ["a1"])[1].all()
 
 
+@pytest.mark.parametrize(
+    ("y", "scheme", "lost"),
+    [
+        (["B-A", "I-A", "O"], "BIOES", "'B-A', 'I-A'"),
+        (["B-A", "I-A", "I-B"], "IOB2", "'I-B'"),
+        (["I-A", "E-A", "I-B"], "IOE2", "'I-B'"),
+    ],
+)
+def test_a_scheme_that_rules_labels_out_gives_a_warning(y, scheme, lost):
+    tagger = SequenceTagger().fit([["a", "b", "c"]], [y]).set_params(constraints=scheme)
+    with pytest.warns(UserWarning, match=rf"in {scheme} has \[{lost}\], so they are never"):
+        tagger.predict([["a"]])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_a_models_own_scheme_gives_none(scheme):
+    SequenceTagger().fit(WORDS, tags(scheme)).set_params(constraints=scheme).predict(WORDS)
+
+
 @pytest.mark.parametrize("features", ["auto", VARYING])
 @pytest.mark.parametrize("scheme", [*SCHEMES, None])
 def test_an_entity_has_the_mass_of_the_outputs_that_hold_it(scheme, features):
@@ -146,7 +166,8 @@ def test_other_estimators_refuse_such_transitions(estimator):
         ("IOB2", ["O", "I-A"], "example 1, token 1: the constraints bar 'I-A' after 'O'"),
         ("BIOES", ["O", "B-A"], "example 1, token 1: the constraints bar the end after 'B-A'"),
         ("IOB2", [{"I-A"}, None], "agrees with example 1"),
-        ("IOB2", ["O", "S-A"], "'S-A' is not a tag of the scheme IOB2"),
+        ("IOB2", ["O", "S-A"], "token 1: the label 'S-A' is not a tag of .* another scheme"),
+        ("IOB2", [None, {"O", "?"}], "example 1, token 1: the label '.' is not .* None in Python"),
         ("IOB3", ["O", "O"], "constraints must be one of IOB2"),
         ([("a", "b", "c")], ["O", "O"], "constraints must be"),
     ],

@@ -68,6 +68,12 @@ def test_a_bad_line_is_named(line, message):
         parse_templates(f"U:%x[0,0]\n{line}")
 
 
+@pytest.mark.parametrize("name", ["chunking.template", "base.template", "unigrams.txt"])
+def test_a_files_name_is_told_from_its_text(name):
+    with pytest.raises(ValueError, match="not a file's name"):
+        parse_templates(name)
+
+
 def test_a_missing_column_is_located():
     with pytest.raises(ValueError, match="example 0, token 1: the templates read column 1"):
         SequenceTagger(features=Templates("U:%x[0,1]")).fit([[["a", "b"], ["c"]]], [["A", "B"]])

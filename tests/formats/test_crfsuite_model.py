@@ -91,6 +91,13 @@ def test_an_exported_model_gives_the_same_labels(arguments, tmp_path):
         ({}, [[["a\0"], ["b"]]], [["A", "B"]], "NUL"),
         ({}, [[["a"], ["b"]]], [["A\0", "B"]], "NUL"),
         ({"features": Templates("U:%x[0,0]\nB:%x[0,0]")}, WORDS, Y, "depend on the input"),
+        ({"hash_bits": 10}, X, Y, "by their hashes"),
+        (
+            {"boundaries": True, "constraints": [(None, "B")]},
+            [["a", "b"]],
+            [["A", "B"]],
+            "without constraints.*makes its own features.*boundaries=False",
+        ),
         ({"decode": "min_cost"}, X, Y, "least expected cost"),
         ({"loss": "perceptron", "solver": "voted_perceptron"}, X, Y, "vote"),
     ],

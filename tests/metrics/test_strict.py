@@ -131,13 +131,23 @@ def test_ill_formed_gold_spans_are_reported():
         ("B-X", "U-X", {"strict": True}, "y_pred has 'U-X'.*IOB2"),
         ("NOUN", "NOUN", {"strict": True}, "y_true has 'NOUN'.*span tags"),
         (1, 1, {"strict": True}, "y_true has 1"),
-        ("O", "O", {"scheme": "BIO"}, "scheme must be one of IOB2"),
+        ("O", "O", {"scheme": "IOB3"}, "scheme must be one of IOB2"),
         ("O", "O", {"strict": "IOB2"}, "strict must be True or False"),
     ],
 )
 def test_bad_input(gold, predicted, options, message):
     with pytest.raises(ValueError, match=message):
         tagging_scores([[gold]], [[predicted]], **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "scheme"), [("BIO", "IOB2"), ("iob1", "IOB1"), ("IOBES", "BIOES"), ("biluo", "BILOU")]
+)
+def test_a_scheme_has_the_names_that_constraints_take(name, scheme):
+    tags = spans_to_tags([(0, 1, "X"), (1, 3, "X")], 3, name)
+    assert tags == spans_to_tags([(0, 1, "X"), (1, 3, "X")], 3, scheme)
+    scores = tagging_scores([tags], [tags], strict=True, scheme=name)
+    assert (scores.scheme, scores.overall.gold, scores.overall.f1) == (scheme, 2, 1)
 
 
 def test_a_scorers_mistakes_are_noticed():

@@ -180,14 +180,14 @@ def evaluate(
     """Score a model on a labelled corpus."""
     from structlearn.cli.scores import print_json, print_table
     from structlearn.cli.tasks import Reading, as_tagging, saved_task, with_constraints
-    from structlearn.estimators.constraints import scheme_named
+    from structlearn.schemes import require_scheme
 
     reading = Reading(encoding, word_column, label_column, file_format, label_names, unknown)
     task, loaded = saved_task(model, reading)
     loaded = with_constraints(task, loaded, constraints, encoding)
     if strict or scheme:
         tagging = as_tagging(task, "--strict" if strict else "--scheme")
-        tagging.strict, tagging.scheme = strict, scheme and (scheme_named(scheme) or scheme)
+        tagging.strict, tagging.scheme = strict, scheme and require_scheme(scheme, "--scheme")
     (print_json if as_json else print_table)(task.evaluate(loaded, file, jobs))
 
 

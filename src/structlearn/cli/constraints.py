@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from structlearn.errors import InputError
-from structlearn.estimators.constraints import barred_pairs, scheme_named
+from structlearn.estimators.constraints import barred_pairs, warn_of_lost_labels
 from structlearn.features.inputs import Sequences
 from structlearn.formats.corpus import open_corpus
 from structlearn.model import Model
-from structlearn.schemes import SCHEMES
+from structlearn.schemes import SCHEMES, scheme_named
 from structlearn.structures.chain import Chain
 
 _START, _END = "(start)", "(end)"
@@ -28,6 +28,7 @@ def constrained(model: Model, constraints: list[Any], labels: list[str]) -> Mode
     chain = model.structure
     assert isinstance(chain, Chain)
     barred = {*map(tuple, chain.barred.tolist()), *barred_pairs(constraints, labels)}
+    warn_of_lost_labels(constraints, labels)
     return dataclasses.replace(model, structure=type(chain)(len(labels), sorted(barred)))
 
 

@@ -154,11 +154,7 @@ class _Retagger:
     """Writes spans in one scheme, and counts the sentences that were ill-formed in their own."""
 
     def __init__(self, scheme: str) -> None:
-        self._scheme = {"BIO": "IOB2", "IOBES": "BIOES"}.get(scheme.upper(), scheme.upper())
-        if self._scheme not in schemes.SCHEMES:
-            raise InputError(
-                f"--scheme must be one of {', '.join(schemes.SCHEMES)}, not {scheme!r}"
-            )
+        self._scheme = schemes.require_scheme(scheme, "--scheme")
         self._n_misfits: Counter[str] = Counter()
         self._first_misfit: dict[str, int] = {}
 

@@ -1,24 +1,21 @@
 """From the argument `constraints` to the pairs of labels that a chain bars."""
 
 import itertools
+import reprlib
 import warnings
 from collections.abc import Sequence, Set
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from structlearn.errors import InputError
 from structlearn.features.labels import Label
 from structlearn.features.partial import PartlyKnown
 from structlearn.objective.dataset import first_impossible
 from structlearn.objective.objective import TrainingSet
-from structlearn.schemes import SCHEMES, ill_formed_pairs
+from structlearn.schemes import SCHEMES, ill_formed_pairs, scheme_named
 from structlearn.structures.chain import EDGE, Chain
-
-
-def scheme_named(name: str) -> str | None:
-    name = {"BIO": "IOB2", "IOBES": "BIOES", "BILUO": "BILOU"}.get(name.upper(), name.upper())
-    return name if name in SCHEMES else None
 
 
 def read_constraints(constraints: Any) -> tuple[list[str], list[tuple[Any, Any]]]:
@@ -27,7 +24,7 @@ def read_constraints(constraints: Any) -> tuple[list[str], list[tuple[Any, Any]]
         return [], []
     given = constraints.tolist() if isinstance(constraints, np.ndarray) else constraints
     items = list(given) if isinstance(given, list | tuple | Set) else [given]
-    schemes = [name for item in items if isinstance(item, str) and (name := scheme_named(item))]
+    schemes = [name for item in items if (name := scheme_named(item))]
     pairs = [(item[0], item[1]) for item in items if _is_pair(item)]
     if len(schemes) + len(pairs) < len(items):
         raise InputError(
@@ -47,6 +44,28 @@ def barred_pairs(
         warnings.warn(f"constraints names labels that the model lacks: {unknown}", stacklevel=2)
     pairs += [pair for scheme in schemes for pair in ill_formed_pairs(labels, scheme)]
     return sorted({(numbers[a], numbers[b]) for a, b in pairs if a in numbers and b in numbers})
+
+
+def warn_of_lost_labels(constraints: Any, labels: Sequence[Label]) -> None:
+    """IOB2's tags are all BIOES's too, yet under BIOES they can close no span."""
+    for scheme in read_constraints(constraints)[0]:
+        follows = np.ones((len(labels) + 1,) * 2, bool)
+        follows[tuple(np.array(barred_pairs(scheme, labels), int).reshape(-1, 2).T)] = False
+        usable = _reached_from_edge(follows) & _reached_from_edge(follows.T)
+        if lost := list(itertools.compress(labels, ~usable)):
+            warnings.warn(
+                f"No sequence of the model's labels that is well-formed in {scheme} has "
+                f"{reprlib.repr(lost)}, so they are never predicted. Was it trained in another "
+                "scheme?",
+                stacklevel=2,
+            )
+
+
+def _reached_from_edge(follows: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    reached = follows[EDGE]
+    while ((further := reached | follows[reached].any(axis=0)) != reached).any():
+        reached = further
+    return reached
 
 
 def refuse_impossible_gold(chain: Chain, training: TrainingSet) -> None:

@@ -1,6 +1,7 @@
 """Training labels that break the constraints. Real corpora have a few, which are repaired."""
 
 import warnings
+from collections.abc import Set
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from structlearn.estimators.constraints import barred_pairs, read_constraints
 from structlearn.features.inputs import Sequences
 from structlearn.features.labels import sort_labels
 from structlearn.features.partial import named_labels, partly_known
-from structlearn.schemes import OUTSIDE, spans_to_tags, tags_to_spans
+from structlearn.schemes import OUTSIDE, SCHEMES, is_tag_of, spans_to_tags, tags_to_spans
 
 _MOST_SLIPS = 0.05
 """Of the sequences with a span. More than that suggests another scheme, not slips of the pen."""
@@ -20,6 +21,8 @@ _MOST_SLIPS = 0.05
 def within_constraints(constraints: Any, outputs: Sequences) -> list[Any]:
     """The sequences of labels, none of which then has a barred pair of neighbours."""
     schemes, pairs = read_constraints(constraints)
+    for scheme in schemes:
+        _require_tags(scheme, outputs)
     y, faults = list(outputs.items), _faults(schemes[:1], outputs, outputs.items)
     if len(faults):
         examples = np.unique(faults[:, 0]).tolist()
@@ -36,6 +39,21 @@ def within_constraints(constraints: Any, outputs: Sequences) -> list[Any]:
         for fault in _faults(constraints, outputs, y)[:1].tolist():
             raise InputError(_describe(outputs, y, *fault))
     return y
+
+
+def _require_tags(scheme: str, outputs: Sequences) -> None:
+    strays = {label for label in named_labels(outputs) if not is_tag_of(label, scheme)}
+    for row, own in enumerate(outputs.tokens if strays else ()):
+        for label in sort_labels([*strays.intersection(own if isinstance(own, Set) else [own])]):
+            remedy = (
+                "Are the labels in another scheme?"
+                if any(is_tag_of(label, other) for other in SCHEMES)
+                else "An unknown label is None in Python, and --unknown names its mark in a file."
+            )
+            raise InputError(
+                f"{outputs.locate(row)}: the label {label!r} is not a tag of the scheme {scheme}. "
+                f"{remedy}"
+            )
 
 
 def _faults(constraints: Any, outputs: Sequences, y: list[Any]) -> NDArray[np.intp]:

@@ -11,6 +11,7 @@ from structlearn.estimators.constraints import (
     barred_pairs,
     read_constraints,
     refuse_impossible_gold,
+    warn_of_lost_labels,
 )
 from structlearn.estimators.hmm import HMM
 from structlearn.estimators.labelled import Labelled
@@ -193,6 +194,7 @@ class SequenceTagger(TokenEstimator, ChainAlternatives):
         if self._has_new_constraints():
             assert isinstance(model.structure, Chain)
             barred = barred_pairs(self.constraints, model.labels)
+            warn_of_lost_labels(self.constraints, model.labels)
             model.structure = type(model.structure)(len(model.labels), barred)
         return model
 

@@ -80,7 +80,8 @@ def parse_templates(text: Any) -> Parsed:
         elif kind != "U":
             of_pairs.append(_parse_line(line, where))
             if not columns_of(of_pairs[-1:]):
-                raise InputError(f"{where}: for plain transitions, use a bare B")
+                hint = f". {_EXAMPLE}" * (len(lines) == 1)
+                raise InputError(f"{where}: for plain transitions, use a bare B{hint}")
     if not columns_of(of_labels + of_pairs):
         raise InputError(f"the templates read no column. {_EXAMPLE}")
     if of_pairs and plain:

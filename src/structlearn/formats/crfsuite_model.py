@@ -1,5 +1,6 @@
 """Models to and from CRFsuite's format. docs/migration.md says which models it can hold."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy import sparse
 
 from structlearn._kernels.arrays import Bytes, starts_of
 from structlearn.errors import InputError
+from structlearn.features.base import Encoder
 from structlearn.features.named import NamedEncoder
 from structlearn.features.vocabulary import Vocabulary
 from structlearn.formats import crfsuite_model_chunks as chunks
@@ -78,8 +80,10 @@ def _matrix(features: NDArray[np.void], kind: int, shape: tuple[int, int]) -> An
 def model_to_crfsuite(model: Model) -> bytes:
     """A file with which CRFsuite gives the same answers to the same input, or else an error."""
     matrices = model.layout.to_matrices(model.weights)
-    if reason := _obstacle(model, matrices):
-        raise _refusal(reason)
+    if reasons := list(_obstacles(model, matrices)):
+        raise _refusal(". Also, ".join(reasons))
+    if others := matrices.keys() - {"sparse", TRANSITIONS, BOUNDARIES}:
+        raise _refusal(f"it has weights for {', '.join(sorted(others))}")
     assert isinstance(model.encoder, NamedEncoder)
     states = matrices["sparse"]
     states.eliminate_zeros()
@@ -106,35 +110,39 @@ def _records(kind: int, matrix: Any) -> NDArray[np.void]:
     return records
 
 
-def _obstacle(model: Model, matrices: dict[str, Any]) -> str | None:
+def _obstacles(model: Model, matrices: dict[str, Any]) -> Iterator[str]:
+    """All of them, since each may cost the user a training run."""
     structure, encoder = model.structure, model.encoder
-    if isinstance(structure, Chain) and structure.name != Chain.name:
-        return "its transitions depend on the input, and CRFsuite's do not"
+    if not isinstance(structure, Chain):
+        yield f"its structure is {structure.name!r}, and CRFsuite only tags sequences"
+        return
     if structure.name != Chain.name:
-        return f"its structure is {structure.name!r}, and CRFsuite only tags sequences"
-    if len(structure.arguments().get("barred", ())):
-        return "it bars some transitions, and CRFsuite allows all. Train it without constraints"
-    if type(encoder) is not NamedEncoder:
-        return (
-            "it makes its own features from words, templates or numbers, and CRFsuite only takes "
-            "ready-made ones. Train it on lists of feature names, on dicts, or on CRFsuite's data"
-        )
-    if type(encoder.vocabulary) is not Vocabulary:
-        return "it knows features by their hashes, and CRFsuite needs their names"
-    if encoder.vectors:
-        return f"{list(encoder.vectors)} are vectors. Give each of their numbers a key of its own"
+        yield "its transitions depend on the input, and CRFsuite's do not"
+    if len(structure.barred):
+        yield "it bars some transitions, and CRFsuite allows all. Train it without constraints"
+    yield from _obstacles_in_features(encoder)
     if not all(isinstance(label, str) for label in model.labels):
-        return "its labels are not all strings"
+        yield "its labels are not all strings"
     if model.voters:
-        return "it predicts by a vote among several sets of weights. Use the averaged perceptron"
+        yield "it predicts by a vote among several sets of weights. Use the averaged perceptron"
     if model.cost is not None:
-        return 'it predicts the output of least expected cost. Set decode="map"'
+        yield 'it predicts the output of least expected cost. Set decode="map"'
     if np.any(matrices.get(BOUNDARIES, 0)):
-        return (
+        yield (
             "it has scores for the first and the last label. Train a SequenceTagger with "
             "boundaries=False (or -o NAME.crfsuite), and mark the ends with features such as "
             '"__BOS__" and "__EOS__"'
         )
-    if others := matrices.keys() - {"sparse", TRANSITIONS, BOUNDARIES}:
-        return f"it has weights for {', '.join(sorted(others))}"
-    return None
+
+
+def _obstacles_in_features(encoder: Encoder) -> Iterator[str]:
+    if type(encoder) is not NamedEncoder:
+        yield (
+            "it makes its own features from words, templates or numbers, and CRFsuite only takes "
+            "ready-made ones. Train it on lists of feature names, on dicts, or on CRFsuite's data"
+        )
+        return
+    if type(encoder.vocabulary) is not Vocabulary:
+        yield "it knows features by their hashes, and CRFsuite needs their names"
+    if encoder.vectors:
+        yield f"{list(encoder.vectors)} are vectors. Give each of their numbers a key of its own"

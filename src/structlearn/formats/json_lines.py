@@ -171,6 +171,13 @@ class JsonLines(SequenceFile):
         if self.partly_labelled:
             lists = (x if isinstance(x, list) else [x] for x in labels if x is not None)
             named = list(itertools.chain.from_iterable(lists))
+        elif not {list, type(None)}.isdisjoint(map(type, labels)):
+            item = json.dumps(next(x for x in labels if isinstance(x, list | None)))
+            problem = (
+                f"{self.label_key!r} must hold one label for each token, but has {item[:80]}. "
+                "To tag with partly known labels, give --unknown MARK; convert takes none."
+            )
+            raise line_error(self.name, number, problem)
         self._check_kind(number, self.label_key, named, (str, int), "strings or whole numbers")
         return labels
 

@@ -4,7 +4,15 @@ from collections.abc import Iterable
 from itertools import chain
 
 from structlearn.errors import InputError
-from structlearn.schemes import OUTSIDE, SCHEMES, Span, detect_scheme, spans_to_tags, tags_to_spans
+from structlearn.schemes import (
+    OUTSIDE,
+    SCHEMES,
+    Span,
+    detect_scheme,
+    require_scheme,
+    spans_to_tags,
+    tags_to_spans,
+)
 
 
 def well_formed_spans(tags: list[str], scheme: str) -> list[Span]:
@@ -16,11 +24,11 @@ def well_formed_spans(tags: list[str], scheme: str) -> list[Span]:
     return [span for span in spans if all(tags[i][0] == proper[i][0] for i in range(*span[:2]))]
 
 
-def check_reading(strict: object, scheme: object) -> None:
+def check_reading(strict: object, scheme: object) -> str | None:
+    """The scheme, by its usual name."""
     if strict not in (True, False):
         raise InputError(f"strict must be True or False, not {strict!r}")
-    if scheme is not None and not (isinstance(scheme, str) and scheme in SCHEMES):
-        raise InputError(f"scheme must be one of {', '.join(SCHEMES)}, or None, not {scheme!r}")
+    return None if scheme is None else require_scheme(scheme)
 
 
 def require_tags(sequences: list[list[str]], name: str, scheme: str | None) -> None:

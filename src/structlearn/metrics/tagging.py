@@ -67,7 +67,7 @@ def tagging_scores(
     `strict`, is no span. `scheme` is "IOB1", "IOB2", "IOE1", "IOE2", "BIOES" or "BILOU", and a tag
     that it does not have is an error. By default, strict scores take the scheme of `y_true`.
     """
-    check_reading(strict, scheme)
+    scheme = check_reading(strict, scheme)
     gold, predicted = aligned_sequences(y_true, y_pred)
     if strict or scheme:
         scheme = _checked_scheme(gold, predicted, scheme)

@@ -28,7 +28,7 @@ from structlearn.formats.examples import Example, SequenceFile
 from structlearn.formats.json_lines import TOKENS, JsonLines
 from structlearn.formats.text import display_name, line_error
 from structlearn.metrics.partial import has_unknown_labels, known_tokens
-from structlearn.metrics.strict import check_reading, require_tags
+from structlearn.metrics.strict import require_tags
 from structlearn.metrics.tagging import TaggingScores, tagging_scores, token_scores
 from structlearn.model import Model, split
 from structlearn.objective.entities import find_entities
@@ -202,7 +202,6 @@ class Tagging(Task):
                 raise InputError("--strict and --scheme count spans, which need every label")
             return token_scores(*known_tokens(y, predicted))
         if self.strict or self.scheme:
-            check_reading(self.strict, self.scheme)
             require_tags(y, "the file", self.scheme)
             require_tags(predicted, "the model's output", self.scheme)
         return tagging_scores(y, predicted, strict=self.strict, scheme=self.scheme)
