@@ -46,6 +46,13 @@ def test_the_wrong_scheme_for_a_model_gives_a_warning(trained):
     assert not trained("predict model train --constraints IOB2").err
 
 
+def test_replacing_a_records_own_key_gives_a_warning(trained):
+    Path("own.jsonl").write_text(json.dumps({"tokens": X[0], "entities": "gold"}))
+    kept = trained("predict model own.jsonl --nbest 1")
+    assert (records(kept)[0]["entities"], kept.err) == ("gold", "")
+    assert "has the keys ['entities'] too" in trained("predict model own.jsonl --confidence").err
+
+
 def test_convert_takes_a_scheme_by_any_of_its_names(trained):
     outputs = [trained(f"convert train --scheme {name}").out for name in ("biluo", "BILOU")]
     assert outputs[0] == outputs[1] != Path("train").read_text()

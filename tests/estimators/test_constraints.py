@@ -168,6 +168,7 @@ def test_other_estimators_refuse_such_transitions(estimator):
         ("IOB2", [{"I-A"}, None], "agrees with example 1"),
         ("IOB2", ["O", "S-A"], "token 1: the label 'S-A' is not a tag of .* another scheme"),
         ("IOB2", [None, {"O", "?"}], "example 1, token 1: the label '.' is not .* None in Python"),
+        ("IOB2", ["O", 3], "the label 3 is not .* needs the tags' names"),
         ("IOB3", ["O", "O"], "constraints must be one of IOB2"),
         ([("a", "b", "c")], ["O", "O"], "constraints must be"),
     ],

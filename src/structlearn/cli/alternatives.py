@@ -1,5 +1,6 @@
 """What `predict` writes with --confidence, --nbest and the like: a line of JSON a sentence."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +11,7 @@ from structlearn.cli.tasks import Task
 from structlearn.cli.tasks.batch import Batch
 from structlearn.errors import InputError
 from structlearn.formats.json_lines import PREDICTED, write_json
+from structlearn.formats.text import display_name
 from structlearn.limits import MAX_ALTERNATIVES
 from structlearn.losses import LOSSES
 from structlearn.model import Model
@@ -35,10 +37,18 @@ def json_lines(
     if wanted.confidence or wanted.given or wanted.sample:
         _require_probabilities(model)
     rng = np.random.default_rng(wanted.seed)
+    replaced: set[str] = set()
     for batch in task.batches(model, path, max(_OUTPUTS_AT_ONCE // most, 1), labelled=wanted.given):
         columns = _columns(task, batch, wanted, rng, n_jobs)
         for record, *values in zip(batch.records, *columns.values(), strict=True):
+            replaced |= record.keys() & columns.keys()
             yield write_json(record | dict(zip(columns, values, strict=True)))
+    if keys := sorted(replaced - {PREDICTED}):
+        warnings.warn(
+            f"{display_name(path)} has the keys {keys} too. The output has the model's values "
+            "in their place; rename the file's keys to keep both.",
+            stacklevel=2,
+        )
 
 
 def _columns(

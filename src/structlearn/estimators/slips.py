@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from structlearn.errors import InputError
 from structlearn.estimators.constraints import barred_pairs, read_constraints
 from structlearn.features.inputs import Sequences
-from structlearn.features.labels import sort_labels
+from structlearn.features.labels import Label, sort_labels
 from structlearn.features.partial import named_labels, partly_known
 from structlearn.schemes import OUTSIDE, SCHEMES, is_tag_of, spans_to_tags, tags_to_spans
 
@@ -45,15 +45,18 @@ def _require_tags(scheme: str, outputs: Sequences) -> None:
     strays = {label for label in named_labels(outputs) if not is_tag_of(label, scheme)}
     for row, own in enumerate(outputs.tokens if strays else ()):
         for label in sort_labels([*strays.intersection(own if isinstance(own, Set) else [own])]):
-            remedy = (
-                "Are the labels in another scheme?"
-                if any(is_tag_of(label, other) for other in SCHEMES)
-                else "An unknown label is None in Python, and --unknown names its mark in a file."
-            )
             raise InputError(
                 f"{outputs.locate(row)}: the label {label!r} is not a tag of the scheme {scheme}. "
-                f"{remedy}"
+                f"{_remedy(label)}"
             )
+
+
+def _remedy(label: Label) -> str:
+    if any(is_tag_of(label, scheme) for scheme in SCHEMES):
+        return "Are the labels in another scheme?"
+    if str(label).isdigit():
+        return "A scheme needs the tags' names, which --label-names gives to a file's numbers."
+    return "An unknown label is None in Python, and --unknown names its mark in a file."
 
 
 def _faults(constraints: Any, outputs: Sequences, y: list[Any]) -> NDArray[np.intp]:

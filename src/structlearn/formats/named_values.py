@@ -35,7 +35,10 @@ def named_values(
     encoder = choose_encoder(features, inputs)
     rows = encoder.encode(inputs, learn=True)
     if rows.others:
-        raise InputError("a file of tokens' features cannot hold features of transitions")
+        raise InputError(
+            "a file of tokens' features cannot hold features of transitions. Take the macros out "
+            "of the templates' B lines, or give the templates to train."
+        )
     halves = {"sparse": rows.sparse and _in_order(rows.sparse), "dense": rows.dense}
     blocks = {half: sparse.csr_array(block) for half, block in halves.items() if block is not None}
     names = [column for half in blocks for column in encoder.column_names(half)]
