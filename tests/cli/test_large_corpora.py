@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 
 from structlearn import load
-from structlearn.cli.tasks import Reading, saved_task, tag
+from structlearn.cli.tasks import Reading, new_task, saved_task, tag
 from structlearn.errors import InputError
-from structlearn.formats import batches
+from structlearn.formats import batches, csv_rows
 from structlearn.schemes import spans_to_tags
 from tests.toy import tagged_words
 from tests.toy_spans import segmented_words
@@ -80,3 +80,53 @@ def test_predictions_come_before_the_end_of_the_file_is_read(run, monkeypatch):
     assert next(pieces)
     with pytest.raises(InputError, match="too many columns"):
         list(pieces)
+
+
+def _rows(form):
+    return "".join(form.format(n, "ab"[n % 2], n % 2, n % 2 + 1) for n in range(60))
+
+
+FLAT = {
+    "svm-light": ("", "# title\n" + _rows("{2} {3}:1.5 9:{0} # it's \"\n\n"), "1 2:x"),
+    "table": ("", "title\n" + ("n;kind;label\n" + _rows('{2},25;"{1}\n;{0}";{1}\n')) * 2, "x;a;a"),
+    "quoted texts": ("--word-column text", "text,label\n" + _rows('"{1}x,\n\n""{0}",{1}\n'), '"a"b'),
+    "texts": ("--word-column 1 --label-column 0", _rows('{1}\t"{1}x {0}\n'), "a\tb\tc"),
+}
+
+
+def short_stretches(monkeypatch):
+    monkeypatch.setattr(csv_rows, "_LINES_TO_SAMPLE", 12)
+    monkeypatch.setattr(csv_rows, "_CHARACTERS_AT_ONCE", 30)
+
+
+@pytest.mark.parametrize("kind", FLAT)
+def test_classes_are_predicted_a_stretch_at_a_time(run, monkeypatch, kind):
+    options, text, mistake = FLAT[kind]
+    Path("a").write_text(text)
+    run(f"train a -o model --task classify {options}")
+    whole = run("predict model a").out
+    short_stretches(monkeypatch)
+    assert run("predict model -", text).out == whole
+    broken = run("predict model -", f"{text}{mistake}\n", code=2)
+    assert f"line {len(text.splitlines()) + 1}:" in broken.err
+    assert whole.startswith(broken.out) and len(broken.out) > len(whole) / 2
+
+
+def test_a_decimal_mark_holds_for_later_stretches(run, monkeypatch):
+    Path("a").write_text("n;m;label\n" + "0.5;0;small\n1200.5;0;large\n" * 20)
+    run("train a -o model --task classify")
+    short_stretches(monkeypatch)
+    text = "n;m\n0,5;0\n" + "1,200;0\n" * 40
+    assert run("predict model -", text).out.count("small") == 41
+    assert "line 43" in run("predict model -", f"{text}0.5;0\n", code=2).err
+
+
+def test_svm_light_goes_to_disk_a_stretch_at_a_time(run, monkeypatch):
+    Path("a").write_text(FLAT["svm-light"][1] + "# the end\n" * 20)
+    train = "train a --task classify --solver lbfgs --tol 1e-9"
+    run(f"{train} -o whole")
+    short_stretches(monkeypatch)
+    assert len(list(new_task("classify", Reading(), None).stream("a"))) > 5
+    run(f"{train} -o parts --on-disk")
+    assert load("parts").objective_ == pytest.approx(load("whole").objective_)
+    assert run("predict parts a").out == run("predict whole a").out

@@ -36,18 +36,23 @@ def is_missing(cell: str) -> bool:
 
 
 def read_numbers(
-    table: Table, columns: Sequence[int], usual_mark: str | None = None
+    table: Table, columns: Sequence[int], usual_mark: str | None = None, settled: dict[int, str] | None = None
 ) -> tuple[dict[int, list[float]], str | None]:
     """The values of the columns, and the file's decimal mark if it shows one.
 
     1.234 and 1,234 can each be read two ways. The rest of the column decides, or else the rest of
-    the file, or else `usual_mark`.
+    the file, or else `usual_mark`. `settled` keeps each column's mark from one stretch of a file to
+    the next.
     """
-    marks = {column: _column_mark(table, column) for column in columns}
+    settled = {} if settled is None else settled
+    marks = {column: _column_mark(table, column, settled.get(column)) for column in columns}
     shown = set(filter(None, marks.values()))
     file_mark = next(iter(shown)) if len(shown) == 1 else None
     fallback = file_mark if shown else usual_mark
     values = {column: _values(table, column, marks[column] or fallback) for column in columns}
+    for column in columns:
+        if any("." in cell or "," in cell for cell in _distinct(table, column)):
+            settled[column] = marks[column] or fallback or "."
     return values, file_mark
 
 
@@ -55,12 +60,15 @@ def _distinct(table: Table, column: int) -> Iterable[str]:
     return dict.fromkeys(table.cells(column))
 
 
-def _column_mark(table: Table, column: int) -> str | None:
+def _column_mark(table: Table, column: int, settled: str | None) -> str | None:
     first_with: dict[str, str] = {}
     for cell in _distinct(table, column):
         fitting = [mark for mark, syntax in _SYNTAX.items() if syntax.fullmatch(cell)]
         if not fitting:
             problem = "but the model needs a number there. Write one, or delete the row."
+            raise table.cell_error(column, cell, problem)
+        if settled and settled not in fitting:
+            problem = f"but the rows above were read with the decimal mark {settled!r}. Use one mark."
             raise table.cell_error(column, cell, problem)
         if len(fitting) == 1:
             first_with.setdefault(fitting[0], cell)
@@ -68,7 +76,7 @@ def _column_mark(table: Table, column: int) -> str | None:
         earlier, later = first_with.values()
         problem = f"but also {earlier!r}. Use either decimal points or decimal commas."
         raise table.cell_error(column, later, problem)
-    return next(iter(first_with), None)
+    return next(iter(first_with), settled)
 
 
 def _values(table: Table, column: int, mark: str | None) -> list[float]:

@@ -10,6 +10,7 @@ from structlearn.errors import InputError
 from structlearn.formats.csv_rows import (
     Dialect,
     Row,
+    split_further,
     split_one_column,
     split_rows,
     unquoted_rows,
@@ -61,6 +62,12 @@ class Table:
     def without_repeated_headers(self) -> Self:
         """Files that were joined end to end have one header each."""
         return replace(self, rows=[row for row in self.rows if row.cells != self.headings])
+
+    def further(self, lines: Sequence[str], first: int) -> Self:
+        """A later stretch of the same file, which starts on line `first`."""
+        source = split_further(self.name, lines, self.dialect, first)
+        rows = [_fitted(self.name, row, self.width) for row in source if row.cells]
+        return replace(self, source=source, rows=rows).without_repeated_headers()
 
     def find(self, heading: str) -> int | None:
         """The column with this heading or, failing that, with it in another letter case."""

@@ -34,6 +34,11 @@ def looks_like_svmlight(lines: Sequence[str]) -> bool:
 class SvmlightFile:
     name: str
     lines: Sequence[str]
+    first: int = 1
+    """The number of the first of these lines."""
+
+    def further(self, lines: Sequence[str], first: int) -> "SvmlightFile":
+        return SvmlightFile(self.name, lines, first)
 
     def features(self) -> list[dict[str, float]]:
         """Feature numbers are names here, so that a huge one costs no memory."""
@@ -55,7 +60,7 @@ class SvmlightFile:
         yield from with_targets(self.lines, labels)
 
     def _examples(self) -> Iterator[tuple[int, list[str]]]:
-        for number, line in enumerate(self.lines, 1):
+        for number, line in enumerate(self.lines, self.first):
             if fields := content_of(line).split():
                 yield number, fields
 

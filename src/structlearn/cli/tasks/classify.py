@@ -1,7 +1,9 @@
 """--task classify: one label for each row of a table or line of an SVM-light file."""
 
 import dataclasses
-from collections.abc import Iterator
+import functools
+import itertools
+from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import structlearn
@@ -13,6 +15,7 @@ from structlearn.cli.tasks.classify_models import Inputs, NumberedFeatures, inpu
 from structlearn.cli.tasks.classify_texts import TextColumns, TextReader
 from structlearn.errors import InputError
 from structlearn.features.inputs import Items
+from structlearn.formats.csv_rows import in_stretches
 from structlearn.formats.csv_table import Table, read_table
 from structlearn.formats.svmlight import SvmlightFile, looks_like_svmlight
 from structlearn.formats.text import display_name, read_lines
@@ -81,11 +84,29 @@ class Classification(Task):
         self.labels = self.labels or list(dict.fromkeys(y))
         return X, y
 
+    def stream(self, path: str) -> Iterator[tuple[Any, Any, list[float] | None]]:
+        """A table comes whole, since all of its rows decide its columns' types."""
+        name, stretches = display_name(path), in_stretches(read_lines(path, self.reading.encoding))
+        _, lines = next(stretches, (1, []))
+        if not (isinstance(self.inputs, NumberedFeatures | None) and looks_like_svmlight(lines)):
+            yield self.read_weighted(path)
+            return
+        self.inputs, opening = NumberedFeatures(), self._svmlight(name, lines)
+        later = (opening.further(lines, first) for first, lines in stretches)
+        for file in itertools.chain([opening], later):
+            if y := file.labels():
+                yield file.features(), y, None
+
     def annotate(self, model: Model, path: str, n_jobs: int | None) -> Iterator[str]:
-        name, lines = display_name(path), list(read_lines(path, self.reading.encoding))
-        if any(map(str.strip, lines)):
-            file, X = self._unlabelled(name, lines)
-            yield "".join(file.render(_predict(model, X, n_jobs)))
+        """The first stretch shows the file's layout."""
+        stretches = in_stretches(read_lines(path, self.reading.encoding))
+        _, lines = next(stretches, (1, []))
+        if not any(map(str.strip, lines)):
+            return
+        opening, inputs = self._unlabelled(display_name(path), lines)
+        later = (opening.further(lines, first) for first, lines in stretches)
+        for file in itertools.chain([opening], later):
+            yield "".join(file.render(_predict(model, inputs(file), n_jobs)))
 
     def evaluate(self, model: Model, path: str, n_jobs: int | None) -> TaggingScores:
         X, y = self.read(path)
@@ -112,15 +133,15 @@ class Classification(Task):
         y = read_labels(table, columns.label_column(table, self.reading), self.labels)
         return columns.read(table), y
 
-    def _unlabelled(self, name: str, lines: list[str]) -> tuple[Table | SvmlightFile, Any]:
+    def _unlabelled(self, name: str, lines: list[str]) -> tuple[Table | SvmlightFile, Callable[[Any], Any]]:
+        """The start of a file, and what gives the X of that or of a later stretch."""
         if isinstance(self.inputs, FeatureColumns):
             table = _table(name, lines, self.inputs.sole_heading).without_repeated_headers()
-            return table, self.inputs.read(table)
+            return table, functools.partial(self.inputs.read, settled={})
         if isinstance(self.inputs, TextColumns):
             texts = TextReader(self.reading, self.inputs, self.labels).unlabelled(name, lines)
-            return texts.table, texts.table.cells(texts.word)
-        file = self._svmlight(name, lines)
-        return file, file.features()
+            return texts.table, lambda table: table.cells(texts.word)
+        return self._svmlight(name, lines), SvmlightFile.features
 
     def _svmlight(self, name: str, lines: list[str]) -> SvmlightFile:
         if self.reading.label_column is not None:

@@ -32,12 +32,12 @@ class FeatureColumns:
         """The names and their types are saved with the encoder."""
         return {"label": self.label, "delimiter": self.delimiter, "decimal_mark": self.decimal_mark}
 
-    def read(self, table: Table) -> dict[str, list[Any]]:
+    def read(self, table: Table, settled: dict[int, str] | None = None) -> dict[str, list[Any]]:
         """X. Columns go by name, so their order is free and others are ignored."""
         places = {name: _place(table, name) for name in (*self.numeric, *self.categorical)}
         # Another delimiter means another program, or other regional settings.
         usual = self.decimal_mark if table.dialect.delimiter == self.delimiter else None
-        numbers, mark = read_numbers(table, [places[name] for name in self.numeric], usual)
+        numbers, mark = read_numbers(table, [places[name] for name in self.numeric], usual, settled)
         if self.delimiter is None:
             self.delimiter, self.decimal_mark = table.dialect.delimiter, mark
         return {
