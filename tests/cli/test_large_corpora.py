@@ -89,7 +89,11 @@ def _rows(form):
 FLAT = {
     "svm-light": ("", "# title\n" + _rows("{2} {3}:1.5 9:{0} # it's \"\n\n"), "1 2:x"),
     "table": ("", "title\n" + ("n;kind;label\n" + _rows('{2},25;"{1}\n;{0}";{1}\n')) * 2, "x;a;a"),
-    "quoted texts": ("--word-column text", "text,label\n" + _rows('"{1}x,\n\n""{0}",{1}\n'), '"a"b'),
+    "quoted texts": (
+        "--word-column text",
+        "text,label\n" + _rows('"{1}x,\n\n""{0}",{1}\n'),
+        '"a"b',
+    ),
     "texts": ("--word-column 1 --label-column 0", _rows('{1}\t"{1}x {0}\n'), "a\tb\tc"),
 }
 
@@ -109,7 +113,8 @@ def test_classes_are_predicted_a_stretch_at_a_time(run, monkeypatch, kind):
     assert run("predict model -", text).out == whole
     broken = run("predict model -", f"{text}{mistake}\n", code=2)
     assert f"line {len(text.splitlines()) + 1}:" in broken.err
-    assert whole.startswith(broken.out) and len(broken.out) > len(whole) / 2
+    assert whole.startswith(broken.out)
+    assert len(broken.out) > len(whole) / 2
 
 
 def test_a_decimal_mark_holds_for_later_stretches(run, monkeypatch):

@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 import signal
@@ -14,7 +15,9 @@ from sklearn.exceptions import ConvergenceWarning
 from structlearn import SequenceTagger, compare, load, tune
 from structlearn.cli import corpora
 from structlearn.errors import InputError
+from structlearn.objective.cluster import ClusterStore
 from tests.cli.conftest import run  # noqa: F401
+from tests.estimators.test_checkpoints import Killed, every_iteration  # noqa: F401
 from tests.scale.problems import PROBLEMS, assert_same_model, words
 from tests.toy import as_lists, tagged_words
 
@@ -61,6 +64,36 @@ def test_the_hinge_with_lazy_and_empty_partitions(client):
     assert tagger.objective_ == pytest.approx(local.objective_, rel=1e-3)
 
 
+def test_another_number_of_workers_gives_the_same_optimum(client, monkeypatch):
+    X, y = words()
+    tagger = SequenceTagger(solver="lbfgs", l2=5, tol=1e-9)
+    on_two = clone(tagger).fit(bag(X, y, 4))
+    one = dict([client.nthreads().popitem()])
+    monkeypatch.setattr(Client, "nthreads", lambda self: one)  # Shards are dealt to these.
+    assert_same_model(tagger.fit(bag(X, y, 4)), on_two, X)
+
+
+@pytest.mark.usefixtures("every_iteration")
+@pytest.mark.parametrize("loss", ["log", "hinge"])
+def test_a_broken_run_resumes_with_other_partitions(client, tmp_path, loss):
+    (X, y), path, heard = words(), tmp_path / "checkpoint", []
+
+    def listen(entry):
+        heard.append(entry["iteration"])
+        if len(heard) == 3:
+            raise Killed
+
+    tagger = SequenceTagger(loss, l2=50, verbose=listen)
+    with pytest.raises(Killed):
+        tagger.fit(bag(X, y), checkpoint=path)
+    with pytest.raises(InputError, match="cannot resume"):
+        tagger.fit(bag(X[1:], y[1:]), checkpoint=path, resume=True)
+    tagger.fit(bag(X, y, 2), checkpoint=path, resume=True)
+    assert heard == list(range(1, tagger.n_iter_ + 1))
+    unbroken = SequenceTagger(loss, solver=tagger.solver_, l2=50).fit(X, y)
+    assert tagger.objective_ == pytest.approx(unbroken.objective_, rel=1e-4)
+
+
 def test_refusals(client):
     X, y = words()
     with pytest.raises(InputError, match="'sgd' is online"):
@@ -105,6 +138,24 @@ def test_the_command_line(cluster, run):  # noqa: F811
     assert json.loads(run(f"tune 0.txt --cv 2 --l1 0 --l2 1 --json {on_cluster}").out)["path"]
     Path("bad.txt").write_text("a A\nb\n")
     assert "bad.txt" in run(f"train 0.txt bad.txt -o model {on_cluster}", code=2).err
+
+
+def test_workers_read_a_gzipped_file_through_a_link(cluster, run):  # noqa: F811
+    Path("blob").write_bytes(gzip.compress(b"a A\nb B\n"))
+    Path("a.gz").symlink_to("blob")
+    run(f"train a.gz -o model --max-iter 2 --scheduler {cluster.scheduler_address}")
+    assert load("model").predict([["a", "b"]]) == [["A", "B"]]
+
+
+@pytest.mark.parametrize(
+    "end", [lambda store: store._client.close(), lambda store: store._client.cancel(store._encoded)]
+)
+def test_a_cluster_that_drops_the_work(cluster, run, monkeypatch, end):  # noqa: F811
+    bind = ClusterStore.bind
+    monkeypatch.setattr(ClusterStore, "bind", lambda store, how: (end(store), bind(store, how)))
+    Path("a.txt").write_text("a A\nb B\n")
+    command = f"train a.txt -o model --scheduler {cluster.scheduler_address}"
+    assert "went away" in run(command, code=2).err
 
 
 def test_a_scheduler_that_is_not_there(run, monkeypatch):  # noqa: F811

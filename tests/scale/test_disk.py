@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from sklearn.base import clone
 
 from structlearn import (
@@ -20,7 +21,7 @@ from structlearn import (
 from structlearn.errors import InputError
 from structlearn.features import Kernel, Templates
 from structlearn.formats import batches
-from tests.custom.users import NamedClasses
+from tests.custom.users import Classes, NamedClasses
 from tests.scale.problems import PROBLEMS, assert_same_model, words
 from tests.toy import as_lists, tagged_words
 
@@ -146,6 +147,8 @@ GOOD = pairs(*tagged_words(20))
         (SequenceTagger(), [(["a"], ["A"], 0)], "every weight is zero"),
         (SequenceTagger(), [*GOOD, ["two", "words"]], "item 20 of X"),
         (LinearClassifier(), np.eye(2), "requires y"),
+        (LinearClassifier(), [(np.eye(2), [0, 1])], "one example at a time"),
+        (LinearClassifier(), [(sparse.eye(2), [0, 1])], "one example at a time"),
         (SequenceTagger(), [*GOOD, (["a"], [])], "from its example 16: example 4 has length 1"),
         (SequenceTagger(), Changing(GOOD, GOOD[1:]), "not the same"),
         (
@@ -167,6 +170,27 @@ def test_what_cannot_be_trained_is_refused(estimator, source, message):
     with pytest.raises(InputError, match=message):
         estimator.fit(source)
     assert not hasattr(estimator, "classes_")
+
+
+def test_a_source_may_only_be_indexed():
+    class Indexed:
+        def __getitem__(self, index):
+            return GOOD[index]
+
+    assert SequenceTagger().fit(Indexed()).objective_ == SequenceTagger().fit(GOOD).objective_
+
+
+def test_a_users_structure_gets_its_sparse_inputs_whole():
+    class Summed(Classes):
+        def features(self, x, y):
+            return super().features(x.toarray().sum(axis=0), y)
+
+        def marginals(self, x, w):
+            return super().marginals(x.toarray().sum(axis=0), w)
+
+    X, y = [sparse.csr_array(np.eye(n + 1, 3)) for n in range(3)], [0, 1, 2]
+    predictor = StructuredPredictor(Summed(), "log", solver="lbfgs", l2=1)
+    assert predictor.fit(pairs(X, y)).objective_ == pytest.approx(predictor.fit(X, y).objective_)
 
 
 def test_shards_are_gone_afterwards(monkeypatch, tmp_path):

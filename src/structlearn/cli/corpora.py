@@ -6,6 +6,7 @@ import functools
 import importlib.util
 import itertools
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -53,8 +54,8 @@ class Corpus:
             return Source([functools.partial(_batches, task, x) for x in self.files]), None, None
         import dask
 
-        # A worker has another working directory.
-        paths = (str(Path(name).resolve()) for name in self.files)
+        # A worker has another working directory. Links stay, as their targets may lack the .gz.
+        paths = (str(Path(name).absolute()) for name in self.files)
         pieces = [
             dask.delayed(functools.partial(_batches, task, path), traverse=False) for path in paths
         ]
@@ -94,6 +95,7 @@ def connected(scheduler: str | None) -> Iterator[None]:
     if importlib.util.find_spec("distributed") is None:
         raise InputError("--scheduler needs Dask: pip install 'structlearn[dask]'")
     from distributed import Client, KilledWorker
+    from distributed.client import ClosedClientError
 
     try:
         client = Client(scheduler, timeout=_SECONDS_TO_CONNECT)
@@ -109,4 +111,9 @@ def connected(scheduler: str | None) -> Iterator[None]:
             raise InputError(
                 "workers died again and again on one task. Their logs say why; if they ran out "
                 "of memory, add workers, or split the corpus into smaller files."
+            ) from None
+        except (CancelledError, ClosedClientError):
+            raise InputError(
+                f"the scheduler at {scheduler} went away or cancelled the work. Its log says why. "
+                "With --checkpoint and --resume, train goes on from where it stopped."
             ) from None

@@ -18,9 +18,10 @@ from structlearn.errors import InputError
 from structlearn.estimators import arguments, costs
 from structlearn.estimators.census import Census, Survey, Usage
 from structlearn.estimators.centring import Centring
+from structlearn.estimators.flat import FlatEstimator
 from structlearn.estimators.labelled import Labelled
 from structlearn.estimators.plan import Plan
-from structlearn.estimators.sources import Batch, Source
+from structlearn.estimators.sources import Batch, Source, as_rows
 from structlearn.estimators.tables import model_for, seen_columns
 from structlearn.features.base import Encoder
 from structlearn.features.kernel import Kernel
@@ -79,7 +80,7 @@ def _set_up(
     """Fills the store and makes the model. Returns a shard, and whether any label is unknown."""
     batch = first_batch(store)
     with naming(batch):
-        first = estimator._read(batch.X, batch.y, reset=previous is None)
+        first = _labelled(estimator, batch, reset=previous is None)
         encoder = estimator._encoder_for(first.inputs, previous)
     reader = _Reader(portable(estimator), encoder, first.sites_per_row)
     survey = store.survey(reader.survey, operator.add)
@@ -150,6 +151,11 @@ def first_batch(store: Store) -> Batch:
     return batch
 
 
+def _labelled(estimator: "TrainedEstimator", batch: Batch, *, reset: bool) -> Labelled:
+    X = as_rows(batch.X) if isinstance(estimator, FlatEstimator) else batch.X
+    return estimator._read(X, batch.y, reset=reset)
+
+
 def portable(estimator: "TrainedEstimator") -> "TrainedEstimator":
     """A shallow copy with no model, and no callback that may not pickle."""
     other: Any = object.__new__(type(estimator))
@@ -207,7 +213,7 @@ class _Reader:
         return shard, Census(usage, len(shard.gold), totals, sums, weight)
 
     def _read(self, batch: Batch) -> tuple[Labelled, Any]:
-        data = portable(self.estimator)._read(batch.X, batch.y, reset=True)
+        data = _labelled(portable(self.estimator), batch, reset=True)
         if data.sites_per_row != self.sites_per_row:
             raise InputError(
                 f"y has {data.sites_per_row} columns, but began with {self.sites_per_row}"

@@ -45,7 +45,7 @@ def is_source(X: Any) -> bool:
     if isinstance(X, list | tuple):
         return not X or isinstance(X[0], tuple)
     is_data = isinstance(X, str | bytes | Mapping) or hasattr(X, "shape")
-    return isinstance(X, Source | Iterable) and not is_data
+    return (isinstance(X, Source | Iterable) or hasattr(X, "__getitem__")) and not is_data
 
 
 def as_source(X: Any, *, flat: bool) -> Source:
@@ -76,8 +76,6 @@ def _batches(pairs: Iterable[Any], flat: bool, name: str) -> Iterator[Batch]:
     first = 0
     for group in in_groups(_checked(pairs, name), lambda item: 1 if flat else _length(item[0])):
         X, y, weights = map(list, zip(*group, strict=True))
-        if flat and all(map(sparse.issparse, X)):
-            X = _stacked(X, name)
         yield Batch.at(name, first, X, y, weights)
         first += len(group)
 
@@ -99,7 +97,18 @@ def _length(x: Any) -> int:
     return len(x) if isinstance(x, Sized) else 1
 
 
-def _stacked(rows: list[Any], name: str) -> Any:
+def as_rows(rows: Any) -> Any:
+    """A batch's X, for an estimator whose examples are rows."""
+    if not isinstance(rows, list):
+        return rows
+    shape: tuple[int, ...] = getattr(rows[0], "shape", ())
+    if len(shape) > 1 and (shape[0] > 1 or not sparse.issparse(rows[0])):
+        raise InputError(
+            f"a source gives one example at a time, but this x has the shape {shape}. Give each "
+            "row of a chunk with its own label."
+        )
+    if not all(map(sparse.issparse, rows)):
+        return rows
     if len({row.shape[-1] for row in rows}) > 1:
-        raise InputError(f"the sparse rows of {name} differ in length")
+        raise InputError("the sparse rows differ in length")
     return sparse.vstack([row.reshape(-1, row.shape[-1]) for row in rows], format="csr")

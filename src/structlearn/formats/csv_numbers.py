@@ -36,7 +36,10 @@ def is_missing(cell: str) -> bool:
 
 
 def read_numbers(
-    table: Table, columns: Sequence[int], usual_mark: str | None = None, settled: dict[int, str] | None = None
+    table: Table,
+    columns: Sequence[int],
+    usual_mark: str | None = None,
+    settled: dict[int, str] | None = None,
 ) -> tuple[dict[int, list[float]], str | None]:
     """The values of the columns, and the file's decimal mark if it shows one.
 
@@ -68,7 +71,9 @@ def _column_mark(table: Table, column: int, settled: str | None) -> str | None:
             problem = "but the model needs a number there. Write one, or delete the row."
             raise table.cell_error(column, cell, problem)
         if settled and settled not in fitting:
-            problem = f"but the rows above were read with the decimal mark {settled!r}. Use one mark."
+            problem = (
+                f"but the rows above were read with the decimal mark {settled!r}. Use one mark."
+            )
             raise table.cell_error(column, cell, problem)
         if len(fitting) == 1:
             first_with.setdefault(fitting[0], cell)

@@ -153,7 +153,9 @@ def _split(
     return Dialect(delimiter), rows
 
 
-def _quoted_rows(name: str, lines: Sequence[str], delimiter: str, strict: bool, first: int) -> Iterator[Row]:
+def _quoted_rows(
+    name: str, lines: Sequence[str], delimiter: str, strict: bool, first: int
+) -> Iterator[Row]:
     ended = (line.rstrip(" ") + "\n" for line in lines)
     reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=strict)
     start = 0

@@ -133,7 +133,9 @@ class Classification(Task):
         y = read_labels(table, columns.label_column(table, self.reading), self.labels)
         return columns.read(table), y
 
-    def _unlabelled(self, name: str, lines: list[str]) -> tuple[Table | SvmlightFile, Callable[[Any], Any]]:
+    def _unlabelled(
+        self, name: str, lines: list[str]
+    ) -> tuple[Table | SvmlightFile, Callable[[Any], Any]]:
         """The start of a file, and what gives the X of that or of a later stretch."""
         if isinstance(self.inputs, FeatureColumns):
             table = _table(name, lines, self.inputs.sole_heading).without_repeated_headers()
