@@ -95,7 +95,6 @@ def connected(scheduler: str | None) -> Iterator[None]:
     if importlib.util.find_spec("distributed") is None:
         raise InputError("--scheduler needs Dask: pip install 'structlearn[dask]'")
     from distributed import Client, KilledWorker
-    from distributed.client import ClosedClientError
 
     try:
         client = Client(scheduler, timeout=_SECONDS_TO_CONNECT)
@@ -112,7 +111,10 @@ def connected(scheduler: str | None) -> Iterator[None]:
                 "workers died again and again on one task. Their logs say why; if they ran out "
                 "of memory, add workers, or split the corpus into smaller files."
             ) from None
-        except (CancelledError, ClosedClientError):
+        except Exception as error:
+            # What a closed client raises depends on Dask's version.
+            if client.status == "running" and not isinstance(error, CancelledError):
+                raise
             raise InputError(
                 f"the scheduler at {scheduler} went away or cancelled the work. Its log says why. "
                 "With --checkpoint and --resume, train goes on from where it stopped."
