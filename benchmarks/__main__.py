@@ -42,6 +42,7 @@ CASES = {
         scale.dask,
         accuracy.accuracy,
         accuracy.losses,
+        accuracy.hashing,
         graphs.kernels,
         graphs.snakes,
         graphs.multilabel,

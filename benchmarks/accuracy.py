@@ -1,5 +1,8 @@
 """Test-set scores. Settings are fixed, or chosen on a part of the training set."""
 
+import tempfile
+from pathlib import Path
+
 import numpy as np
 
 from benchmarks import corpora
@@ -29,6 +32,16 @@ def accuracy():
     tuning = tune(SequenceTagger("hinge"), *corpora.letters(training=True), l1=0)
     score = 100 * tuning.estimator.score(*corpora.letters(training=False))
     report(f"OCR letters, hinge, {tuning.params}", f"accuracy {score:.2f}")
+
+
+def hashing():
+    features, test = Templates(corpora.chunking_template()), corpora.chunking("test")
+    for bits in (None, 20, 18, 16):
+        tagger = SequenceTagger(features=features, hash_bits=bits).fit(*corpora.chunking("train"))
+        with tempfile.TemporaryDirectory() as folder:
+            tagger.save(path := Path(folder, "model"))
+            size = path.stat().st_size / 1e6
+        report(f"CoNLL-2000, hash_bits={bits}", f"F1 {_f1(tagger, *test):.2f}, {size:.1f} MB")
 
 
 def losses():

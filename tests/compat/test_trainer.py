@@ -252,3 +252,11 @@ def test_hooks_are_called_in_the_same_order(corpus, tmp_path, capsys):
             parser.feed(line)
         parser.storing_seconds = source.storing_seconds  # Theirs reads 0.000 as None.
         assert vars(parser) == vars(source)
+
+
+def test_a_parameter_may_be_named_in_bytes():
+    from structlearn.compat.pycrfsuite import Trainer
+
+    trainer = Trainer("lbfgs")
+    trainer.set(b"c1", 0.5)
+    assert trainer.get(b"c1") == trainer.get_params()["c1"] == 0.5

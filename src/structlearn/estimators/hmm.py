@@ -125,6 +125,8 @@ class HMM(SequenceEstimator, ChainAlternatives):
         """Count what the labels show, and use Baum-Welch for what they do not."""
         self._check_arguments()
         inputs = Sequences(X)
+        if y is None and len(inputs) and all(map(_is_pair, inputs.items)):
+            raise InputError("X holds pairs (x, y), but an HMM takes no source: call fit(X, y)")
         data = Labelled(inputs, _with_unknown_labels(y, inputs))
         labels = self._states(distinct_labels(data.outputs, allow_unknown=True))
         gold = number_labels(data.outputs.tokens, [None, *labels]) - 1
@@ -195,3 +197,10 @@ def _with_unknown_labels(y: Any, inputs: Sequences) -> Sequences:
             for i, labels in enumerate(y)
         ]
     return Sequences(y, "y")
+
+
+def _is_pair(item: Any) -> bool:
+    """Whether it looks like tokens and their labels, which must not be read as two tokens."""
+    if not (isinstance(item, tuple) and len(item) in (2, 3)):
+        return False
+    return isinstance(item[0], list) and isinstance(item[1], list) and len(item[0]) == len(item[1])

@@ -107,13 +107,15 @@ class BaseTrainer:
         return self.__params[self.__known(name)]
 
     def set(self, name: str, value: Any) -> None:
-        self.__params[name] = _parameters.parse(name, value, self.__params[self.__known(name)])
+        name = self.__known(name)
+        self.__params[name] = _parameters.parse(name, value, self.__params[name])
 
     def help(self, name: str) -> str:
         """What a parameter means."""
         return _parameters.HELP[self.__known(name)]
 
-    def __known(self, name: str) -> str:
+    def __known(self, name: str | bytes) -> str:
+        name = name.decode() if isinstance(name, bytes) else name
         if name not in self.__params:
             raise InputError(
                 f"Parameter not found: {name}. Those of {self.__algorithm} are: "
