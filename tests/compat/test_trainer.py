@@ -255,8 +255,6 @@ def test_hooks_are_called_in_the_same_order(corpus, tmp_path, capsys):
 
 
 def test_a_parameter_may_be_named_in_bytes():
-    from structlearn.compat.pycrfsuite import Trainer
-
-    trainer = Trainer("lbfgs")
+    trainer = compat.Trainer("lbfgs")
     trainer.set(b"c1", 0.5)
     assert trainer.get(b"c1") == trainer.get_params()["c1"] == 0.5
