@@ -117,7 +117,8 @@ def elastic_net():
 def templates():
     """The peer's model comes from a short run: its weights are as many, whatever their values."""
     (X, y), X_test = corpora.chunking("train"), corpora.chunking("test")[0]
-    their_tagger = Peer().run(*lists("train"), "lbfgs", max_iterations=5).tagger()
+    peer = Peer().run(*lists("train"), "lbfgs", max_iterations=5)  # Its tagger borrows its bytes.
+    their_tagger = peer.tagger()
     tagger = SequenceTagger(features=Templates(corpora.chunking_template()), l2=1.0).fit(X, y)
     theirs, _ = timed(lambda: list(map(their_tagger.tag, corpora.feature_lists(X_test))), repeats=5)
     for n_jobs in THREADS:

@@ -142,3 +142,9 @@ def test_states_must_be_known():
         HMM().fit(TOKENS)
     with pytest.raises(ValueError, match="n_states is 3, but y has 2"):
         HMM(3).fit(TOKENS, STATES)
+
+
+def test_pairs_are_not_taken_for_unlabelled_sequences():
+    with pytest.raises(ValueError, match="takes no source"):
+        HMM(2).fit([(["a", "b"], ["X", "Y"])] * 3)
+    assert len(HMM(2).fit([(["a", "b"], ["c"])] * 3).classes_) == 2
