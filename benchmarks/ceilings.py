@@ -21,10 +21,11 @@ def ceilings():
         arithmetic = 2 * len(square) ** 3 / timed(np.matmul, square, square, repeats=15)[0]
     report("a large matrix product in NumPy", f"{arithmetic / 1e9:.0f} GFLOP/s")
     words, tags = corpora.treebank(corpora.LATIN, "train", label_column=4)
+    letters, labels = passes.all_letters()
     for name, (X, y) in {
         "CoNLL-2000": crfsuite.lists("train"),
         "Latin XPOS": (list(map(corpora.word_features, words)), tags),
-        "OCR": passes.all_letters(),
+        "OCR, pixels -1 or 1": ([2 * word - 1 for word in letters], labels),
     }.items():
         seconds, objective = _one_pass(X, y)
         products, memory = _operations(objective) / arithmetic, _scattered_reads(objective)

@@ -18,10 +18,14 @@ def passes():
     _compare("Latin XPOS", X, X, tags, n_iterations=4)
 
     X, y = all_letters()
+    y, all_pairs = [list(map(str, word)) for word in y], {"feature.possible_states": True}
     # The peer is spared the pixels that are zero, which is most of them.
     lit = [[list(map(str, np.flatnonzero(letter))) for letter in word] for word in X]
-    y = [list(map(str, word)) for word in y]
-    _compare("OCR", X, lit, y, n_iterations=20, **{"feature.possible_states": True})
+    _compare("OCR, pixels 0 or 1", X, lit, y, n_iterations=20, **all_pairs)
+    X, names = [2 * word - 1 for word in X], list(map(str, range(X[0].shape[1])))
+    dicts = ([dict(zip(names, row, strict=True)) for row in word.tolist()] for word in X)
+    all_pairs["feature.minfreq"] = -1e9  # Or it would drop the features that are mostly negative.
+    _compare("OCR, pixels -1 or 1", X, dicts, y, n_iterations=20, **all_pairs)
 
 
 def all_letters():

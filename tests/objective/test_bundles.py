@@ -84,3 +84,16 @@ def test_products(n_rows, depth, width):
     add_product(left.T.ravel(), (1, n_rows), some, right.ravel(), width, -2.0, target.ravel())
     expected[chosen] = 1
     np.testing.assert_allclose(target, expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("binary", [True, False])
+@pytest.mark.parametrize("n_labels", [1, 2, 26, 45])
+def test_dense_rows_that_are_mostly_zeros(n_labels, binary, monkeypatch):
+    rng = np.random.default_rng(0)
+    X = [(rng.random((6, 20)) < 0.2) * (1.0 if binary else rng.normal(size=20)) for _ in range(90)]
+    y = rng.integers(n_labels, size=(90, 6)).tolist()
+    tagger = SequenceTagger(solver="lbfgs", l2=1.0)
+    bundled = tagger.fit(X, y).objective_, tagger.predict_proba(X[:3])
+    monkeypatch.setattr(bundles, "_WORTH_BUNDLING", np.inf)
+    assert bundled[0] == pytest.approx(tagger.fit(X, y).objective_, rel=1e-7)
+    np.testing.assert_allclose(bundled[1], tagger.predict_proba(X[:3]), atol=1e-6)

@@ -1,13 +1,21 @@
 """The product of two matrices, in tiles that stay in the vector registers."""
 
+from numba import config
+from numba.core.codegen import get_host_cpu_features
+
 from structlearn._kernels.arrays import LANES, Floats, Ints
 from structlearn._kernels.compiling import inlined, kernel
-from structlearn._kernels.lanes import load, splat, store
+from structlearn._kernels.lanes import Lanes, load, splat, store
 
 TILE = 8
 """Rows computed together: enough sums to keep two multiply-add units busy."""
 _DEPTH = 64
 """Rows of the right matrix that are used while they are in the cache."""
+_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+_ROOM_FOR_TWO_TILES = "+avx512f" in _FEATURES
+
+Places = tuple[int, int, int, int, int, int, int, int]
+Tile = tuple[Lanes, Lanes, Lanes, Lanes, Lanes, Lanes, Lanes, Lanes]
 
 
 @kernel
@@ -26,39 +34,71 @@ def add_product(
     many i there are, and lists them unless they are 0, 1, 2 and so on.
     """
     (row_step, step), n_rows, depth = steps, rows[0], len(right) // width
+    paired, zero = width & -(2 * LANES) if _ROOM_FOR_TWO_TILES else 0, splat(0.0)
+    zeros = (zero, zero, zero, zero, zero, zero, zero, zero)
     for first in range(0, depth, _DEPTH):
-        block, count = right[first * width :], min(_DEPTH, depth - first)
+        ks = range(first, min(first + _DEPTH, depth))
         for row in range(0, n_rows, TILE):
-            a, b, c, d = _four_rows(left[first * step :], row_step, rows, row)
-            e, f, g, h = _four_rows(left[first * step :], row_step, rows, row + 4)
-            for column in range(0, width, LANES):
-                sum_a = sum_b = sum_c = sum_d = sum_e = sum_f = sum_g = sum_h = splat(0.0)
-                for k in range(count):
-                    lanes, at = load(block, k * width + column), k * step
-                    sum_a += splat(a[at]) * lanes
-                    sum_b += splat(b[at]) * lanes
-                    sum_c += splat(c[at]) * lanes
-                    sum_d += splat(d[at]) * lanes
-                    sum_e += splat(e[at]) * lanes
-                    sum_f += splat(f[at]) * lanes
-                    sum_g += splat(g[at]) * lanes
-                    sum_h += splat(h[at]) * lanes
-                sums = (sum_a, sum_b, sum_c, sum_d, sum_e, sum_f, sum_g, sum_h)
-                for offset in range(min(TILE, n_rows - row)):
-                    at = _row(rows, row + offset) * width + column
-                    store(target, at, load(target, at) + splat(scale) * sums[offset])
+            sources, targets = _places(rows, row, row_step), _places(rows, row, width)
+            for column in range(0, paired, 2 * LANES):
+                tile = other = zeros
+                for k in ks:
+                    amounts, at = left[k * step :], k * width + column
+                    tile = _accumulate(tile, amounts, sources, load(right, at))
+                    other = _accumulate(other, amounts, sources, load(right, at + LANES))
+                _add_tile(tile, n_rows - row, scale, target[column:], targets)
+                _add_tile(other, n_rows - row, scale, target[column + LANES :], targets)
+            for column in range(paired, width, LANES):
+                tile = zeros
+                for k in ks:
+                    lanes = load(right, k * width + column)
+                    tile = _accumulate(tile, left[k * step :], sources, lanes)
+                _add_tile(tile, n_rows - row, scale, target[column:], targets)
 
 
 @inlined
-def _four_rows(
-    matrix: Floats, step: int, rows: tuple[int, Ints], rank: int
-) -> tuple[Floats, Floats, Floats, Floats]:
-    a, b = matrix[_row(rows, rank) * step :], matrix[_row(rows, rank + 1) * step :]
-    return a, b, matrix[_row(rows, rank + 2) * step :], matrix[_row(rows, rank + 3) * step :]
-
-
-@inlined
-def _row(rows: tuple[int, Ints], rank: int) -> int:
+def _place(rows: tuple[int, Ints], rank: int, step: int) -> int:
     """A tile's spare rows repeat the last."""
     rank = min(rank, rows[0] - 1)
-    return rows[1][rank] if len(rows[1]) else rank
+    return step * (rows[1][rank] if len(rows[1]) else rank)
+
+
+@inlined
+def _places(rows: tuple[int, Ints], rank: int, step: int) -> Places:
+    a, b = _place(rows, rank, step), _place(rows, rank + 1, step)
+    c, d = _place(rows, rank + 2, step), _place(rows, rank + 3, step)
+    e, f = _place(rows, rank + 4, step), _place(rows, rank + 5, step)
+    return a, b, c, d, e, f, _place(rows, rank + 6, step), _place(rows, rank + 7, step)
+
+
+@inlined
+def _accumulate(tile: Tile, amounts: Floats, places: Places, lanes: Lanes) -> Tile:
+    return (
+        tile[0] + splat(amounts[places[0]]) * lanes,
+        tile[1] + splat(amounts[places[1]]) * lanes,
+        tile[2] + splat(amounts[places[2]]) * lanes,
+        tile[3] + splat(amounts[places[3]]) * lanes,
+        tile[4] + splat(amounts[places[4]]) * lanes,
+        tile[5] + splat(amounts[places[5]]) * lanes,
+        tile[6] + splat(amounts[places[6]]) * lanes,
+        tile[7] + splat(amounts[places[7]]) * lanes,
+    )
+
+
+@inlined
+def _add_row(lanes: Lanes, exists: bool, scale: float, target: Floats, at: int) -> None:
+    if exists:
+        store(target, at, load(target, at) + splat(scale) * lanes)
+
+
+@inlined
+def _add_tile(tile: Tile, n_rows: int, scale: float, target: Floats, places: Places) -> None:
+    """Spelt out, since indexing by a variable would take the tile out of the registers."""
+    _add_row(tile[0], True, scale, target, places[0])
+    _add_row(tile[1], n_rows > 1, scale, target, places[1])
+    _add_row(tile[2], n_rows > 2, scale, target, places[2])
+    _add_row(tile[3], n_rows > 3, scale, target, places[3])
+    _add_row(tile[4], n_rows > 4, scale, target, places[4])
+    _add_row(tile[5], n_rows > 5, scale, target, places[5])
+    _add_row(tile[6], n_rows > 6, scale, target, places[6])
+    _add_row(tile[7], n_rows > 7, scale, target, places[7])

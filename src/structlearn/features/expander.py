@@ -1,6 +1,8 @@
 """Turns templates into numbered features, building as few names as it can."""
 
+import itertools
 import math
+import operator
 from collections.abc import Callable
 
 import numpy as np
@@ -23,6 +25,7 @@ _PADDING = [f"_B{offset:+}" for offset in range(-_REACH, _REACH + 1)]
 _N_PADDING = len(_PADDING)
 _LITERAL, _RELATIVE, _ABSOLUTE = range(3)
 _PIECE = 5
+_BLOCK = 64
 _MEMORY_PER_TOKEN = 6
 """A template remembers its names if its cells combine in no more ways than this for each token."""
 
@@ -51,6 +54,8 @@ class Expander(Record):
     piece_starts: Longs
     memory_starts: Longs
     """Each template's stretch of a table with a slot for each combination of its cells, if any."""
+    keys: Longs
+    """[template, token of the current block]."""
     to_spell: Ints
     """Pairs of a token and a template."""
 
@@ -59,9 +64,9 @@ class Expander(Record):
     ) -> None:
         n_tokens = int(starts[-1])
         strings, pieces = _tabulate(templates, columns, n_tokens, is_wapiti)
-        encoded = [(string or "").encode(errors="surrogatepass") for string in strings]
+        encoded = [(string or "").encode("utf-8", "surrogatepass") for string in strings]
         lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
-        absent = np.equal(np.array(strings, object), np.array(None))
+        absent = np.fromiter(map(operator.is_, strings, itertools.repeat(None)), bool, len(strings))
         before = np.arange(n_tokens) - np.repeat(starts[:-1], np.diff(starts))
         after = np.repeat(starts[1:], np.diff(starts)) - np.arange(n_tokens) - 1
         ways = [math.prod(own[_PIECE - 1 :: _PIECE]) for own in pieces]
@@ -72,6 +77,7 @@ class Expander(Record):
             cells=np.concatenate([np.zeros(0, np.int32), *(c.numbers for c in columns.values())]),
             positions=np.column_stack((before, after)).ravel(),
             pieces=np.array([number for own in pieces for number in own], np.int64),
+            keys=np.empty(len(templates) * _BLOCK, np.int64),
             piece_starts=starts_of(list(map(len, pieces))),
             memory_starts=starts_of([n if n <= _MEMORY_PER_TOKEN * n_tokens else 0 for n in ways]),
         )
@@ -87,9 +93,8 @@ class Expander(Record):
         memory = np.zeros(self.memory_starts[-1], np.int32)
         count = self.plan((templates.start, templates.stop), first_token, memory, starts, sources)
         names = vocabulary.encode(self.spell, count, grow=grow)
-        return SparseRows(
-            starts, names.columns[sources[: starts[-1]]], names.values, names.n_columns
-        )
+        _replace_by(names.columns, sources[: starts[-1]])
+        return SparseRows(starts, sources[: starts[-1]], names.values, names.n_columns)
 
     @kernel
     def plan(
@@ -101,24 +106,24 @@ class Expander(Record):
         sources: Ints,
     ) -> int:
         """List the names to spell, and which of them each feature is. Returns their number."""
-        pieces, piece_starts, memory_starts = self.pieces, self.piece_starts, self.memory_starts
+        (first_template, end), keys, memory_starts = templates, self.keys, self.memory_starts
+        to_spell, n_tokens = self.to_spell, len(starts) - 1
         count = n_features = 0
-        for token in range(len(starts) - 1):
-            end = templates[1] if self.positions[2 * token] >= first_token else 0
-            for template in range(templates[0], end):
-                key, exists = 0, True
-                for piece in range(piece_starts[template], piece_starts[template + 1], _PIECE):
-                    if pieces[piece] != _LITERAL:
-                        choice = _choose_string(self, piece, token)
-                        key = key * pieces[piece + 4] + choice
-                        exists &= self.string_lengths[pieces[piece + 1] + choice] >= 0
-                if not exists:
+        for token in range(n_tokens):
+            rank = token % _BLOCK
+            for template in range(first_template, end if rank == 0 else 0):
+                own = keys[template * _BLOCK :][: min(_BLOCK, n_tokens - token)]
+                _write_keys(self, template, token, own)
+            is_wanted = self.positions[2 * token] >= first_token
+            for template in range(first_template, end if is_wanted else 0):
+                key = keys[template * _BLOCK + rank]
+                if key < 0:
                     continue
                 slot = memory_starts[template] + key
-                remembers = memory_starts[template] < memory_starts[template + 1]
+                remembers = slot < memory_starts[template + 1]
                 known = memory[slot] if remembers else 0
                 if not known:
-                    self.to_spell[2 * count], self.to_spell[2 * count + 1] = token, template
+                    to_spell[2 * count], to_spell[2 * count + 1] = token, template
                     known = count = count + 1
                     if remembers:
                         memory[slot] = known
@@ -129,15 +134,15 @@ class Expander(Record):
 
     @kernel
     def spell(self, first: int, names: Names, lengths: Longs) -> int:
+        pieces, piece_starts = self.pieces, self.piece_starts
         for index in range(first, len(lengths)):
             token, template = self.to_spell[2 * index], self.to_spell[2 * index + 1]
             end = names.starts[names.count]
-            for piece in range(
-                self.piece_starts[template], self.piece_starts[template + 1], _PIECE
-            ):
-                string = self.pieces[piece + 1]
-                if self.pieces[piece] != _LITERAL:
-                    string += _choose_string(self, piece, token)
+            for piece in range(piece_starts[template], piece_starts[template + 1], _PIECE):
+                kind, string, offset = pieces[piece], pieces[piece + 1], pieces[piece + 3]
+                if kind != _LITERAL:
+                    cells = self.cells[pieces[piece + 2] :]
+                    string += _choose_string(kind, offset, cells, self.positions, token)
                 start, length = self.string_starts[string], self.string_lengths[string]
                 if not has_room(names, end + length):
                     return index
@@ -150,17 +155,40 @@ class Expander(Record):
 
 
 @inlined
-def _choose_string(expander: Expander, piece: int, token: int) -> int:
+def _write_keys(expander: Expander, template: int, first: int, keys: Longs) -> None:
+    """For some tokens, a number for their combination of cells, or -1 if a view gave None."""
+    pieces, starts, memory_starts = expander.pieces, expander.piece_starts, expander.memory_starts
+    positions, remembers = expander.positions, memory_starts[template] < memory_starts[template + 1]
+    for rank in range(len(keys)):
+        keys[rank] = 0
+    for piece in range(starts[template], starts[template + 1], _PIECE):
+        kind, offset, radix = pieces[piece], pieces[piece + 3], pieces[piece + 4] * remembers
+        lengths, cells = (
+            expander.string_lengths[pieces[piece + 1] :],
+            expander.cells[pieces[piece + 2] :],
+        )
+        for rank in range(len(keys) if kind != _LITERAL else 0):
+            choice = _choose_string(kind, offset, cells, positions, first + rank)
+            exists = (keys[rank] | lengths[choice]) >= 0
+            keys[rank] = keys[rank] * radix + choice if exists else -1
+
+
+@inlined
+def _choose_string(kind: int, offset: int, cells: Ints, positions: Longs, token: int) -> int:
     """Which of a cell's strings this token sees."""
-    pieces, positions = expander.pieces, expander.positions
-    before, after, offset = positions[2 * token], positions[2 * token + 1], pieces[piece + 3]
-    if pieces[piece] == _ABSOLUTE:
+    before, after = positions[2 * token], positions[2 * token + 1]
+    if kind == _ABSOLUTE:
         offset += after + 1 if offset < 0 else -before - 1
-    if offset < -before:
-        return _REACH + max(offset + before, -_REACH)
-    if offset > after:
-        return _REACH + min(offset - after, _REACH)
-    return _N_PADDING + expander.cells[pieces[piece + 2] + token + offset]
+    within = min(max(offset, -before), after)
+    cell, padding = cells[token + within], _REACH + min(max(offset - within, -_REACH), _REACH)
+    return _N_PADDING + cell if within == offset else padding
+
+
+@kernel
+def _replace_by(numbers: Ints, indices: Ints) -> None:
+    """In place, where NumPy would first make a wider copy of the indices."""
+    for at in range(len(indices)):
+        indices[at] = numbers[indices[at]]
 
 
 def _tabulate(

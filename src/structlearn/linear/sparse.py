@@ -12,8 +12,8 @@ import numpy as np
 from scipy import sparse
 
 from structlearn._kernels.arrays import LANES, Bytes, Floats, Ints, Longs, padded, starts_of
-from structlearn._kernels.compiling import kernel
-from structlearn._kernels.lanes import any_nonzero, keep, load, splat, store
+from structlearn._kernels.compiling import inlined, kernel
+from structlearn._kernels.lanes import Lanes, any_nonzero, keep, load, splat, store
 from structlearn._kernels.memory import prefetch
 from structlearn._kernels.rows import is_zero
 from structlearn.linear.base import Table, Term, load_shrunk
@@ -22,6 +22,8 @@ from structlearn.linear.rows import OVERLAP_SAMPLE, Rows, mean_overlap
 
 _WIDE = -1
 _ALWAYS_LISTED = 2
+_STRIP = 4 * LANES
+"""So many of a wide row's weights are handled in one walk over the entries."""
 _AHEAD = 48
 """How many entries ahead to prefetch weights. Waiting for memory is most of these kernels' time."""
 
@@ -49,16 +51,24 @@ class SparseTerm(Term):
             self.wide_places,
             self.wide_values,
         )
-        low, high = splat(-shrink), splat(shrink)
         for row in range(first_row, end_row):
-            for column in range(0, stride, LANES):
-                lanes = splat(0.0)
+            for column in range(0, stride, _STRIP):
+                left, own = stride - column, weights[column:]
+                a = b = c = d = splat(0.0)
                 for entry in range(starts[row], starts[row + 1]):
-                    prefetch(weights, places[entry + _AHEAD] + column)
+                    at, later = places[entry], places[entry + _AHEAD]
                     value = splat(values[entry] if len(values) else 1.0)
-                    lanes += value * load_shrunk(weights, places[entry] + column, low, high)
-                at = (row - first_row) * stride + column
-                store(theta, at, load(theta, at) + splat(scale) * lanes)
+                    a += value * _read(own, at, later, shrink)
+                    if left > LANES:
+                        b += value * _read(own, at + LANES, later + LANES, shrink)
+                        if left > 2 * LANES:
+                            c += value * _read(own, at + 2 * LANES, later + 2 * LANES, shrink)
+                            if left > 3 * LANES:
+                                d += value * _read(own, at + 3 * LANES, later + 3 * LANES, shrink)
+                first = (row - first_row) * stride + column
+                for at in range(first, first + min(left, _STRIP), LANES):
+                    store(theta, at, load(theta, at) + splat(scale) * a)
+                    a, b, c = b, c, d
         uses, values = self.narrow_uses, self.narrow_values
         for use in range(self.narrow_starts[first_row], self.narrow_starts[end_row]):
             prefetch(weights, uses[2 * (use + _AHEAD)])
@@ -81,14 +91,23 @@ class SparseTerm(Term):
             change = delta[(row - first_row) * stride : (row + 1 - first_row) * stride]
             if is_zero(change):
                 continue
-            for column in range(0, stride, LANES):
-                lanes = splat(scale) * load(change, column)
-                if any_nonzero(lanes):
-                    for entry in range(starts[row], starts[row + 1]):
-                        prefetch(target, places[entry + _AHEAD] + column)
-                        at = places[entry] + column
-                        amount = lanes * splat(values[entry]) if len(values) else lanes
-                        store(target, at, load(target, at) + keep(masks[at >> 3], amount))
+            for column in range(0, stride, _STRIP):
+                strip, left = change[column : column + _STRIP], stride - column
+                if is_zero(strip):
+                    continue
+                last, own, bits = len(strip) - LANES, target[column:], masks[column >> 3 :]
+                a, b = load(strip, 0), load(strip, min(LANES, last))
+                c, d = load(strip, min(2 * LANES, last)), load(strip, last)
+                for entry in range(starts[row], starts[row + 1]):
+                    at, later = places[entry], places[entry + _AHEAD]
+                    value = splat(scale * values[entry] if len(values) else scale)
+                    _add(own, bits, at, later, 0, value * a)
+                    if left > LANES:
+                        _add(own, bits, at, later, 1, value * b)
+                        if left > 2 * LANES:
+                            _add(own, bits, at, later, 2, value * c)
+                            if left > 3 * LANES:
+                                _add(own, bits, at, later, 3, value * d)
             for use in range(self.narrow_starts[row], self.narrow_starts[row + 1]):
                 prefetch(target, uses[2 * (use + _AHEAD)])
                 factor = scale * narrow_values[use] if len(values) else scale
@@ -138,6 +157,19 @@ class SparseTerm(Term):
                 self.wide_starts[row + 1], self.narrow_starts[row + 1] = n_wide, n_uses
         for use in range(n_uses):
             uses[2 * use + 1] += labels[uses[2 * use] - LANES * len(self.masks)]
+
+
+@inlined
+def _read(weights: Floats, at: int, later: int, shrink: float) -> Lanes:
+    prefetch(weights, later)
+    return load_shrunk(weights, at, splat(-shrink), splat(shrink)) if shrink else load(weights, at)
+
+
+@inlined
+def _add(target: Floats, masks: Bytes, at: int, later: int, block: int, amount: Lanes) -> None:
+    prefetch(target, later + block * LANES)
+    place = at + block * LANES
+    store(target, place, load(target, place) + keep(masks[(at >> 3) + block], amount))
 
 
 @kernel

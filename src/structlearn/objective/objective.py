@@ -136,12 +136,14 @@ class Objective(Record):
 
     @functools.cached_property
     def _bundled(self) -> "Objective | None":
-        bundles = bundle(self.data, self.rows, self.sample_weight, for_one_pass=self.for_one_pass)
+        bundles = bundle(
+            self.data, self.layout, self.rows, self.sample_weight, for_one_pass=self.for_one_pass
+        )
         if bundles is None:
             return None
         training = TrainingSet(bundles.rows, self.gold, bundles.sample_weight)
         return Objective(
-            bundles.structure, self.layout, training, self.loss, Penalty(), self._n_jobs
+            bundles.structure, bundles.layout, training, self.loss, Penalty(), self._n_jobs
         )
 
     @functools.cached_property

@@ -51,7 +51,8 @@ class Team:
         total = int(work[-1]) if len(work) else 0
         worthwhile = min(total // _OPERATIONS_PER_THREAD, len(examples))
         size = min(count_threads(n_jobs), worthwhile) if worthwhile else 1
-        self.shares = np.split(examples, np.searchsorted(work, total * np.arange(1, size) / size))
+        middles = work - data.operations[examples] / 2
+        self.shares = np.split(examples, middles.searchsorted(total * np.arange(1, size) / size))
         self.spaces = [data.workspace(n_best) for _ in self.shares]
         self._pool = ThreadPoolExecutor(size) if worthwhile else None
 

@@ -9,11 +9,12 @@ from structlearn._kernels.arrays import LANES, Floats, Ints, Longs, starts_of
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.lanes import load, lowest, minimum, splat, store
 from structlearn._kernels.products import TILE, add_product
-from structlearn._kernels.rows import add_scaled, copy, exponentiate, fill
+from structlearn._kernels.rows import add_scaled, exponentiate, fill
 from structlearn.structures.base import Group, Links
 from structlearn.structures.chain.forward_backward import (
     absorb,
     are_trusted,
+    emit,
     pass_back,
     sums_to_one,
     transpose,
@@ -117,7 +118,11 @@ def _forward(
     stride, (firsts, lengths) = bundle.stride, _chains(shape)
     _, starts, ends, labels = split_parts(bundle, shape[0], theta)
     log_partition, partition, least, n_active = 0.0, 1.0, splat(1.0), len(firsts)
-    fill(forward, 0.0)
+    for chain in range(len(firsts)):
+        at, end = firsts[chain] * stride, (firsts[chain] + lengths[chain]) * stride
+        log_partition += emit(labels[at:end], starts, ends, emitted[at:])
+        fill(forward[at : at + stride], 1.0)
+        fill(forward[at + stride : end], 0.0)
     for position in range(lengths[0]):
         while lengths[n_active - 1] <= position:
             n_active -= 1
@@ -127,12 +132,6 @@ def _forward(
         for chain in range(n_active):
             at = (firsts[chain] + position) * stride
             emission, current = emitted[at : at + stride], forward[at : at + stride]
-            copy(labels[at : at + stride], emission)
-            if position == lengths[chain] - 1:
-                add_scaled(ends, 1.0, emission)
-            if position == 0:
-                add_scaled(starts, 1.0, emission)
-                fill(current, 1.0)
             log_partition, partition, masses = absorb(emission, current, log_partition, partition)
             least = minimum(least, masses)
     return log_partition + math.log(partition), lowest(least)

@@ -106,15 +106,12 @@ def scaled_forward(
     """
     stride = chain.stride
     _, starts, ends, labels = split_parts(chain, n_tokens, theta)
-    log_partition, partition, least = 0.0, 1.0, splat(1.0)
+    log_partition = emit(labels[: n_tokens * stride], starts, ends, emitted)
+    partition, least = 1.0, splat(1.0)
     for token in range(n_tokens):
         first, last = token * stride, (token + 1) * stride
         emission, current = emitted[first:last], forward[first:last]
-        copy(labels[first:last], emission)
-        if token == n_tokens - 1:
-            add_scaled(ends, 1.0, emission)
         if token == 0:
-            add_scaled(starts, 1.0, emission)
             fill(current, 1.0)
         else:
             fill(current, 0.0)
@@ -126,14 +123,28 @@ def scaled_forward(
 
 
 @inlined
+def emit(labels: Floats, starts: Floats, ends: Floats, emitted: Floats) -> float:
+    """Write one chain's label factors, with its boundaries', and return the sum of their peaks.
+
+    In a loop of their own the tokens overlap, as none waits for another.
+    """
+    stride, peaks = len(starts), 0.0
+    copy(labels, emitted)
+    add_scaled(ends, 1.0, emitted[len(labels) - stride :])
+    add_scaled(starts, 1.0, emitted)
+    for at in range(0, len(labels), stride):
+        peaks += exponentiate(emitted[at : at + stride], emitted[at:])
+    return peaks
+
+
+@inlined
 def absorb(
     emission: Floats, current: Floats, log_partition: float, partition: float
 ) -> tuple[float, float, Lanes]:
-    """Turn a token's label scores into factors, take them into its message, and normalise both.
+    """Take a token's label factors into its message, and normalise both.
 
     Z so far is exp(log_partition) * partition. Returns those two, and the least positive masses.
     """
-    log_partition += exponentiate(emission, emission)
     zero, one = splat(0.0), splat(1.0)
     masses, least = zero, one
     for column in range(0, len(current), LANES):
