@@ -1,6 +1,8 @@
 """Features, a structure and weights: all that prediction needs. It imports no scikit-learn."""
 
+import contextlib
 import itertools
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,14 +13,14 @@ from structlearn._kernels.arrays import Floats, Ints, Longs, aligned_copy, start
 from structlearn._kernels.random import Random
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
-from structlearn.features.inputs import Inputs
+from structlearn.features.inputs import Inputs, Sequences
 from structlearn.features.labels import Label
 from structlearn.features.partial import read_allowed
 from structlearn.limits import MAX_ALTERNATIVES, require_memory
 from structlearn.linear.layout import Layout
 from structlearn.losses.cost import Cost
 from structlearn.objective.dataset import Dataset, first_impossible
-from structlearn.objective.team import Team
+from structlearn.objective.team import Team, check_jobs, count_threads
 from structlearn.structures.base import LABEL_MASK, LABELS, Structure
 from structlearn.structures.graph.parts import PAIRS
 
@@ -27,6 +29,11 @@ class NoOutputError(InputError):
     """Every output of an example is barred."""
 
     example: int
+
+
+_TOKENS_WORTH_HALVING = 10_000
+_QUICK_DECODING = 2_000_000_000
+"""Operations, about a second's worth. Ctrl-C has to wait for the other half."""
 
 
 @dataclass
@@ -57,9 +64,33 @@ class Model:
         return Dataset(self.structure, self.layout, rows, limits)
 
     def predict(self, inputs: Inputs, n_jobs: int | None = None, allowed: Any = None) -> list[Any]:
+        if allowed is None and self._suits_halves(inputs, n_jobs):
+            # An error is raised again below, with its position in the whole.
+            with contextlib.suppress(InputError):
+                return self._predict_halves(inputs, count_threads(n_jobs) // 2)
+        return self._predict(inputs, n_jobs, allowed)
+
+    def _predict(self, inputs: Inputs, n_jobs: int | None, allowed: Any = None) -> list[Any]:
         data = self.dataset(inputs, allowed)
         outputs = self.decode(data, n_jobs)
         return self.structure.to_outputs(outputs, data.site_starts, self.labels)
+
+    def _suits_halves(self, inputs: Inputs, n_jobs: int | None) -> bool:
+        is_quick = inputs.starts[-1] * len(self.labels) ** 2 < _QUICK_DECODING
+        return bool(
+            type(inputs) is Sequences
+            and inputs.starts[-1] > _TOKENS_WORTH_HALVING
+            and is_quick
+            and self.encoder.reads_in_parts
+            and count_threads(check_jobs(n_jobs)) > 1
+        )
+
+    def _predict_halves(self, inputs: Any, n_jobs: int) -> list[Any]:
+        """Making features takes longer than decoding, so one half's overlaps the other's."""
+        middle = int(inputs.starts.searchsorted(inputs.starts[-1] // 2))
+        with ThreadPoolExecutor(1) as pool:
+            later = pool.submit(self._predict, Sequences(inputs.items[middle:]), n_jobs)
+            return self._predict(Sequences(inputs.items[:middle]), n_jobs) + later.result()
 
     def decode(self, data: Dataset, n_jobs: int | None) -> Ints:
         """The outputs of all the examples, end to end."""

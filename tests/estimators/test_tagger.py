@@ -228,3 +228,14 @@ def test_only_a_perceptron_that_does_not_average_stops_at_its_last_mistake():
     data = [["a", "b"], ["b"]], [["A", "B"], ["B"]]
     assert SequenceTagger("perceptron", solver="perceptron").fit(*data).n_iter_ < 5
     assert SequenceTagger("perceptron", max_iter=30).fit(*data).n_iter_ == 30
+
+
+@pytest.mark.parametrize("tokens", [list, as_lists], ids=["words", "lists"])
+def test_a_large_batch_is_tagged_in_halves_as_it_is_whole(tokens):
+    X, y = tagged_words(3000)
+    X = tokens(X)
+    tagger = SequenceTagger("perceptron", n_jobs=1).fit(X[:50], y[:50])
+    assert sum(map(len, X)) > 10_000
+    assert tagger.predict(X) == tagger.set_params(n_jobs=2).predict(X)
+    with pytest.raises(ValueError, match="example 3000, token 0"):
+        tagger.predict([*X, [None]])

@@ -24,6 +24,9 @@ class _Listening(Model):
 
     heard: list[Inputs] = dataclasses.field(default_factory=list)
 
+    def _suits_halves(self, inputs: Inputs, n_jobs: int | None) -> bool:
+        return False
+
     def dataset(self, inputs: Inputs, allowed: Any = None) -> Dataset:
         if not any(inputs is earlier for earlier in self.heard):
             self.heard.append(inputs)

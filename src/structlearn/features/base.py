@@ -21,6 +21,11 @@ class Encoder:
         return False
 
     @property
+    def reads_in_parts(self) -> bool:
+        """Whether some examples give the same rows, and warnings, without the others."""
+        return False
+
+    @property
     def has_kernel(self) -> bool:
         """If so, its columns are not the user's, and depend on all the training rows."""
         return False

@@ -48,6 +48,10 @@ class TemplateEncoder(NamingEncoder):
             "wapiti": self.wapiti,
         }
 
+    @property
+    def reads_in_parts(self) -> bool:
+        return True
+
     def other_halves(self) -> dict[str, list[str]]:
         return {TRANSITIONS: ["sparse"]} if self.n_pair_templates else {}
 

@@ -35,6 +35,10 @@ class NamedEncoder(NamingEncoder):
     def state(self) -> dict[str, Any]:
         return super().state() | {"vectors": list(self.vectors.items())}
 
+    @property
+    def reads_in_parts(self) -> bool:
+        return not self.vectors
+
     def widths(self) -> dict[str, int]:
         return super().widths() | ({"dense": sum(self.vectors.values())} if self.vectors else {})
 
