@@ -89,12 +89,17 @@ class SparseTerm(Term):
         masks, uses, narrow_values = self.masks, self.narrow_uses, self.narrow_values
         for row in range(first_row, end_row):
             change = delta[(row - first_row) * stride : (row + 1 - first_row) * stride]
-            if is_zero(change):
+            end = stride
+            while end and not any_nonzero(load(change, end - LANES)):
+                end -= LANES
+            if not end:
                 continue
-            for column in range(0, stride, _STRIP):
-                strip, left = change[column : column + _STRIP], stride - column
-                if is_zero(strip):
+            column = 0
+            while column < end:
+                if not any_nonzero(load(change, column)):
+                    column += LANES
                     continue
+                strip, left = change[column : min(column + _STRIP, end)], end - column
                 last, own, bits = len(strip) - LANES, target[column:], masks[column >> 3 :]
                 a, b = load(strip, 0), load(strip, min(LANES, last))
                 c, d = load(strip, min(2 * LANES, last)), load(strip, last)
@@ -108,6 +113,7 @@ class SparseTerm(Term):
                             _add(own, bits, at, later, 2, value * c)
                             if left > 3 * LANES:
                                 _add(own, bits, at, later, 3, value * d)
+                column += _STRIP
             for use in range(self.narrow_starts[row], self.narrow_starts[row + 1]):
                 prefetch(target, uses[2 * (use + _AHEAD)])
                 factor = scale * narrow_values[use] if len(values) else scale
