@@ -129,7 +129,12 @@ def templates():
 def perceptron():
     X, y = lists("train")
     peer = Peer().run(X, y, "ap", max_iterations=10)
-    seconds, tagger = timed(ours(loss="perceptron", max_iter=10).fit, X, y, repeats=3)
-    X_test, their_tagger = lists("test")[0], peer.tagger()
-    note = f"F1 {test_f1(tagger.predict(X_test))}, peer {test_f1(map(their_tagger.tag, X_test))}"
-    report_ratio("fit, ten averaged-perceptron epochs", seconds, peer.seconds, note)
+    X_test = lists("test")[0]
+    theirs = test_f1(map(peer.tagger().tag, X_test))
+    for n_jobs in THREADS:
+        tagger = ours(loss="perceptron", max_iter=10, n_jobs=n_jobs)
+        seconds, _ = timed(tagger.fit, X, y, repeats=3)
+        note = f"F1 {test_f1(tagger.predict(X_test))}, peer {theirs}"
+        report_ratio(
+            f"ten averaged-perceptron epochs, n_jobs={n_jobs}", seconds, peer.seconds, note
+        )
