@@ -52,12 +52,13 @@ def convert(
     For crfsuite and svm-hmm, words become the built-in features, or those of --template.
     A warning names whatever the new file cannot hold.
     """
-    from structlearn.cli.convert_model import convert_model
     from structlearn.cli.convert_run import Conversion, convert_corpus
     from structlearn.cli.tasks import Reading
     from structlearn.formats.model_file import is_model
 
     if source != "-" and (is_model(source) or to == "structlearn"):
+        from structlearn.cli.convert_model import convert_model
+
         for_corpora = {
             "--scheme": scheme,
             "--template": template,

@@ -1,7 +1,6 @@
 """The work of `demo`. Its corpus, ingredients.txt, is model-written and model-labelled."""
 
 import re
-import sys
 import time
 from importlib import resources
 from pathlib import Path
@@ -11,6 +10,7 @@ from rich.console import Console
 from rich.text import Text
 
 import structlearn
+from structlearn.cli.messages import say
 from structlearn.cli.progress import show_progress
 from structlearn.cli.scores import print_table
 from structlearn.errors import InputError
@@ -63,7 +63,7 @@ def save_corpus(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for path, text in zip(paths, texts, strict=True):
         path.write_bytes(text)
-    print(f"Wrote {paths[0]} and {paths[1]} (model-written and model-labelled).", file=sys.stderr)
+    say(f"Wrote {paths[0]} and {paths[1]} (model-written and model-labelled).")
 
 
 def _split() -> tuple[list[Line], list[Line]]:

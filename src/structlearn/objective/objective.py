@@ -101,9 +101,10 @@ class Objective(Record):
         )
 
     def value(self, weights: Floats) -> float:
-        return sum(self.team.share_out(self.sum_losses, weights, np.zeros(0))) + self.penalty(
-            weights
-        )
+        return self.losses(weights) + self.penalty(weights)
+
+    def losses(self, weights: Floats) -> float:
+        return sum(self.team.share_out(self.sum_losses, weights, np.zeros(0)))
 
     def value_and_gradient(self, weights: Floats, gradient: Floats) -> float:
         """Return the whole objective, and write the gradient of all but its L1 term."""

@@ -43,11 +43,8 @@ class SummedObjective(Objective):
     def statistics(self) -> tuple[Floats, Floats]:
         return self._counts, np.sqrt(self._squares / np.maximum(self._counts, 1e-300))
 
-    def value(self, weights: Floats) -> float:
-        losses = self.store.total(
-            functools.partial(_losses, type(self.loss), weights), operator.add
-        )
-        return losses + self.penalty(weights)
+    def losses(self, weights: Floats) -> float:
+        return self.store.total(functools.partial(_losses, type(self.loss), weights), operator.add)
 
     def losses_and_gradient(self, weights: Floats, gradient: Floats) -> float:
         task = functools.partial(_losses_and_gradient, type(self.loss), weights)
@@ -96,7 +93,7 @@ def _describe(part: Objective) -> tuple[Any, ...]:
 
 
 def _losses(loss: type[Loss], weights: Floats, part: Objective) -> float:
-    return sum(_under(loss, part).team.share_out(part.sum_losses, _aligned(weights), np.zeros(0)))
+    return _under(loss, part).losses(_aligned(weights))
 
 
 def _losses_and_gradient(loss: type[Loss], weights: Floats, part: Objective) -> tuple[Any, ...]:

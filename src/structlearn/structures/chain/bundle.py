@@ -54,9 +54,6 @@ class ChainBundle(ChainParts):
     def work_size(self, n_sites: int, n_best: int = 2, n_links: int = 0) -> int:
         return 2 * (self.n_labels + n_sites) * self.stride
 
-    def operations(self, n_sites: Longs) -> Longs:
-        return n_sites * self.n_labels * self.stride
-
     @kernel
     def add_parts(
         self, shape: Ints, output: Ints, theta: Floats, scale: float, mu: Floats

@@ -1,6 +1,6 @@
 """Where a chain's parts lie in theta."""
 
-from structlearn._kernels.arrays import Floats
+from structlearn._kernels.arrays import Floats, Longs
 from structlearn._kernels.compiling import inlined
 from structlearn.structures.base import Structure
 
@@ -11,6 +11,9 @@ BOUNDARIES = "boundaries"
 class ChainParts(Structure):
     pair_step: int
     """From one token's matrix of transitions to the next one's: 0 if they all share one."""
+
+    def operations(self, n_sites: Longs) -> Longs:
+        return n_sites * self.n_labels * self.stride
 
 
 @inlined
