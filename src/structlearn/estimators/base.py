@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import inspect
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -172,7 +173,10 @@ class ModelEstimator(Explaining, BaseEstimator):
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(dict(state))
+        # A pickle from an earlier release lacks the arguments that were added since.
+        parameters = inspect.signature(type(self).__init__).parameters.values()
+        defaults = {own.name: own.default for own in parameters if own.default is not own.empty}
+        super().__setstate__(defaults | state)
         if isinstance(state.get("_model"), bytes):
             self._model = model_from_bytes(state["_model"], "the pickled model")
 

@@ -85,6 +85,7 @@ class LinearClassifier(FlatEstimator, TrainedEstimator):
         min_count: int = 1,
         max_iter: int | None = None,
         tol: float | None = None,
+        scoring: Any = None,
         warm_start: bool = False,
         n_jobs: int | None = None,
         random_state: Any = 0,
@@ -105,6 +106,7 @@ class LinearClassifier(FlatEstimator, TrainedEstimator):
         self.min_count = min_count
         self.max_iter = max_iter
         self.tol = tol
+        self.scoring = scoring
         self.warm_start = warm_start
         self.n_jobs = n_jobs
         self.random_state = random_state

@@ -89,6 +89,7 @@ class GraphLabeler(SiteCosts):
         min_count: int = 1,
         max_iter: int | None = None,
         tol: float | None = None,
+        scoring: Any = None,
         warm_start: bool = False,
         n_jobs: int | None = None,
         random_state: Any = 0,
@@ -111,6 +112,7 @@ class GraphLabeler(SiteCosts):
         self.min_count = min_count
         self.max_iter = max_iter
         self.tol = tol
+        self.scoring = scoring
         self.warm_start = warm_start
         self.n_jobs = n_jobs
         self.random_state = random_state

@@ -107,6 +107,7 @@ class DependencyParser(SiteCosts, Alternatives):
         hash_bits: int | str = "auto",
         max_iter: int | None = None,
         tol: float | None = None,
+        scoring: Any = None,
         warm_start: bool = False,
         n_jobs: int | None = None,
         random_state: Any = 0,
@@ -125,6 +126,7 @@ class DependencyParser(SiteCosts, Alternatives):
         self.hash_bits = hash_bits
         self.max_iter = max_iter
         self.tol = tol
+        self.scoring = scoring
         self.warm_start = warm_start
         self.n_jobs = n_jobs
         self.random_state = random_state

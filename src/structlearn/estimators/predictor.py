@@ -98,6 +98,7 @@ class StructuredPredictor(Alternatives, TrainedEstimator):
         cost: str = "structure",
         max_iter: int | None = None,
         tol: float | None = None,
+        scoring: Any = None,
         warm_start: bool = False,
         random_state: Any = 0,
         verbose: bool | Callable[[dict[str, float]], object] = False,
@@ -111,6 +112,7 @@ class StructuredPredictor(Alternatives, TrainedEstimator):
         self.cost = cost
         self.max_iter = max_iter
         self.tol = tol
+        self.scoring = scoring
         self.warm_start = warm_start
         self.random_state = random_state
         self.verbose = verbose

@@ -26,6 +26,7 @@ from structlearn.structures.base import Structure
 
 class Recipe(ModelEstimator):
     class_weight: Any
+    scoring: Any
     warm_start: bool
     _label_totals: Any
     _fixed_labels: ClassVar[tuple[int, ...]] = ()

@@ -95,6 +95,7 @@ class Segmenter(TokenEstimator):
         boundaries: bool = True,
         max_iter: int | None = None,
         tol: float | None = None,
+        scoring: Any = None,
         warm_start: bool = False,
         n_jobs: int | None = None,
         random_state: Any = 0,
@@ -117,6 +118,7 @@ class Segmenter(TokenEstimator):
         self.boundaries = boundaries
         self.max_iter = max_iter
         self.tol = tol
+        self.scoring = scoring
         self.warm_start = warm_start
         self.n_jobs = n_jobs
         self.random_state = random_state
