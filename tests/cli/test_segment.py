@@ -95,6 +95,6 @@ def test_tuning_and_a_model_from_python(run):
 )
 def test_mistakes(run, options, message):
     write("train", tagged("IOB2"))
-    write("stray", [["B-A", "I-A"], ["0"]], [["a", "b"], ["c"]])
+    write("stray", [["B-A", "O"], ["0"]], [["a", "b"], ["c"]])
     Path("empty").touch()
     assert message in run(f"train {options} -o model", code=2).err

@@ -10,6 +10,8 @@ SAME_SPANS = {
     "IOE2": "I-X I-X E-X E-X O E-Y I-X E-X",
     "BIOES": "B-X I-X E-X S-X O S-Y B-X E-X",
     "BILOU": "B-X I-X L-X U-X O U-Y B-X L-X",
+    "BMES": "B-X M-X E-X S-X O S-Y B-X E-X",
+    "BMEWO": "B-X M-X E-X W-X O W-Y B-X E-X",
 }
 
 
@@ -28,6 +30,8 @@ def test_every_scheme_gives_the_same_spans(scheme):
         ("B-X I-Y", [(0, 1, "X"), (1, 2, "Y")]),
         ("U-X U-X", [(0, 1, "X"), (1, 2, "X")]),
         ("B-work-of-art I-work-of-art", [(0, 2, "work-of-art")]),
+        ("B-B B-I", [(0, 1, "B"), (1, 2, "I")]),
+        ("L-B L-I", [(0, 2, "L")]),
         ("B I B O I", [(0, 2, "_"), (2, 3, "_"), (4, 5, "_")]),
     ],
 )

@@ -11,6 +11,7 @@ from structlearn import Segmenter, SequenceTagger
 from structlearn.metrics import TaggingScorer, tagging_scores
 from structlearn.metrics.strict import well_formed_spans
 from structlearn.schemes import SCHEMES, spans_to_tags
+from structlearn.schemes.spelling import Spelling
 from tests.toy_spans import segmented_words
 
 PREFIXES = {
@@ -20,6 +21,8 @@ PREFIXES = {
     "IOE2": "IE",
     "BIOES": "BIES",
     "BILOU": "BILU",
+    "BMES": "BMES",
+    "BMEWO": "BMEW",
 }
 
 
@@ -66,14 +69,16 @@ def test_numbers_of_spans(tags, scheme, lenient, strict):
 def test_every_short_sequence_is_read_as_seqeval_reads_it(scheme):
     for tags in map(list, itertools.product(tags_of(scheme), repeat=4)):
         found = peer_schemes.Tokens(tags, peer_scheme(scheme)).entities
-        assert well_formed_spans(tags, scheme) == [(e.start, e.end, e.tag) for e in found]
+        assert well_formed_spans(tags, scheme, Spelling()) == [
+            (e.start, e.end, e.tag) for e in found
+        ]
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_exactly_the_well_formed_sequences_lose_no_token(scheme):
     proper = {tuple(spans_to_tags(spans, 4, scheme)): spans for spans in all_spans(0, 4)}
     for tags in itertools.product(tags_of(scheme), repeat=4):
-        spans = well_formed_spans(list(tags), scheme)
+        spans = well_formed_spans(list(tags), scheme, Spelling())
         assert spans == proper.get(tags, spans)
         is_whole = sum(stop - start for start, stop, _ in spans) == 4 - tags.count("O")
         assert is_whole == (tags in proper)
@@ -116,6 +121,7 @@ def test_predictions_decide_only_what_the_gold_tags_leave_open():
     assert scheme("I-X I-X", "E-X I-X") == "IOE1"
     assert scheme("I-X O", "B-X O") == "IOB1"
     assert scheme("B-X O", "I-X O") == "IOB2"
+    assert scheme("S-X B-X E-X", "B-X M-X E-X") == "BMES"
 
 
 def test_ill_formed_gold_spans_are_reported():

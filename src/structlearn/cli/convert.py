@@ -29,7 +29,10 @@ def convert(
     ] = "auto",
     scheme: Annotated[
         str | None,
-        Option(metavar="NAME", help="Write spans in IOB2, IOB1, BIOES, BILOU, IOE2 or IOE1."),
+        Option(
+            metavar="NAME",
+            help="Write spans in IOB2, IOB1, BIOES, BILOU, IOE2, IOE1, BMES or BMEWO.",
+        ),
     ] = None,
     template: shared.Template = None,
     numbering: Annotated[

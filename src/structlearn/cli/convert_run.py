@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from structlearn import schemes
 from structlearn.cli.messages import counted, say
 from structlearn.cli.tasks import Reading, read_template
 from structlearn.cli.tasks.token_files import TokenFiles
@@ -23,6 +22,9 @@ from structlearn.formats.named_values import named_values
 from structlearn.formats.numbering import Numbering
 from structlearn.formats.text import line_error
 from structlearn.formats.writers import WRITERS, Relabelling, SvmHmmWriter, Writer
+from structlearn.schemes import require_scheme
+from structlearn.schemes.recognition import closest_spelling
+from structlearn.schemes.spelling import SCHEMES, Spelling
 
 _SENTENCES_AT_ONCE = 1000
 _GZIP = 16 + zlib.MAX_WBITS
@@ -125,8 +127,8 @@ class _Converter:
         for example in batch:
             if self.files.label_names or self._retagger:
                 example.labels = label_texts(file, example, self.files.label_names)
-            if self._retagger:
-                example.labels = self._retagger.retag(file, example)
+        if self._retagger:
+            self._retagger.retag(file, batch)
         if writer.needs_values or self._templates:
             values = named_values(file.name, batch, self._templates or "auto")
             for example, tokens in zip(batch, values, strict=True):
@@ -154,20 +156,28 @@ class _Retagger:
     """Writes spans in one scheme, and counts the sentences that were ill-formed in their own."""
 
     def __init__(self, scheme: str) -> None:
-        self._scheme = schemes.require_scheme(scheme, "--scheme")
+        self._scheme = require_scheme(scheme, "--scheme")
         self._n_misfits: Counter[str] = Counter()
         self._first_misfit: dict[str, int] = {}
+        self._labels: set[str] = set()
 
-    def retag(self, file: SequenceFile, example: Example) -> list[str]:
+    def retag(self, file: SequenceFile, batch: list[Example]) -> None:
+        self._labels.update(*(example.labels for example in batch))
+        spelling = closest_spelling(self._labels)
+        for example in batch:
+            example.labels = self._tags(file, example, spelling)
+        for label in sorted(label for label in self._labels if not spelling.has(label)):
+            raise InputError(
+                f"{file.name} has {label!r}, and later span tags such as {spelling.examples()}."
+            )
+
+    def _tags(self, file: SequenceFile, example: Example, spelling: Spelling) -> list[str]:
         try:
-            spans = schemes.tags_to_spans(example.labels)
+            spans = spelling.spans(example.labels)
         except InputError as error:
             remedy = "--label-column chooses other labels, and --label-names names numbers."
             raise line_error(file.name, example.line, f"{error} {remedy}") from None
-        tags = {
-            scheme: schemes.spans_to_tags(spans, len(example.labels), scheme)
-            for scheme in schemes.SCHEMES
-        }
+        tags = {scheme: spelling.tags(spans, len(example.labels), scheme) for scheme in SCHEMES}
         for scheme in tags:
             if tags[scheme] != example.labels:
                 self._n_misfits[scheme] += 1
@@ -175,7 +185,7 @@ class _Retagger:
         return tags[self._scheme]
 
     def repairs(self) -> str | None:
-        scheme = min(schemes.SCHEMES, key=self._n_misfits.__getitem__)
+        scheme = min(SCHEMES, key=self._n_misfits.__getitem__)
         if not self._n_misfits[scheme]:
             return None
         return (

@@ -56,8 +56,8 @@ class ChainAlternatives(Alternatives):
     def predict_entities(self, X: Any, *, allowed: Any = None) -> list[list[Entity]]:
         """The spans that `predict` marks, as `(start, stop, type, probability)`.
 
-        That is the probability of exactly that span: its type and both its ends. Labels that form
-        no scheme, such as the fields of an address, make a span of each run.
+        That is the probability of exactly that span: its type and both its ends. Plain labels,
+        such as the fields of an address, make a span of each run.
         """
         model = self._fitted_model()
         data = model.dataset(self._inputs(X), allowed)

@@ -14,6 +14,7 @@ from structlearn.errors import InputError
 from structlearn.estimators import arguments
 from structlearn.estimators.base import is_probabilistic
 from structlearn.estimators.labelled import Labelled
+from structlearn.estimators.model_selection import joinable, refuse_flat_tools
 from structlearn.estimators.span_probabilities import spans_with_probabilities
 from structlearn.estimators.tables import Design
 from structlearn.estimators.tokens import TokenEstimator
@@ -130,7 +131,7 @@ class Segmenter(TokenEstimator):
 
     def predict(self, X: Any, *, allowed: Any = None) -> list[list[tuple[int, int, Label]]]:  # type: ignore[override]
         """The spans of each sequence, in order."""
-        return self._fitted_model().predict(Sequences(X), self.n_jobs, allowed)
+        return joinable(self._fitted_model().predict(Sequences(X), self.n_jobs, allowed))
 
     @available_if(is_probabilistic)
     def predict_entities(
@@ -153,6 +154,7 @@ class Segmenter(TokenEstimator):
         return float(ratio(2 * weights[gold.owners[own[right]]].sum(), total))
 
     def _read(self, X: Any, y: Any, suffix: str = "", *, reset: bool = False) -> Labelled:
+        refuse_flat_tools()
         inputs = Segmented(X, y, suffix)
         return Labelled(inputs, inputs.spans)
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from structlearn.estimators.base import ModelEstimator
 from structlearn.estimators.labelled import Labelled
+from structlearn.estimators.model_selection import joinable, refuse_flat_tools
 from structlearn.features.inputs import Sequences
 from structlearn.features.labels import Label
 from structlearn.features.partial import is_partial, partly_known
@@ -18,12 +19,15 @@ class SequenceEstimator(ModelEstimator):
     _inputs: ClassVar[type[Sequences]] = Sequences
 
     def __sklearn_tags__(self) -> Any:
+        refuse_flat_tools()
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array = False
         tags.target_tags.required = True
         return tags
 
     def _read(self, X: Any, y: Any, suffix: str = "", *, reset: bool = False) -> Labelled:
+        # A pipeline hides an error in the tags of its steps.
+        refuse_flat_tools()
         return Labelled(self._inputs(X, f"X{suffix}"), Sequences(y, f"y{suffix}"))
 
     def predict(self, X: Any, *, allowed: Any = None) -> list[list[Label]]:
@@ -32,7 +36,7 @@ class SequenceEstimator(ModelEstimator):
         `allowed` has an entry for each sequence: None, a list with None, a label or a set of
         labels for each token, or a dict of those by position.
         """
-        return self._fitted_model().predict(self._inputs(X), self.n_jobs, allowed)
+        return joinable(self._fitted_model().predict(self._inputs(X), self.n_jobs, allowed))
 
     def _probabilities(self, X: Any, allowed: Any = None) -> list[NDArray[np.float64]]:
         model, inputs = self._fitted_model(), self._inputs(X)

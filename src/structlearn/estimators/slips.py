@@ -12,7 +12,8 @@ from structlearn.estimators.constraints import barred_pairs, read_constraints
 from structlearn.features.inputs import Sequences
 from structlearn.features.labels import Label, sort_labels
 from structlearn.features.partial import named_labels, partly_known
-from structlearn.schemes import OUTSIDE, SCHEMES, is_tag_of, spans_to_tags, tags_to_spans
+from structlearn.schemes.recognition import closest_spelling
+from structlearn.schemes.spelling import SCHEMES, Spelling
 
 _MOST_SLIPS = 0.05
 """Of the sequences with a span. More than that suggests another scheme, not slips of the pen."""
@@ -21,39 +22,43 @@ _MOST_SLIPS = 0.05
 def within_constraints(constraints: Any, outputs: Sequences) -> list[Any]:
     """The sequences of labels, none of which then has a barred pair of neighbours."""
     schemes, pairs = read_constraints(constraints)
+    spelling = closest_spelling(named_labels(outputs))
     for scheme in schemes:
-        _require_tags(scheme, outputs)
+        _require_tags(scheme, spelling, outputs)
     y, faults = list(outputs.items), _faults(schemes[:1], outputs, outputs.items)
     if len(faults):
         examples = np.unique(faults[:, 0]).tolist()
         problem = _describe(outputs, y, *faults[0].tolist())
-        if len(examples) > _MOST_SLIPS * sum(own.count(OUTSIDE) < len(own) for own in y):
+        if len(examples) > _MOST_SLIPS * sum(own.count(spelling.outside) < len(own) for own in y):
             raise InputError(f"{problem}. Are the labels in another scheme?")
         warnings.warn(
             f"{problem}. Repaired the tags of {len(examples):,} of {len(y):,} sequences.",
             stacklevel=2,
         )
         for example in examples:
-            y[example] = _repaired(y[example], faults[faults[:, 0] == example, 1], schemes[0])
+            positions = faults[faults[:, 0] == example, 1]
+            y[example] = _repaired(y[example], positions, schemes[0], spelling)
     if pairs or len(schemes) > 1:
         for fault in _faults(constraints, outputs, y)[:1].tolist():
             raise InputError(_describe(outputs, y, *fault))
     return y
 
 
-def _require_tags(scheme: str, outputs: Sequences) -> None:
-    strays = {label for label in named_labels(outputs) if not is_tag_of(label, scheme)}
+def _require_tags(scheme: str, spelling: Spelling, outputs: Sequences) -> None:
+    strays = {label for label in named_labels(outputs) if not spelling.has(label, scheme)}
     for row, own in enumerate(outputs.tokens if strays else ()):
         for label in sort_labels([*strays.intersection(own if isinstance(own, Set) else [own])]):
             raise InputError(
                 f"{outputs.locate(row)}: the label {label!r} is not a tag of the scheme {scheme}. "
-                f"{_remedy(label)}"
+                f"{_remedy(label, spelling)}"
             )
 
 
-def _remedy(label: Label) -> str:
-    if any(is_tag_of(label, scheme) for scheme in SCHEMES):
+def _remedy(label: Label, spelling: Spelling) -> str:
+    if any(spelling.has(label, scheme) for scheme in SCHEMES):
         return "Are the labels in another scheme?"
+    if closest_spelling([label]).has(label):
+        return f"The others are spelt as {spelling.examples()}."
     if str(label).isdigit():
         return "A scheme needs the tags' names, which --label-names gives to a file's numbers."
     return "An unknown label is None in Python, and --unknown names its mark in a file."
@@ -82,9 +87,11 @@ def _describe(outputs: Sequences, y: list[Any], example: int, position: int) -> 
     return f"{where}: the constraints bar {after} after {before}"
 
 
-def _repaired(tags: list[Any], positions: NDArray[np.intp], scheme: str) -> list[Any]:
+def _repaired(
+    tags: list[Any], positions: NDArray[np.intp], scheme: str, spelling: Spelling
+) -> list[Any]:
     """As conlleval reads them. That needs every tag; without, the pairs at fault become unknown."""
     if all(isinstance(tag, str) for tag in tags):
-        return spans_to_tags(tags_to_spans(tags), len(tags), scheme)
+        return spelling.tags(spelling.spans(tags), len(tags), scheme)
     doubtful = {*positions.tolist(), *(positions - 1).tolist()}
     return [None if position in doubtful else tag for position, tag in enumerate(tags)]

@@ -90,6 +90,4 @@ def _is_ragged(rows: Sequence[list[str]]) -> bool:
 
 def _starts_with_tags(rows: Sequence[list[str]]) -> bool:
     firsts, lasts = ({row[at] for row in rows} for at in (0, -1))
-    return (
-        is_span_scheme(firsts) and any("-" in tag for tag in firsts) and not is_span_scheme(lasts)
-    )
+    return is_span_scheme(firsts) and max(map(len, firsts)) > 1 and not is_span_scheme(lasts)

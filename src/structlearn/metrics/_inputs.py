@@ -35,7 +35,7 @@ def aligned_sequences(
 def sequence_weights(sample_weight: Iterable[float] | None, n_sequences: int) -> list[float]:
     """One finite, non-negative weight a sequence."""
     if sample_weight is None:
-        return [1.0] * n_sequences
+        return [1] * n_sequences
     try:
         weights = [float(weight) for weight in _as_list(sample_weight)]
     except (TypeError, ValueError):

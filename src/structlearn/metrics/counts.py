@@ -1,6 +1,11 @@
 """Precision, recall and F1, from the three counts behind them."""
 
+from collections import Counter
 from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+from structlearn.metrics._inputs import Label, plain_label
 
 
 def ratio(numerator: float, denominator: float) -> float:
@@ -10,11 +15,14 @@ def ratio(numerator: float, denominator: float) -> float:
 
 @dataclass(frozen=True)
 class Counts:
-    """How many spans or tokens were right, were predicted, and are in the gold data."""
+    """How many spans or tokens were right, were predicted, and are in the gold data.
 
-    correct: int
-    predicted: int
-    gold: int
+    These are integers, or sums of weights where sequences have weights.
+    """
+
+    correct: float
+    predicted: float
+    gold: float
 
     @property
     def precision(self) -> float:
@@ -27,3 +35,27 @@ class Counts:
     @property
     def f1(self) -> float:
         return ratio(2 * self.correct, self.predicted + self.gold)
+
+
+def tabulate(
+    correct: list[list[Any]],
+    predicted: list[list[Any]],
+    gold: list[list[Any]],
+    weights: list[float],
+) -> dict[Label, Counts]:
+    """From the types or labels in each sequence, and the weights of the sequences."""
+    totals = [_totals(own, weights) for own in (correct, predicted, gold)]
+    # Integers sort before strings, since the two do not compare.
+    labels = map(plain_label, totals[1] | totals[2])
+    keys = sorted(labels, key=lambda key: (isinstance(key, str), key))
+    return {key: Counts(*(own[key] for own in totals)) for key in keys}
+
+
+def _totals(sequences: list[list[Any]], weights: list[float]) -> Counter[Any]:
+    if set(weights) == {1}:
+        return Counter(chain.from_iterable(sequences))
+    totals: Any = Counter()
+    for labels, weight in zip(sequences, weights, strict=True):
+        for label in labels:
+            totals[label] += weight
+    return totals

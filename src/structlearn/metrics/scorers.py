@@ -1,20 +1,21 @@
-"""Scores in the form that scikit-learn's searches take. They need nothing of scikit-learn."""
+"""Scores in the form that scikit-learn's searches take. Importing them does not import it."""
 
 import reprlib
 import warnings
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from itertools import chain
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from structlearn.errors import InputError
-from structlearn.metrics._inputs import Label
+from structlearn.metrics._inputs import Label, aligned_sequences, sequence_weights
 from structlearn.metrics.counts import Counts, ratio
 from structlearn.metrics.partial import has_unknown_labels, known_tokens
 from structlearn.metrics.strict import check_reading
-from structlearn.metrics.tagging import TaggingScores, tagging_scores, token_scores
-from structlearn.schemes import OUTSIDE, spans_to_tags
+from structlearn.metrics.tagging import Scoring, TaggingScores, accuracy_scores, count_labels
+from structlearn.schemes import spans_to_tags
+from structlearn.schemes.spelling import OUTSIDE
 
 _COUNTED = ("f1", "precision", "recall")
 _METRICS = (*_COUNTED, "accuracy", "sentence_accuracy")
@@ -24,6 +25,8 @@ _AVERAGES = ("micro", "macro", "weighted")
 @dataclass(frozen=True)
 class TaggingScorer:
     """A `scoring` for `GridSearchCV`, `cross_val_score` and the like, for a tagger or a segmenter.
+
+    A span or a token has the `sample_weight` of its sequence, if the scorer is given any.
 
     Parameters
     ----------
@@ -42,6 +45,7 @@ class TaggingScorer:
     label: Label | None = None
     strict: bool = False
     scheme: str | None = None
+    _weight_request: bool | str | None = field(default=True, init=False, repr=False)
 
     def __post_init__(self) -> None:
         # A search turns an error in scoring into NaN, and only after it has trained.
@@ -54,17 +58,44 @@ class TaggingScorer:
         if self.metric not in _COUNTED and (self.label is not None or self.average != "micro"):
             raise InputError(f"label and average apply to {', '.join(_COUNTED)}, not {self.metric}")
 
-    def __call__(self, estimator: Any, X: Any, y: Any) -> float:
-        gold, predicted = list(y), estimator.predict(X)
+    def __call__(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
+        gold, predicted = list(y), list(estimator.predict(X))
+        weights, scheme = sequence_weights(sample_weight, len(gold)), self.scheme
         if all(map(_are_spans, predicted)):
             gold, predicted = self._as_tags(gold, predicted)
+            scheme = scheme or "IOB2"
         elif all(map(np.iterable, gold)) and has_unknown_labels(gold):
-            return self._of_known_tokens(gold, predicted)
-        scores = tagging_scores(gold, predicted, strict=self.strict, scheme=self.scheme)
+            return self._of_known_tokens(gold, predicted, weights)
+        gold, predicted = aligned_sequences(gold, predicted)
         if self.metric not in _COUNTED:
-            return getattr(scores, self.metric)
-        if self.label is not None:
-            return getattr(self._counts_of_label(scores), self.metric)
+            return getattr(accuracy_scores(gold, predicted, weights), self.metric)
+        labels = getattr(estimator, "classes_", ())
+        scoring = Scoring(self.strict, check_reading(self.strict, scheme), labels)
+        scores = scoring.scores(gold, predicted, weights)
+        if self.label is None:
+            return self._averaged(scores)
+        by_type = (
+            scores.by_type if scores.unit == "span" else count_labels(gold, predicted, weights)
+        )
+        return getattr(self._counts_of_label(by_type), self.metric)
+
+    def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
+        """For metadata routing: whether to take weights, as by default, or by what other name."""
+        object.__setattr__(self, "_weight_request", sample_weight)
+        return self
+
+    def get_metadata_routing(self) -> Any:
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=type(self).__name__)
+        request.score.add_request(param="sample_weight", alias=self._weight_request)
+        return request
+
+    def _accept_sample_weight(self) -> bool:
+        """A search asks this of each scorer in a dict, when metadata routing is off."""
+        return True
+
+    def _averaged(self, scores: TaggingScores) -> float:
         if self.average == "micro":
             return getattr(scores.overall, self.metric)
         weighted = [
@@ -73,20 +104,22 @@ class TaggingScorer:
         ]
         return ratio(sum(w * score for w, score in weighted), sum(w for w, _ in weighted))
 
-    def _of_known_tokens(self, gold: list[Any], predicted: list[Any]) -> float:
+    def _of_known_tokens(
+        self, gold: list[Any], predicted: list[Any], weights: list[float]
+    ) -> float:
         if self.metric in _COUNTED:
             raise InputError(
                 f'{self.metric} needs every label, but y has None or a set. Use "accuracy".'
             )
-        return getattr(token_scores(*known_tokens(gold, predicted)), self.metric)
+        return getattr(accuracy_scores(*known_tokens(gold, predicted), weights), self.metric)
 
-    def _counts_of_label(self, scores: TaggingScores) -> Counts:
-        for label, counts in scores.by_type.items():
+    def _counts_of_label(self, by_type: dict[Label, Counts]) -> Counts:
+        for label, counts in by_type.items():
             if str(label) == str(self.label):
                 return counts
         warnings.warn(
             f"Scoring 0, as neither y nor the predictions have {self.label!r}. They have "
-            f"{reprlib.repr(list(scores.by_type))}.",
+            f"{reprlib.repr(list(by_type))}.",
             stacklevel=3,
         )
         return Counts(0, 0, 0)

@@ -1,27 +1,20 @@
 """Reading tags strictly: a span counts only if its tags are those that the scheme gives it."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import chain
+from typing import Any
 
 from structlearn.errors import InputError
-from structlearn.schemes import (
-    OUTSIDE,
-    SCHEMES,
-    Span,
-    detect_scheme,
-    require_scheme,
-    spans_to_tags,
-    tags_to_spans,
-)
+from structlearn.schemes import likeliest_schemes, require_scheme
+from structlearn.schemes.spelling import SCHEMES, Span, Spelling, marks_of
 
 
-def well_formed_spans(tags: list[str], scheme: str) -> list[Span]:
-    """The spans of `tags_to_spans` that needed no repair."""
-    spans = tags_to_spans(tags)
-    proper = spans_to_tags(spans, len(tags), scheme)
-    if proper == tags:
-        return spans
-    return [span for span in spans if all(tags[i][0] == proper[i][0] for i in range(*span[:2]))]
+def well_formed_spans(tags: list[str], scheme: str, spelling: Spelling) -> list[Span]:
+    """The spans that needed no repair."""
+    spans = spelling.spans(tags)
+    proper = spelling.tags(spans, len(tags), scheme)
+    return [span for span in spans if tags[span[0] : span[1]] == proper[span[0] : span[1]]]
 
 
 def check_reading(strict: object, scheme: object) -> str | None:
@@ -31,36 +24,42 @@ def check_reading(strict: object, scheme: object) -> str | None:
     return None if scheme is None else require_scheme(scheme)
 
 
-def require_tags(sequences: list[list[str]], name: str, scheme: str | None) -> None:
-    """Refuse a label that the scheme does not have or, with None, that no scheme has."""
-    allowed = "".join(dict.fromkeys("".join(map(_prefixes, [scheme] if scheme else SCHEMES))))
-    for label in dict.fromkeys(chain.from_iterable(sequences)):
-        if label != OUTSIDE and not _has_prefix(label, allowed):
-            example = next(i for i, tags in enumerate(sequences) if label in tags)
-            raise InputError(
-                f"{name} has {label!r} at example {example}, token "
-                f"{sequences[example].index(label)}, but {scheme or 'span'} tags are O, or one of "
-                f"{', '.join(allowed)} and a type, as in I-PER."
-            )
+@dataclass(frozen=True)
+class Side:
+    """Gold or predicted labels, and what a complaint about one of them is to call them."""
+
+    name: str
+    sequences: list[list[Any]]
+    lines: Sequence[int] = ()
+    """In a file, where each sequence starts."""
+
+    def first_use(self, label: Any) -> str | None:
+        for example, labels in enumerate(self.sequences):
+            if label in labels:
+                token = labels.index(label)
+                where = f"example {example}, token {token}"
+                if self.lines:
+                    where = f"token {token + 1} of the sentence at line {self.lines[example]}"
+                return f"{self.name} has {label!r} at {where}"
+        return None
+
+    def require_tags(self, scheme: str | None, spelling: Spelling) -> None:
+        """Refuse a label that the scheme does not have or, with None, that no scheme has."""
+        marks = dict.fromkeys("".join(map(marks_of, [scheme] if scheme else SCHEMES)))
+        for label in dict.fromkeys(chain.from_iterable(self.sequences)):
+            if not spelling.has(label, scheme):
+                raise InputError(
+                    f"{self.first_use(label)}, but {scheme or 'span'} tags are "
+                    f"{spelling.outside}, or one of {', '.join(marks)} and a type, as in "
+                    f"{spelling.join('B', 'PER')}."
+                )
 
 
-def scheme_of(gold: list[list[str]], predicted: list[list[str]]) -> str:
+def scheme_of(gold: list[list[str]], predicted: list[list[str]], spelling: Spelling) -> str:
     """That of the gold tags. The predicted ones decide only what those leave open."""
-    used = _used_prefixes(gold)
-    if used == {"I"}:
-        return "IOE1" if "E" in _used_prefixes(predicted) else "IOB1"
-    return detect_scheme(gold if used else predicted)
-
-
-def _prefixes(scheme: str) -> str:
-    # These two use their other prefix only where spans of one type touch.
-    return {"IOB1": "IB", "IOE1": "IE"}.get(scheme, SCHEMES[scheme])
-
-
-def _has_prefix(label: object, allowed: str) -> bool:
-    prefix, hyphen, span_type = str(label).partition("-")
-    return prefix in set(allowed) and bool(hyphen) == bool(span_type)
-
-
-def _used_prefixes(sequences: Iterable[list[str]]) -> set[str]:
-    return {tag[0] for tag in set(chain.from_iterable(sequences))} - {OUTSIDE}
+    has_spans = any(map(spelling.spans, gold))
+    labels = set().union(*predicted)
+    return max(
+        likeliest_schemes(gold if has_spans else predicted, spelling),
+        key=lambda scheme: all(spelling.has(label, scheme) for label in labels),
+    )

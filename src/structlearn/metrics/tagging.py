@@ -1,24 +1,28 @@
 """Scores for sequences with one label a token."""
 
-import reprlib
 import warnings
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, compress
 from operator import eq, mul
 from typing import Any, Literal
 
+from structlearn.errors import InputError
 from structlearn.metrics._inputs import (
     Label,
     LabelSequences,
     aligned_sequences,
-    plain_label,
     sequence_weights,
 )
-from structlearn.metrics.counts import Counts, ratio
-from structlearn.metrics.strict import check_reading, require_tags, scheme_of, well_formed_spans
-from structlearn.schemes import is_span_scheme, stray_labels, tags_to_spans
+from structlearn.metrics.counts import Counts, ratio, tabulate
+from structlearn.metrics.strict import (
+    Side,
+    check_reading,
+    scheme_of,
+    well_formed_spans,
+)
+from structlearn.schemes.recognition import MixedLabelsError, closest_spelling, spelling_of
+from structlearn.schemes.spelling import Span, Spelling
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class TaggingScores:
     """What `overall` and `by_type` count. An example counts as a sentence of one token."""
     overall: Counts
     by_type: dict[Label, Counts]
-    """Counts for each span type or, with any other unit, each label. Sorted by key."""
+    """Counts for each span type or, with any other unit, each label but the outside one. Sorted."""
     scheme: str | None = None
     """The scheme that was given or, for strict scores, detected."""
 
@@ -46,9 +50,7 @@ def token_accuracy(
 ) -> float:
     """The share of tokens with the right label. Each token has the weight of its sequence."""
     gold, predicted = aligned_sequences(y_true, y_pred)
-    weights = sequence_weights(sample_weight, len(gold))
-    correct = map(_count_matches, gold, predicted)
-    return ratio(sum(map(mul, weights, correct)), sum(map(mul, weights, map(len, gold))))
+    return accuracy_scores(gold, predicted, sample_weight).accuracy
 
 
 def tagging_scores(
@@ -57,110 +59,154 @@ def tagging_scores(
     *,
     strict: bool = False,
     scheme: str | None = None,
+    sample_weight: Iterable[float] | None = None,
 ) -> TaggingScores:
     """Accuracy, precision, recall and F1 of predicted label sequences.
 
-    If the labels form a span scheme such as IOB2 or BILOU, spans are counted, and one is right
-    when its type and both its ends match. Otherwise tokens are counted.
+    If the labels form a span scheme such as IOB2 or BMES, in any spelling, spans are counted, and
+    one is right when its type and both its ends match. Plain labels are counted by token, but for
+    the outside label. A mix of the two is an error. A span or a token has its sequence's weight.
 
     An ill-formed span, such as ``O I-PER`` in IOB2, is repaired as conlleval does or, with
-    `strict`, is no span. `scheme` is "IOB1", "IOB2", "IOE1", "IOE2", "BIOES" or "BILOU", and a tag
-    that it does not have is an error. By default, strict scores take the scheme of `y_true`.
+    `strict`, is no span. `scheme` is "IOB1", "IOB2", "IOE1", "IOE2", "BIOES", "BILOU", "BMES" or
+    "BMEWO", and a tag that it does not have is an error. By default, strict scores take the scheme
+    of `y_true`.
     """
-    scheme = check_reading(strict, scheme)
+    scoring = Scoring(strict, check_reading(strict, scheme))
     gold, predicted = aligned_sequences(y_true, y_pred)
-    if strict or scheme:
-        scheme = _checked_scheme(gold, predicted, scheme)
-    has_spans = scheme is not None or is_span_scheme(chain(*gold, *predicted))
-    if not has_spans and (stray := stray_labels(chain(*gold, *predicted))):
-        warnings.warn(
-            "Scoring tokens, not spans, because of labels that are no span tags: "
-            f"{reprlib.repr(stray)}",
-            stacklevel=2,
-        )
-    if not has_spans:
-        return token_scores(gold, predicted)
-    by_type = _count_spans(gold, predicted, scheme if strict else None)
-    return replace(_scores(gold, predicted, by_type), unit="span", scheme=scheme)
+    return scoring.scores(gold, predicted, sequence_weights(sample_weight, len(gold)))
 
 
-def token_scores(gold: list[list[Label]], predicted: list[list[Label]]) -> TaggingScores:
-    return _scores(gold, predicted, count_labels(gold, predicted))
+@dataclass(frozen=True)
+class Scoring:
+    """How labels are to be read for their scores."""
+
+    strict: bool = False
+    scheme: str | None = None
+    model_labels: Iterable[Any] = ()
+    """They show the spelling where the labels at hand are too few."""
+    names: tuple[str, str] = ("y_true", "y_pred")
+    lines: Sequence[int] = ()
+    """Where each gold sequence starts, if they come from a file."""
+
+    def scores(
+        self, gold: list[list[Any]], predicted: list[list[Any]], sample_weight: Any = None
+    ) -> TaggingScores:
+        if self.strict or self.scheme:
+            return self._in_a_scheme(gold, predicted, sample_weight)
+        spelling = self.spelling(gold, predicted)
+        if not spelling.marked:
+            return token_scores(gold, predicted, spelling.outside, sample_weight)
+        expected, found = (list(map(spelling.spans, own)) for own in (gold, predicted))
+        scores = accuracy_scores(gold, predicted, sample_weight)
+        return _with_spans(scores, expected, found, sample_weight)
+
+    def spelling(self, gold: list[list[Any]], predicted: list[list[Any]]) -> Spelling:
+        try:
+            return spelling_of(chain(*gold, *predicted), self.model_labels)
+        except MixedLabelsError as error:
+            uses = (side.first_use(error.odd[0]) for side in self._sides(gold, predicted))
+            raise InputError(f"{next(filter(None, uses))}: {error}") from None
+
+    def _sides(self, gold: list[list[Any]], predicted: list[list[Any]]) -> list[Side]:
+        return [Side(self.names[0], gold, self.lines), Side(self.names[1], predicted, self.lines)]
+
+    def _in_a_scheme(
+        self, gold: list[list[Any]], predicted: list[list[Any]], sample_weight: Any
+    ) -> TaggingScores:
+        spelling = closest_spelling(chain(*gold, *predicted))
+        for side in self._sides(gold, predicted):
+            side.require_tags(self.scheme, spelling)
+        scheme = self.scheme or scheme_of(gold, predicted, spelling)
+        for side in self._sides(gold, predicted):
+            side.require_tags(scheme, spelling)
+        expected, found = (list(map(spelling.spans, own)) for own in (gold, predicted))
+        if self.strict:
+            repaired = expected
+            expected, found = (
+                [well_formed_spans(tags, scheme, spelling) for tags in own]
+                for own in (gold, predicted)
+            )
+            _warn_of_lost_spans(_numbered(repaired) - _numbered(expected), scheme)
+        scores = replace(accuracy_scores(gold, predicted, sample_weight), scheme=scheme)
+        return _with_spans(scores, expected, found, sample_weight)
 
 
-def _scores(
-    gold: list[list[Label]], predicted: list[list[Label]], by_type: dict[Label, Counts]
+def accuracy_scores(
+    gold: list[list[Any]], predicted: list[list[Any]], sample_weight: Any = None
 ) -> TaggingScores:
-    n_tokens = sum(map(len, gold))
+    """With nothing counted by type, so any labels will do."""
+    weights, lengths = sequence_weights(sample_weight, len(gold)), list(map(len, gold))
+    n_correct = sum(map(mul, weights, map(_count_matches, gold, predicted)))
     # An empty sequence cannot be wrong, so counting it would flatter the model.
-    is_exact = [labels == found for labels, found in zip(gold, predicted, strict=True) if labels]
+    weights = [weight if length else 0 for weight, length in zip(weights, lengths, strict=True)]
     return TaggingScores(
-        accuracy=ratio(sum(map(_count_matches, gold, predicted)), n_tokens),
-        sentence_accuracy=ratio(sum(is_exact), len(is_exact)),
-        n_tokens=n_tokens,
-        n_sentences=len(is_exact),
+        accuracy=ratio(n_correct, sum(map(mul, weights, lengths))),
+        sentence_accuracy=ratio(sum(compress(weights, map(eq, gold, predicted))), sum(weights)),
+        n_tokens=sum(lengths),
+        n_sentences=sum(map(bool, lengths)),
         unit="token",
-        overall=Counts(
-            correct=sum(counts.correct for counts in by_type.values()),
-            predicted=sum(counts.predicted for counts in by_type.values()),
-            gold=sum(counts.gold for counts in by_type.values()),
-        ),
-        by_type=by_type,
+        overall=Counts(0, 0, 0),
+        by_type={},
     )
 
 
-def _checked_scheme(gold: list[list[str]], predicted: list[list[str]], scheme: str | None) -> str:
-    require_tags(gold, "y_true", scheme)
-    require_tags(predicted, "y_pred", scheme)
-    return scheme or _checked_scheme(gold, predicted, scheme_of(gold, predicted))
+def token_scores(
+    gold: list[list[Any]],
+    predicted: list[list[Any]],
+    outside: str | None,
+    sample_weight: Any = None,
+) -> TaggingScores:
+    by_label = count_labels(gold, predicted, sample_weight)
+    inside = {label: counts for label, counts in by_label.items() if label != outside}
+    return _with_counts(accuracy_scores(gold, predicted, sample_weight), inside)
+
+
+def count_labels(
+    gold: list[list[Label]], predicted: list[list[Label]], sample_weight: Any = None
+) -> dict[Label, Counts]:
+    weights = sequence_weights(sample_weight, len(gold))
+    right = [
+        list(compress(own, map(eq, own, found))) for own, found in zip(gold, predicted, strict=True)
+    ]
+    return tabulate(right, predicted, gold, weights)
 
 
 def _count_matches(gold: list[Label], predicted: list[Label]) -> int:
     return len(gold) if gold == predicted else int(sum(map(eq, gold, predicted)))
 
 
-def _count_spans(
-    gold: list[list[str]], predicted: list[list[str]], strict_scheme: str | None
-) -> dict[Label, Counts]:
-    gold_spans, predicted_spans = (_corpus_spans(own, strict_scheme) for own in (gold, predicted))
-    if strict_scheme and (lost := _corpus_spans(gold, None) - gold_spans):
-        example, token, *_ = min(lost)
+def _with_spans(
+    scores: TaggingScores, gold: list[list[Span]], predicted: list[list[Span]], sample_weight: Any
+) -> TaggingScores:
+    weights = sequence_weights(sample_weight, len(gold))
+    right = list(map(set.intersection, map(set, gold), predicted))
+    by_type = tabulate(_types(right), _types(predicted), _types(gold), weights)
+    return replace(_with_counts(scores, by_type), unit="span")
+
+
+def _types(spans: Iterable[Iterable[Span]]) -> list[list[str]]:
+    return [[span[2] for span in own] for own in spans]
+
+
+def _with_counts(scores: TaggingScores, by_type: dict[Label, Counts]) -> TaggingScores:
+    overall = Counts(
+        correct=sum(counts.correct for counts in by_type.values()),
+        predicted=sum(counts.predicted for counts in by_type.values()),
+        gold=sum(counts.gold for counts in by_type.values()),
+    )
+    return replace(scores, overall=overall, by_type=by_type)
+
+
+def _numbered(spans: list[list[Span]]) -> set[tuple[int, int]]:
+    return {(example, span[0]) for example, own in enumerate(spans) for span in own}
+
+
+def _warn_of_lost_spans(lost: set[tuple[int, int]], scheme: str) -> None:
+    if lost:
+        example, token = min(lost)
         warnings.warn(
-            f"Ignoring {len(lost):,} of the gold spans, which are ill-formed in {strict_scheme}. "
+            f"Ignoring {len(lost):,} of the gold spans, which are ill-formed in {scheme}. "
             f"The first is at example {example}, token {token}.",
-            stacklevel=3,
+            stacklevel=5,
         )
-    return _tabulate(
-        correct=Counter(span[-1] for span in gold_spans & predicted_spans),
-        predicted=Counter(span[-1] for span in predicted_spans),
-        gold=Counter(span[-1] for span in gold_spans),
-    )
-
-
-def _corpus_spans(
-    sequences: list[list[str]], strict_scheme: str | None
-) -> set[tuple[int, int, int, str]]:
-    return {
-        (index, *span)
-        for index, tags in enumerate(sequences)
-        for span in (
-            well_formed_spans(tags, strict_scheme) if strict_scheme else tags_to_spans(tags)
-        )
-    }
-
-
-def count_labels(gold: list[list[Label]], predicted: list[list[Label]]) -> dict[Label, Counts]:
-    pairs = zip(chain(*gold), chain(*predicted), strict=True)
-    return _tabulate(
-        correct=Counter(label for label, found in pairs if label == found),
-        predicted=Counter(chain(*predicted)),
-        gold=Counter(chain(*gold)),
-    )
-
-
-def _tabulate(
-    correct: Counter[Any], predicted: Counter[Any], gold: Counter[Any]
-) -> dict[Label, Counts]:
-    # Integers sort before strings, since the two do not compare.
-    keys = sorted(map(plain_label, gold | predicted), key=lambda key: (isinstance(key, str), key))
-    return {key: Counts(correct[key], predicted[key], gold[key]) for key in keys}

@@ -6,22 +6,31 @@ from pathlib import Path
 from typing import Any, Self
 
 import structlearn
-from structlearn import schemes
 from structlearn._kernels.arrays import Ints
 from structlearn.cli.messages import counted
 from structlearn.cli.tasks.base import Reading
 from structlearn.cli.tasks.batch import Batch, entity_records
+from structlearn.cli.tasks.notes import require_note
 from structlearn.cli.tasks.tag import Tagging
 from structlearn.errors import InputError
 from structlearn.estimators.span_probabilities import spans_with_probabilities
 from structlearn.features.base import Encoder
 from structlearn.features.segments import SegmentEncoder
 from structlearn.formats.text import line_error, read_lines
-from structlearn.metrics.tagging import TaggingScores, tagging_scores, token_accuracy
+from structlearn.metrics.tagging import Scoring, TaggingScores, tagging_scores, token_accuracy
 from structlearn.model import Model
+from structlearn.schemes import likeliest_schemes, spans_to_tags
+from structlearn.schemes.recognition import OUTSIDES, SEPARATORS, MixedLabelsError, spelling_of
+from structlearn.schemes.spelling import OUTSIDE, SCHEMES, Span, Spelling
 
 _RUNS = "runs"
-"""In place of a scheme: labels have no prefixes, and a span is a run of equal ones."""
+"""In place of a scheme: labels are plain, and a span is a run of equal ones."""
+_SPELLING_NOTE: dict[str, tuple[Any, ...]] = {
+    "separator": SEPARATORS,
+    "type_first": (False, True),
+    "lower_case": (False, True),
+    "outside": (*OUTSIDES, None),
+}
 
 
 @dataclasses.dataclass
@@ -30,17 +39,19 @@ class Segmentation(Tagging):
     structure = "segments"
 
     scheme: str | None = None
-    """That of the training file, once it has been read."""
+    spelling: Spelling = dataclasses.field(default_factory=Spelling)
+    """Those of the training file, once it has been read."""
     max_length: int | None = None
 
     @classmethod
     def for_model(cls, reading: Reading, model: Model) -> Self:
         task = super().for_model(reading, model)
-        # Spans are written as tags, even if their types are integers.
-        task.files.numbered_labels, task.files.named_labels = False, True
         task.scheme = model.notes.get("scheme", "IOB2")
-        if task.scheme not in [*schemes.SCHEMES, _RUNS]:
+        if task.scheme not in [*SCHEMES, _RUNS]:
             raise InputError(f"the model's tag scheme, {task.scheme!r}, needs a newer structlearn")
+        task.spelling = _saved_spelling(model.notes.get("spelling", {}), task.scheme)
+        # Spans are written as tags, even if their types are integers.
+        task.files.numbered_labels, task.files.named_labels = False, task.spelling.outside != "0"
         return task
 
     @staticmethod
@@ -52,7 +63,8 @@ class Segmentation(Tagging):
         return structlearn.Segmenter(features=self._features)
 
     def notes(self) -> dict[str, Any]:
-        return super().notes() | {"scheme": self.scheme}
+        spelling = {name: getattr(self.spelling, name) for name in _SPELLING_NOTE}
+        return super().notes() | {"scheme": self.scheme, "spelling": spelling}
 
     def describe(self, y: Any) -> str:
         labels = [span[2] for spans in y for span in spans]
@@ -60,18 +72,16 @@ class Segmentation(Tagging):
         marking = "runs of equal labels" if self.scheme == _RUNS else self.scheme
         return f"{', '.join(sizes)}, as {marking}"
 
-    def _scores(self, y: list[Any], predicted: list[list[str]]) -> TaggingScores:
+    def _scores(self, y: list[Any], predicted: list[list[str]], scoring: Scoring) -> TaggingScores:
         """The scores of what `predict` writes."""
         spans, lengths = y, list(map(len, predicted))
-        read = schemes.runs_to_spans if self.scheme == _RUNS else schemes.tags_to_spans
-        scores = tagging_scores(
-            *(map(schemes.spans_to_tags, own, lengths) for own in (spans, map(read, predicted)))
-        )
+        found = map(self.spelling.spans, predicted)
+        scores = tagging_scores(*(map(spans_to_tags, own, lengths) for own in (spans, found)))
         accuracy = token_accuracy(map(self._tags, spans, lengths), predicted)
         return dataclasses.replace(scores, accuracy=accuracy)
 
     def _file_labels(self, model: Model) -> list[str]:
-        types = (label for label in super()._file_labels(model) if label != schemes.OUTSIDE)
+        types = (label for label in super()._file_labels(model) if label != OUTSIDE)
         return [self._tags([(0, 1, label)], 1)[0] for label in types]
 
     def _outputs(self, labels: list[list[str]], name: str, lines: list[int]) -> list[list[Any]]:
@@ -80,18 +90,22 @@ class Segmentation(Tagging):
                 f"the labels of {name} are numbers, which do not say where spans start and stop. "
                 "Name them in order, as in --label-names O,B-PER,I-PER."
             )
-        for stray in schemes.stray_labels(itertools.chain.from_iterable(labels))[:1]:
-            line = next(line for line, own in zip(lines, labels, strict=True) if stray in own)
-            problem = f"this sentence has the label {stray!r} among span tags such as B-PER and O."
-            raise line_error(name, line, f"{problem} Correct it.")
-        are_tags = self._are_tags(set(itertools.chain.from_iterable(labels)))
-        y = list(map(schemes.tags_to_spans if are_tags else schemes.runs_to_spans, labels))
+        try:
+            spelling = self._spelling_of(set(itertools.chain.from_iterable(labels)))
+        except MixedLabelsError as error:
+            line = next(
+                line for line, own in zip(lines, labels, strict=True) if error.odd[0] in own
+            )
+            problem = f"this sentence has the label {error.odd[0]!r}, and {error}"
+            raise line_error(name, line, problem) from None
+        y = list(map(spelling.spans, labels))
         if self.scheme is None:
-            self.scheme = schemes.detect_scheme(labels) if are_tags else _RUNS
+            self.scheme = likeliest_schemes(labels, spelling)[0] if spelling.marked else _RUNS
+            self.spelling = spelling
             self._refuse_long_spans(y, name, lines)
         return y
 
-    def _refuse_long_spans(self, y: list[list[schemes.Span]], name: str, lines: list[int]) -> None:
+    def _refuse_long_spans(self, y: list[list[Span]], name: str, lines: list[int]) -> None:
         """The estimator would too, but it cannot name the line."""
         if self.max_length is None:
             return
@@ -104,23 +118,33 @@ class Segmentation(Tagging):
                 f"{self.max_length}. Raise it to {length}, or leave it out.",
             )
 
-    def _are_tags(self, labels: set[str]) -> bool:
-        """Bare letters could be tags or classes, so they are read as in the training file."""
-        if self.scheme is None or max(map(len, labels)) > 1:
-            return schemes.is_span_scheme(labels)
-        return self.scheme != _RUNS and schemes.is_span_scheme({*labels, "B"})
+    def _spelling_of(self, labels: set[str]) -> Spelling:
+        """A few labels may be tags or classes, so they are read as in training if they can be."""
+        if self.scheme is None:
+            return spelling_of(labels)
+        if self.spelling.marked:
+            return self.spelling if all(map(self.spelling.has, labels)) else spelling_of(labels)
+        own = spelling_of(labels)
+        if own.marked and max(map(len, labels)) > 1:
+            return own
+        is_outside_elsewhere = own.outside == OUTSIDE and self.spelling.outside not in labels
+        return Spelling(marked=False) if is_outside_elsewhere else self.spelling
 
     def confidences(self, batch: Batch, codes: Ints, n_jobs: int | None) -> dict[str, list[Any]]:
         entities = spans_with_probabilities(batch.model, batch.data, codes, n_jobs)
         return {"entities": list(map(entity_records, entities))}
 
-    def _tags(self, spans: list[schemes.Span], n_tokens: int) -> list[str]:
-        if self.scheme != _RUNS:
-            return schemes.spans_to_tags(spans, n_tokens, str(self.scheme))
-        labels = [schemes.OUTSIDE] * n_tokens
-        for start, stop, label in spans:
-            labels[start:stop] = [label] * (stop - start)
-        return labels
+    def _tags(self, spans: list[Span], n_tokens: int) -> list[str]:
+        scheme = "IOB2" if self.scheme == _RUNS else str(self.scheme)
+        return self.spelling.tags(spans, n_tokens, scheme)
+
+
+def _saved_spelling(note: Any, scheme: str) -> Spelling:
+    is_valid = isinstance(note, dict) and all(
+        value in _SPELLING_NOTE.get(name, ()) for name, value in note.items()
+    )
+    require_note(is_valid, "spelling")
+    return Spelling(**note, marked=scheme != _RUNS)
 
 
 def read_word_lists(paths: list[Path], encoding: str) -> dict[str, list[str]]:

@@ -28,8 +28,7 @@ from structlearn.formats.examples import Example, SequenceFile
 from structlearn.formats.json_lines import TOKENS, JsonLines
 from structlearn.formats.text import display_name, line_error
 from structlearn.metrics.partial import has_unknown_labels, known_tokens
-from structlearn.metrics.strict import require_tags
-from structlearn.metrics.tagging import TaggingScores, tagging_scores, token_scores
+from structlearn.metrics.tagging import Scoring, TaggingScores, token_scores
 from structlearn.model import Model, split
 from structlearn.objective.entities import find_entities
 
@@ -187,6 +186,7 @@ class Tagging(Task):
     def evaluate(self, model: Model, path: str, n_jobs: int | None) -> TaggingScores:
         gold: list[Any] = []
         predicted: list[list[str]] = []
+        lines: list[int] = []
         for X, y, _ in self.stream(path):
             with naming_lines(display_name(path), self._lines):
                 outputs = self._as_text(model).predict(Sequences(X), n_jobs)
@@ -194,17 +194,18 @@ class Tagging(Task):
                 self._warn_of_foreign_features(model, X, path)
             gold += y
             predicted += map(self._tags, outputs, map(len, X))
-        return self._scores(gold, predicted)
+            lines += self._lines
+        names = (display_name(path), "the model's output")
+        scoring = Scoring(self.strict, self.scheme, self.files.labels_of(model), names, lines)
+        return self._scores(gold, predicted, scoring)
 
-    def _scores(self, y: list[Any], predicted: list[list[str]]) -> TaggingScores:
-        if has_unknown_labels(y):
-            if self.strict or self.scheme:
-                raise InputError("--strict and --scheme count spans, which need every label")
-            return token_scores(*known_tokens(y, predicted))
+    def _scores(self, y: list[Any], predicted: list[list[str]], scoring: Scoring) -> TaggingScores:
+        if not has_unknown_labels(y):
+            return scoring.scores(y, predicted)
         if self.strict or self.scheme:
-            require_tags(y, "the file", self.scheme)
-            require_tags(predicted, "the model's output", self.scheme)
-        return tagging_scores(y, predicted, strict=self.strict, scheme=self.scheme)
+            raise InputError("--strict and --scheme count spans, which need every label")
+        gold, predicted = known_tokens(y, predicted)
+        return token_scores(gold, predicted, scoring.spelling(gold, predicted).outside)
 
     def _file_labels(self, model: Model) -> list[str]:
         """Labels like all those that `_tags` may give."""
