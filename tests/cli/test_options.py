@@ -65,4 +65,5 @@ def test_a_constant_model_is_pointed_out(run):
 
 def test_a_stray_label_does_not_silently_change_the_unit(run):
     run("train - -o model", stdin="a B-X\nb I-X\nc O\n")
-    assert "no span tags: ['0']" in run("evaluate model -", stdin="a B-X\nb I-X\nc 0\n").err
+    error = run("evaluate model -", stdin="a B-X\nb O\nc 0\n", code=2).err
+    assert "has '0' at token 3 of the sentence at line 1" in error

@@ -12,6 +12,7 @@ from structlearn.errors import InputError
 from structlearn.estimators import arguments
 from structlearn.estimators.base import is_probabilistic
 from structlearn.estimators.labelled import Labelled
+from structlearn.estimators.model_selection import joinable
 from structlearn.estimators.plan import Plan
 from structlearn.estimators.site_costs import SiteCosts
 from structlearn.estimators.tables import Design
@@ -121,9 +122,8 @@ class GraphLabeler(SiteCosts):
     def predict(self, X: Any, *, allowed: Any = None) -> list[NDArray[Any]]:  # type: ignore[override]
         """An array of labels for each graph."""
         model, inputs = self._fitted_model(), Graphs(X)
-        return split(
-            self.classes_[model.decode(model.dataset(inputs, allowed), self.n_jobs)], inputs.starts
-        )
+        codes = model.decode(model.dataset(inputs, allowed), self.n_jobs)
+        return joinable(split(self.classes_[codes], inputs.starts))
 
     @available_if(is_probabilistic)
     def predict_proba(self, X: Any, *, allowed: Any = None) -> list[NDArray[np.float64]]:

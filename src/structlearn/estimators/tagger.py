@@ -15,6 +15,7 @@ from structlearn.estimators.constraints import (
 )
 from structlearn.estimators.hmm import HMM
 from structlearn.estimators.labelled import Labelled
+from structlearn.estimators.model_selection import joinable
 from structlearn.estimators.slips import within_constraints
 from structlearn.estimators.tables import Design
 from structlearn.estimators.tokens import TokenEstimator
@@ -68,7 +69,7 @@ class SequenceTagger(TokenEstimator, ChainAlternatives):
     min_count : int, default=1
         Drop sparse features that occur fewer times than this.
     constraints : str, list or None, default=None
-        A tag scheme ("IOB1", "IOB2", "IOE1", "IOE2", "BIOES" or "BILOU") whose ill-formed sequences
+        A tag scheme, such as "IOB2", "BIOES", "BILOU" or "BMES", whose ill-formed sequences
         are barred, or a list of schemes and of barred pairs ``(previous, next)``, in which None is
         the start or the end. They hold in training and prediction, and can be set after fitting.
         A few ill-formed training sequences are repaired, with a warning.
@@ -163,7 +164,7 @@ class SequenceTagger(TokenEstimator, ChainAlternatives):
     def predict(self, X: Any, *, allowed: Any = None) -> list[list[Label]]:
         plain = allowed is None and self.decode == "map" and not self._has_new_constraints()
         single = predict_single(vars(self).get("_model"), X) if plain else None
-        return single or super().predict(X, allowed=allowed)
+        return joinable(single) if single else super().predict(X, allowed=allowed)
 
     predict.__doc__ = TokenEstimator.predict.__doc__
 
