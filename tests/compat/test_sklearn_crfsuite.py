@@ -87,6 +87,36 @@ def test_mistakes(corpus):
         metrics.flat_accuracy_score([["A"], ["A", "B"]], [["A", "A"], ["B"]])
 
 
+def test_the_sign_of_a_feature_is_learnt(tmp_path):
+    X, y = [[{"v": -1.0, "w": 1.0}], [{"v": -3.0, "w": 1.0}]] * 20, [["near"], ["far"]] * 20
+    path = str(tmp_path / "model")
+    assert CRF(model_filename=path).fit(X, y).score(X, y) == 1
+    assert peer.CRF(model_filename=path).score(X, y) == 1
+    assert CRF(min_freq=0).fit(X, y).score(X, y) == 0.5
+
+
+def test_flat_sequences_and_bad_labels_are_named():
+    tokens, labels = [{"word": "He", "title": True}, {"word": "is", "title": False}], ["NN", "VB"]
+    crf = CRF().fit([tokens], [labels])
+    for call, message in [
+        (lambda: CRF().fit(tokens, labels), "^sequence 0, token 0: .* flat"),
+        (lambda: CRF().fit([tokens] * 2, [labels, ["NN", None]]), "^sequence 1, token 1"),
+        (lambda: CRF().fit([tokens], [labels], tokens, labels), "dev sequence 0, token 0"),
+        (lambda: CRF().fit([tokens], [labels], [tokens], [["NN", 1]]), "dev sequence 0, token 1"),
+        (lambda: crf.predict(tokens), "sequence 0, token 0: .* flat"),
+        (lambda: crf.predict(["He", "is"]), "sequence 0, token 0: .* flat"),
+        (lambda: crf.predict_marginals([tokens, [{}, 3]]), "sequence 1, token 1"),
+        (lambda: crf.score([tokens], [["NN", 1]]), "y_true, sequence 0, token 1"),
+        (lambda: metrics.flat_f1_score(labels, labels), "y_true, sequence 0, token 0: .* flat"),
+        (lambda: metrics.flat_accuracy_score([0, 1], [0, 1]), "y_true, sequence 0, token 0"),
+        (lambda: metrics.sequence_accuracy_score([[0]], [[None]]), "y_pred, sequence 0, token 0"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            call()
+    assert metrics.flat_accuracy_score(["BI"], [["B", "O"]]) == 0.5
+    assert metrics.flat_accuracy_score([[0, 1]], [[0, 2]]) == 0.5
+
+
 def test_metrics():
     gold, predicted = [["A", "B"], ["B"], ["A", "A"]], [["A", "A"], ["B"], ["A", "A"]]
     for name, arguments in {

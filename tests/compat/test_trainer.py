@@ -122,13 +122,50 @@ def test_stopping_parameters_keep_their_meaning(both, corpus):
     assert last < 0.05 * len(corpus[0]) <= min(earlier)
 
 
-def test_negative_sums_are_dropped_with_a_warning(both):
-    X, y = [[{"v": -1.0, "b": 1}, {"v": 2.0}]] * 3, [["A", "B"]] * 3
-    for params in ({}, {"feature.possible_states": True}):
-        with pytest.warns(UserWarning, match="1 features were dropped"):
-            _, model, _, their_model = both(X, y, params=params)
-        assert model.state_features.keys() == their_model.state_features.keys()
-    assert both(X, y, params={"feature.minfreq": -np.inf})[1].state_features["v", "A"] < 0
+@pytest.mark.parametrize("all_states", [False, True])
+def test_negative_sums_are_kept_unless_minfreq_is_set(both, all_states):
+    X, y = [[{"v": -1.0, "b": 1}, {"v": 2.0}, {"below": -3.0}]] * 3, [["A", "B", "A"]] * 3
+    params = {"feature.possible_states": all_states, "delta": 1e-9}
+    kept = both(X, y, params=params)[1]
+    assert kept.state_features["v", "A"] < 0
+    assert_same_weights(kept, both(X, y, params=params | {"feature.minfreq": -1e9})[3], 5e-3)
+    _, model, _, their_model = both(X, y, params=params | {"feature.minfreq": 0})
+    assert model.state_features.keys() == their_model.state_features.keys()
+    assert ("v", "A") not in model.state_features
+
+
+@pytest.mark.parametrize(
+    ("tokens", "labels", "message"),
+    [
+        ({"word": "He", "title": True}, "NN", "token 0: expected a list of tokens"),
+        (["word=He", "title"], "NN", "token 0: expected a list of labels, not str 'NN'"),
+        ("He", "NN", "token 0: expected a list of labels"),
+        ([["a"]], 1, "token 0: expected a list of labels"),
+        ([["a"], ["b"]], ["NN", None], "token 1: a label must be a string"),
+        ([["a"], ["b"]], ["NN", 1], "token 1: a label must be a string"),
+        ([["a"], "word"], ["NN", "VB"], "token 1: a token must be a list"),
+        ([["a"], {"b": np.nan}], ["NN", "VB"], "token 1: feature 'b'"),
+    ],
+)
+def test_a_bad_sequence_is_named(tokens, labels, message):
+    trainer = compat.Trainer()
+    trainer.append([["a"], ["b"]], "BI")
+    with pytest.raises(InputError, match=f"sequence 1, {message}"):
+        trainer.append(tokens, labels)
+
+
+def test_strings_are_tokens_only_for_a_model_of_characters(tmp_path):
+    path, ours, theirs = str(tmp_path / "model"), compat.Tagger(), pycrfsuite.Tagger()
+    for tokens in (["w=ab"], ["w=cd"]), ("ab", "cd"):
+        trainer = pycrfsuite.Trainer(verbose=False)
+        trainer.append(tokens, ["A", "B"])
+        trainer.train(path)
+        ours.open(path)
+        if tokens[0] != "ab":
+            with pytest.raises(InputError, match="token 0: a token must be a list"):
+                ours.tag(["cd", "ab"])
+    theirs.open(path)
+    assert ours.tag(["cd", "ab"]) == theirs.tag(["cd", "ab"])
 
 
 @pytest.mark.parametrize("algorithm", [*ALGORITHMS, "Passive-Aggressive"])
@@ -178,8 +215,7 @@ def test_what_crfsuite_passes_over_in_silence_is_refused(tmp_path):
         trainer.append([{"a": np.nan}], ["A"])
     with pytest.raises(InputError, match="nothing to learn"):
         trainer.train(tmp_path / "model")
-    with pytest.warns(UserWarning, match="each of its characters"):
-        trainer.append(["word"], ["A"])
+    trainer.append([["word"]], ["A"])
     with pytest.raises(InputError, match="does not exist"):
         trainer.train(tmp_path / "absent" / "model")
     for tokens, labels in (([["a\0b"]], ["A"]), ([["a"]], ["A\0"])):

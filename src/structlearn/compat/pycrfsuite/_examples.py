@@ -1,14 +1,14 @@
 """A trainer's sequences, and the features that CRFsuite would generate from them."""
 
+import math
 import threading
-import warnings
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from structlearn._kernels.arrays import Ints, Longs, aligned_zeros, starts_of
-from structlearn.compat.pycrfsuite._items import ItemSequence, as_list, as_text
+from structlearn.compat.pycrfsuite._items import ItemSequence, SequenceError, as_labels, as_list
 from structlearn.errors import InputError
 from structlearn.features.labels import sort_labels
 from structlearn.features.named import NamedEncoder
@@ -49,15 +49,18 @@ class Examples:
         self._walker.keeps_zeros = True
 
     def append(self, xseq: Any, yseq: Any, group: int) -> None:
-        tokens, labels = as_list(xseq), [as_text(label, "a label") for label in yseq]
-        if len(tokens) != len(labels):
-            raise InputError(
-                f"The numbers of items and labels differ: |x| = {len(tokens)}, |y| = {len(labels)}"
-            )
         with self._lock:
-            self._add(tokens, labels, group)
+            try:
+                tokens = as_list(xseq)
+                self._add(tokens, as_labels(yseq, tokens), group)
+            except SequenceError as error:
+                raise error.within(f"sequence {len(self.groups)}") from None
 
     def _add(self, tokens: list[Any], labels: list[str], group: int) -> None:
+        if len(tokens) != len(labels):
+            raise SequenceError(
+                f"The numbers of items and labels differ: |x| = {len(tokens)}, |y| = {len(labels)}"
+            )
         lengths = np.zeros(len(tokens), np.int64)
         if not self._read(tokens, lengths):
             self._read(as_list(ItemSequence(tokens)), lengths)
@@ -134,15 +137,9 @@ def _states(rows: SparseRows, gold: Ints, n_labels: int, all_pairs: bool, least:
     if all_pairs and least <= 0:
         every = choose_pairs(rows, gold, np.arange(n_labels), all_pairs=True, min_count=1)
         pairs = sparse.diags_array(np.diff(pairs.indptr) > 0, dtype=bool) @ every
-    if least > 0 or rows.values.min(initial=0) < 0:
+    if least > 0 or (least > -math.inf and rows.values.min(initial=0) < 0):
         trained = np.flatnonzero(gold >= 0)
         indicators = (np.ones(len(trained)), (trained, gold[trained]))
         sums = (rows.to_matrix().T @ sparse.csr_array(indicators, (len(gold), n_labels))).tocsr()
-        if n_negative := np.count_nonzero(sums.data < min(least, 0)):
-            warnings.warn(
-                f"{n_negative:,} features were dropped because their values add up to less than "
-                "0, as in CRFsuite. To keep them, set feature.minfreq (min_freq) to -inf.",
-                stacklevel=5,
-            )
         pairs = sums >= least if least > 0 else pairs > (sums < least)
     return sparse.csr_array(pairs).sorted_indices()

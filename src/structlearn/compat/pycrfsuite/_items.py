@@ -1,13 +1,29 @@
 """Tokens by python-crfsuite's rules and with its exceptions, where the walker leaves off."""
 
-import warnings
-from collections.abc import Iterable, Iterator, Mapping, Set
+import reprlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from typing import Any
+
+import numpy as np
 
 from structlearn.errors import InputError
 from structlearn.features.inputs import describe
 from structlearn.features.values import VALID_VALUES
 from structlearn.limits import MAX_NESTING, MAX_VALUE
+
+_FLAT = "If a single sequence was given flat, put it in a list."
+
+
+class SequenceError(InputError, TypeError):
+    """A fault in a sequence. For many, python-crfsuite raises a TypeError."""
+
+    def __init__(self, problem: object, token: int | None = None, sequence: str = "") -> None:
+        self.problem, self.token = problem, token
+        place = ", ".join(filter(None, [sequence, "" if token is None else f"token {token}"]))
+        super().__init__(f"{place}: {problem}" if place else str(problem))
+
+    def within(self, sequence: str) -> "SequenceError":
+        return SequenceError(self.problem, self.token, sequence)
 
 
 class ItemSequence:
@@ -18,7 +34,7 @@ class ItemSequence:
     """
 
     def __init__(self, pyseq: Any) -> None:
-        self._tokens = list(map(_flattened, as_list(pyseq)))
+        self._tokens = _each(_flattened, as_list(pyseq))
 
     def items(self) -> list[dict[str, float]]:
         """For each token, its attributes and their values. Repeated ones are added up."""
@@ -34,7 +50,40 @@ class ItemSequence:
 def as_list(xseq: Any) -> list[Any]:
     if type(xseq) is list:
         return xseq
+    if isinstance(xseq, Mapping) or not (isinstance(xseq, ItemSequence) or np.iterable(xseq)):
+        raise SequenceError(f"expected a list of tokens, not {describe(xseq)}. {_FLAT}", 0)
     return xseq._tokens if isinstance(xseq, ItemSequence) else list(xseq)
+
+
+def as_labels(yseq: Any, tokens: Iterable[Any] = ()) -> list[str]:
+    """A string such as "BIO" is a label a character, unless the tokens are strings too."""
+    is_flat = isinstance(yseq, str) and any(isinstance(token, str) for token in tokens)
+    if is_flat or not np.iterable(yseq):
+        raise not_labels(yseq)
+    return _each(lambda label: as_text(label, "a label"), yseq)
+
+
+def not_labels(yseq: Any) -> SequenceError:
+    return SequenceError(f"expected a list of labels, not {describe(yseq)}. {_FLAT}", 0)
+
+
+def not_features(token: str) -> str:
+    return (
+        f"a token must be a list of feature names or a dict, not {describe(token)}, which "
+        f"CRFsuite would read as the features {reprlib.repr(list(token))}. {_FLAT}"
+    )
+
+
+def _each(read: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+    found = []
+    for item in items:
+        try:
+            found.append(read(item))
+        except UnicodeError:
+            raise
+        except (TypeError, ValueError) as error:
+            raise SequenceError(error, len(found)) from None
+    return found
 
 
 def as_text(name: Any, role: str) -> str:
@@ -46,12 +95,8 @@ def as_text(name: Any, role: str) -> str:
 
 
 def _flattened(token: Any) -> dict[str, float]:
-    if isinstance(token, str):
-        warnings.warn(
-            "A token is a string, so each of its characters is taken as a feature. "
-            "Give a list of feature names, or a dict, for each token.",
-            stacklevel=3,
-        )
+    if isinstance(token, str) and len(token) > 1:
+        raise TypeError(not_features(token))
     values: dict[str, float] = {}
     for name, value in _attributes(token, "", 0):
         values[name] = values.get(name, 0.0) + value

@@ -25,7 +25,7 @@ DEFAULTS: dict[str, dict[str, Any]] = {
 }
 ALIASES = {"averaged-perceptron": "ap", "passive-aggressive": "pa"}
 HELP = {
-    "feature.minfreq": "Drop a feature whose values add up to less than this.",
+    "feature.minfreq": "Drop a feature whose values add up to less than this, if it is set.",
     "feature.possible_states": "Give each attribute a weight for every label, seen with it or not.",
     "feature.possible_transitions": "Give each pair of labels a weight, seen or not.",
     "c1": "The coefficient of the L1 penalty.",

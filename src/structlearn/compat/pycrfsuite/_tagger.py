@@ -11,7 +11,14 @@ from typing import Any, Self
 import numpy as np
 
 from structlearn.compat.pycrfsuite._dumpparser import ParsedDump, dump_lines, read_dump
-from structlearn.compat.pycrfsuite._items import ItemSequence, as_list, as_text
+from structlearn.compat.pycrfsuite._items import (
+    ItemSequence,
+    SequenceError,
+    as_labels,
+    as_list,
+    as_text,
+    not_features,
+)
 from structlearn.formats.atomic import write_atomically
 from structlearn.formats.crfsuite_model import model_from_crfsuite
 from structlearn.formats.crfsuite_model_chunks import MAGIC
@@ -72,9 +79,17 @@ class Tagger:
         tokens = as_list(xseq)
         labels = single.tag(tokens)
         if labels is None:
-            labels = single.tag(as_list(ItemSequence(tokens)))
+            labels = single.tag(as_list(ItemSequence(self._without_strings(tokens))))
             assert labels is not None
         return labels
+
+    def _without_strings(self, tokens: list[Any]) -> list[Any]:
+        """CRFsuite reads a string as its characters, which suits only a model trained that way."""
+        first = next((at for at, token in enumerate(tokens) if isinstance(token, str)), None)
+        names = self._opened().vocabulary
+        if first is not None and any(len(names.name(at)) > 1 for at in range(names.size)):
+            raise SequenceError(not_features(tokens[first]), first)
+        return [list(token) if isinstance(token, str) else token for token in tokens]
 
     def set(self, xseq: Any) -> None:
         """Make `xseq` the current sequence."""
@@ -83,7 +98,7 @@ class Tagger:
     def probability(self, yseq: Any) -> float:
         """Of these labels for the current sequence."""
         current = self._opened().current()
-        output = np.array(list(map(self._number, yseq)), np.int32)
+        output = np.array(list(map(self._number, as_labels(yseq))), np.int32)
         n_tokens = len(current.marginals())
         if not n_tokens:
             return 0.0

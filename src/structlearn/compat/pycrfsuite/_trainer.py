@@ -1,5 +1,6 @@
 """The trainers: data, parameters and hooks."""
 
+import math
 import operator
 import os
 from collections.abc import Mapping
@@ -76,6 +77,7 @@ class BaseTrainer:
                 f"{', '.join(_parameters.DEFAULTS)}, and the only type is crf1d."
             )
         self.__algorithm, self.__params = name, dict(_parameters.DEFAULTS[name])
+        self.__has_minfreq = False
 
     def train(self, model: Any, holdout: int = -1) -> None:
         """Train, and write the file `model` unless that is "".
@@ -86,7 +88,9 @@ class BaseTrainer:
         if path is not None and (path.is_file() or path.is_dir() or not path.exists()):
             check_writable(path)
         self._before_train()
-        problem = (self.__examples, self.__algorithm, dict(self.__params), operator.index(holdout))
+        # CRFsuite's default, 0, would drop a feature for having negative values.
+        params = self.__params | ({} if self.__has_minfreq else {"feature.minfreq": -math.inf})
+        problem = (self.__examples, self.__algorithm, params, operator.index(holdout))
         _training.train(*problem, path, _training.Log(self.message))
 
     def _before_train(self) -> None:
@@ -109,6 +113,7 @@ class BaseTrainer:
     def set(self, name: str, value: Any) -> None:
         name = self.__known(name)
         self.__params[name] = _parameters.parse(name, value, self.__params[name])
+        self.__has_minfreq |= name == "feature.minfreq"
 
     def help(self, name: str) -> str:
         """What a parameter means."""

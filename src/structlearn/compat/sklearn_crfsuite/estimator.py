@@ -1,7 +1,7 @@
 """The `CRF` estimator."""
 
 import os
-from collections.abc import Iterator, Sized
+from collections.abc import Callable, Iterable, Sized
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,6 +12,7 @@ from sklearn.exceptions import NotFittedError
 
 from structlearn.compat.pycrfsuite import Tagger
 from structlearn.compat.pycrfsuite._dumpparser import ParsedDump
+from structlearn.compat.pycrfsuite._items import SequenceError
 from structlearn.compat.sklearn_crfsuite._model_file import ModelFile
 from structlearn.compat.sklearn_crfsuite.metrics import flat_accuracy_score
 from structlearn.compat.sklearn_crfsuite.trainer import LinePerIterationTrainer
@@ -110,10 +111,9 @@ class CRF(BaseEstimator):
         if (X_dev is None) != (y_dev is None):
             raise InputError("X_dev and y_dev must be given together")
         trainer = self._get_trainer()
-        for xseq, yseq in _pairs(X, y, ""):
-            trainer.append(xseq, yseq)
-        for xseq, yseq in () if X_dev is None else _pairs(X_dev, y_dev, "_dev"):
-            trainer.append(xseq, yseq, 1)
+        _each(lambda pair: trainer.append(*pair), _pairs(X, y, ""))
+        if X_dev is not None:
+            _each(lambda pair: trainer.append(*pair, 1), _pairs(X_dev, y_dev, "_dev"), "dev ")
         file = ModelFile(self.model_filename, self.keep_tempfiles, b"")
         trainer.train(file.name, holdout=-1 if X_dev is None else 1)
         file.data = Path(os.fsdecode(file.name)).read_bytes()
@@ -132,14 +132,14 @@ class CRF(BaseEstimator):
 
     def predict(self, X: Any) -> NDArray[np.object_]:
         """An array of lists of labels, which is a matrix if all have one length."""
-        return np.array([self.predict_single(xseq) for xseq in X], object)
+        return np.array(_each(self.predict_single, X), object)
 
     def predict_single(self, xseq: Any) -> list[str]:
         return self._fitted_tagger().tag(xseq)
 
     def predict_marginals(self, X: Any) -> NDArray[np.object_]:
         """Like `predict`, with a dict of probabilities in place of each label."""
-        return np.array([self.predict_marginals_single(xseq) for xseq in X], object)
+        return np.array(_each(self.predict_marginals_single, X), object)
 
     def predict_marginals_single(self, xseq: Any) -> list[dict[str, float]]:
         tagger = self._fitted_tagger()
@@ -208,7 +208,17 @@ class CRF(BaseEstimator):
         return self._info and self._info.transitions
 
 
-def _pairs(X: Any, y: Any, suffix: str) -> Iterator[tuple[Any, Any]]:
+def _each(function: Callable[[Any], Any], sequences: Iterable[Any], kind: str = "") -> list[Any]:
+    results = []
+    for sequence in sequences:
+        try:
+            results.append(function(sequence))
+        except SequenceError as error:
+            raise error.within(f"{kind}sequence {len(results)}") from None
+    return results
+
+
+def _pairs(X: Any, y: Any, suffix: str) -> Iterable[tuple[Any, Any]]:
     """Either may be a generator, so that not all features are in memory at once."""
     if isinstance(X, Sized) and isinstance(y, Sized) and len(X) != len(y):
         raise InputError(f"X{suffix} has {len(X)} sequences, but y{suffix} has {len(y)}")

@@ -2,10 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 from sklearn import metrics
 
+from structlearn.compat.pycrfsuite._items import SequenceError, not_labels
 from structlearn.compat.sklearn_crfsuite.utils import flatten
 from structlearn.errors import InputError
+from structlearn.features.inputs import describe
 
 
 def flat_accuracy_score(y_true: Any, y_pred: Any) -> float:
@@ -43,7 +46,32 @@ def _flat(y_true: Any, y_pred: Any) -> list[list[Any]]:
 
 
 def _aligned(y_true: Any, y_pred: Any) -> tuple[list[list[Any]], list[list[Any]]]:
-    gold, predicted = [list(own) for own in y_true], [list(own) for own in y_pred]
-    if list(map(len, gold)) != list(map(len, predicted)):
-        raise InputError("y_true and y_pred differ in the number or the lengths of their sequences")
+    gold, predicted = list(y_true), list(y_pred)
+    if len(gold) != len(predicted):
+        raise InputError(f"y_true has {len(gold)} sequences, but y_pred has {len(predicted)}")
+    for number, (own, other) in enumerate(zip(gold, predicted, strict=True)):
+        gold[number] = _as_list(own, other, f"y_true, sequence {number}")
+        predicted[number] = _as_list(other, gold[number], f"y_pred, sequence {number}")
+        if (lengths := (len(gold[number]), len(predicted[number])))[0] != lengths[1]:
+            raise InputError(f"sequence {number} has the lengths {lengths} in y_true and y_pred")
+    _check_labels({"y_true": gold, "y_pred": predicted})
     return gold, predicted
+
+
+def _as_list(labels: Any, others: Any, place: str) -> list[Any]:
+    """A string such as "BIO" is a label a character, unless the other side is a string too."""
+    if not np.iterable(labels) or (isinstance(labels, str) and isinstance(others, str)):
+        raise not_labels(labels).within(place)
+    return list(labels)
+
+
+def _check_labels(sides: dict[str, list[list[Any]]]) -> None:
+    """Numbers can be compared with numbers, but never equal the strings that a CRF predicts."""
+    kinds = {type(label) for side in sides.values() for own in side for label in own}
+    has_strings = any(issubclass(kind, str) for kind in kinds)
+    wrong = {kind for kind in kinds if not issubclass(kind, str)} if has_strings else {type(None)}
+    for name, side in sides.items() if wrong & kinds else ():
+        for number, own in enumerate(side):
+            for token in (at for at, label in enumerate(own) if type(label) in wrong):
+                problem = f"a label must be a string, not {describe(own[token])}"
+                raise SequenceError(problem, token, f"{name}, sequence {number}")
