@@ -75,3 +75,18 @@ def test_other_mistakes(trained):
         assert message in trained(f"train train -o other --task parse {option}", code=2).err
     for command in ("tune train", "compare train --test model"):
         assert "GridSearchCV" in trained(f"{command} --task parse", code=2).err
+
+
+def test_a_file_that_lacks_a_field_is_named(trained):
+    bare = Path("train").read_text().replace("Case=Nom", "_").replace("Case=Acc", "_")
+    Path("bare.conllu").write_text(bare)
+    for command in ("predict", "predict --confidence", "evaluate"):
+        error = " ".join(trained(f"{command} model bare.conllu", code=2).err.split())
+        assert "trained with feats, which the words of bare.conllu lack" in error
+
+
+def test_only_the_root_is_called_root(trained):
+    [line] = trained("predict model - --nbest 200", SENTENCE.format(*"______")).out.splitlines()
+    trees = [own["predicted"] for own in json.loads(line)["nbest"]]
+    assert len(trees) == 9 * 3**2
+    assert all((head == 0) == (name == "root") for tree in trees for head, name in tree)

@@ -100,7 +100,7 @@ def test_probabilities_are_those_of_all_the_trees(parser, decode):
     parser, words = clone(parser).set_params(decode=decode, l2=30).fit(X, y), X[0][:3]
     [ranked] = parser.predict_nbest([words], 10_000)
     trees, scores = zip(*ranked, strict=True)
-    assert len(set(map(tuple, trees))) == len(trees) == 9 * 4**3
+    assert len(set(map(tuple, trees))) == len(trees) == 9 * 3**2
     assert list(scores) == sorted(scores, reverse=True)
     chances = np.exp(parser.log_probability([words] * len(trees), trees))
     assert chances.sum() == pytest.approx(1)
@@ -131,8 +131,6 @@ def test_words_in_other_forms(parser):
 
     given = (tuple(map(reshaped, words)) for words in X)
     np.testing.assert_array_equal(*map(np.hstack, map(parser.predict_confidence, (given, X))))
-    with pytest.warns(UserWarning, match="trained with upos, which these words lack"):
-        parser.predict([[{"form": "n1"}]])
 
 
 def test_empty_strings_are_absent_and_features_may_be_sets():
@@ -175,6 +173,9 @@ def test_save_pickle_and_clone(parser, tmp_path):
         lambda model: model["encoder"].update(hash_bits=-1),
         lambda model: model["encoder"].update(arcs=["head / upos /"]),
         lambda model: model["encoder"].update(roles=["upos / upos / unheard_of"]),
+        lambda model: model["encoder"].update(coverage=[[1]]),
+        lambda model: model["structure"].update(on_root=[4]),
+        lambda model: model["structure"].update(below_root=[-1]),
         lambda model: model["tables"][0].update(kind="dense"),
         lambda model: model["tables"][0].update(group="relations"),
         lambda model: model["tables"][0].update(kind="tied"),

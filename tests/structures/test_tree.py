@@ -36,20 +36,22 @@ def all_heads(n, projective):
 
 
 def blank_theta(tree, n):
-    return np.append(np.zeros(-(-n * n // 8) * 8), np.tile(tree.label_row(), 4 * n + n * n))
+    return np.append(np.zeros(-(-n * n // 8) * 8), np.tile(tree.label_row(), 1 + 4 * n + n * n))
 
 
 def counts(tree, output):
     n = len(output)
     arcs, roles = np.zeros(-(-n * n // 8) * 8), np.zeros((n, 4, tree.stride))
-    relations = np.zeros((n, n, tree.stride))
+    root, relations = np.zeros(tree.stride), np.zeros((n, n, tree.stride))
     for word, code in enumerate(output):
         head, label = divmod(code, 2**LABEL_BITS)
         column, after = head - 1 if head else word, int(head - 1 > word)
         arcs[word * n + column] = relations[word, column, label] = roles[word, after, label] = 1
         if head:
             roles[column, 2 + after, label] += 1
-    return np.concatenate([arcs, roles.ravel(), relations.ravel()])
+        else:
+            root[label] += 1
+    return np.concatenate([arcs, root, roles.ravel(), relations.ravel()])
 
 
 def all_outputs(n_labels, n, projective):

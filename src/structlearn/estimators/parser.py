@@ -1,7 +1,6 @@
 """A head and a relation for every word of a sentence."""
 
 import dataclasses
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -18,25 +17,23 @@ from structlearn.estimators.labelled import Labelled
 from structlearn.estimators.plan import Plan
 from structlearn.estimators.site_costs import SiteCosts
 from structlearn.estimators.tables import Design
+from structlearn.estimators.tree_design import TreeMaker, TreeTally
 from structlearn.features.arcs import HASH_BITS, ArcEncoder
 from structlearn.features.arcs.templates import TEMPLATES
 from structlearn.features.base import Encoder
 from structlearn.features.inputs import Inputs
 from structlearn.features.labels import Label, number_labels
-from structlearn.features.trees import Sentences, Trees
+from structlearn.features.trees import Sentences, TrainingSentences, Trees
 from structlearn.metrics import attachment_scores
 from structlearn.model import Model
 from structlearn.objective.arcs import arc_probabilities
 from structlearn.objective.objective import Penalty, TrainingSet
 from structlearn.structures.base import LABEL_BITS, LABEL_MASK
-from structlearn.structures.tree import Tree
 from structlearn.structures.tree.gold import crossing_words, made_projective
 
 _DEFAULT_L2 = {"log": 2.0, "softmax_margin": 3.0, "hinge": 10.0, "ramp": 10.0, "risk": 1.0}
 _CONVEX_TOL, _OTHER_TOL = 0.1, 0.02
 """Held-out scores level off long before the objective does, unless the start is already good."""
-_MOST_CROSSING = 0.01
-"""Up to this share of crossing arcs, projectivity prevents more mistakes than it forces."""
 _WEIGHTS_PER_WORD = 64
 _AUTO_BITS = (14, 22)
 
@@ -47,6 +44,9 @@ class DependencyParser(SiteCosts, Alternatives):
     One x is a list of words, each a mapping with CoNLL-U's field names. The parser reads "form"
     and, where they are given, "lemma", "upos", "xpos" and "feats". One y is a list of
     ``(head, relation)``. Heads count from 1, and the root is 0.
+
+    The root gets a relation that it had in training, and a relation that only roots had goes
+    nowhere else. Words that lack a field which training had are refused.
 
     Parameters
     ----------
@@ -136,18 +136,27 @@ class DependencyParser(SiteCosts, Alternatives):
     def projective_(self) -> bool:
         return self._model.structure.arguments()["projective"]
 
+    def predict(self, X: Any, *, allowed: Any = None) -> list[list[tuple[int, Label]]]:  # type: ignore[override]
+        """The tree of each sentence.
+
+        `allowed` has an entry for each sentence: None, a list with an entry for each word, or a
+        dict of those by position, from 0. A word's entry is None, a relation or a set of them, or
+        a pair of a head and one of those.
+        """
+        return self._fitted_model().predict(Sentences(X), self.n_jobs, allowed)
+
     @available_if(is_probabilistic)
-    def predict_proba(self, X: Any) -> list[NDArray[np.float64]]:
+    def predict_proba(self, X: Any, *, allowed: Any = None) -> list[NDArray[np.float64]]:
         """For each sentence, the probabilities [word, head]. Column 0 is the root."""
         model = self._fitted_model()
-        data = model.dataset(Sentences(X))
+        data = model.dataset(Sentences(X), allowed)
         return arc_probabilities(data, model.weights, self.n_jobs)[0]
 
     @available_if(is_probabilistic)
-    def predict_confidence(self, X: Any) -> list[NDArray[np.float64]]:
+    def predict_confidence(self, X: Any, *, allowed: Any = None) -> list[NDArray[np.float64]]:
         """For each word, the probability that `predict` gives it the right head and relation."""
         model = self._fitted_model()
-        data = model.dataset(Sentences(X))
+        data = model.dataset(Sentences(X), allowed)
         outputs = model.decode(data, self.n_jobs)
         return arc_probabilities(data, model.weights, self.n_jobs, outputs)[1]
 
@@ -169,7 +178,8 @@ class DependencyParser(SiteCosts, Alternatives):
         return attachment_scores(trees.items, predicted, sample_weight).las
 
     def _read(self, X: Any, y: Any, suffix: str = "", *, reset: bool = False) -> Labelled:
-        inputs, trees = Sentences(X, f"X{suffix}"), Trees(y, f"y{suffix}")
+        inputs = (TrainingSentences if reset else Sentences)(X, f"X{suffix}")
+        trees = Trees(y, f"y{suffix}")
         data = Labelled(inputs, trees)
         trees.check()
         return data
@@ -191,29 +201,40 @@ class DependencyParser(SiteCosts, Alternatives):
 
     def _design(self) -> Design:
         arguments.choice("features", self.features, ["auto"])
-        if _is_auto(self.projective):
-            return _trees(self.__sklearn_is_fitted__() and self.projective_)
-        if not isinstance(self.projective, bool | np.bool_):
+        if not (_is_auto(self.projective) or isinstance(self.projective, bool | np.bool_)):
             raise InputError(f'projective must be True, False or "auto", not {self.projective!r}')
-        return _trees(self.projective)
+        if not self.__sklearn_is_fitted__():
+            return self._trees(False, TreeTally())
+        return self._trees(self.projective_, TreeTally.of_model(self._model))
 
-    def _tally(self, data: Labelled, sample_weight: Floats) -> Any:
-        """The weight of the words whose arcs cross, and of all."""
+    def _trees(self, projective: bool, tally: TreeTally) -> Design:
+        """`projective` stands in for "auto"."""
+        chosen = projective if _is_auto(self.projective) else bool(self.projective)
+        return Design(TreeMaker(chosen, tally))
+
+    def _tally(self, data: Labelled, sample_weight: Floats) -> TreeTally:
         assert isinstance(data.outputs, Trees)
-        crossing = crossing_words(data.outputs.heads.astype(np.int32), data.outputs.starts)
-        weights = data.by_site(sample_weight)
-        return np.array([(weights * crossing).sum(), weights.sum()])
+        return TreeTally.of_trees(data.outputs, data.by_site(sample_weight))
 
-    def _design_from(self, tally: Any) -> Design:
-        if not _is_auto(self.projective):
-            return self._design()
-        return _trees(tally[0] <= _MOST_CROSSING * tally[1])
+    def _design_from(self, tally: TreeTally) -> Design:
+        return self._trees(tally.is_projective, tally)
+
+    def _design_after(self, tally: Callable[[], TreeTally]) -> Design:
+        """If the model does not say what its earlier trees were like, nothing can be barred."""
+        earlier = TreeTally.of_model(self._model)
+        return self._trees(self.projective_, earlier + tally() if earlier.on_root else earlier)
+
+    def _design_with(self, design: Design, encoder: Encoder, labels: list[Any]) -> Design:
+        assert isinstance(design.structure, TreeMaker)
+        return Design(dataclasses.replace(design.structure, labels=tuple(labels)))
 
     def _new_encoder(self, inputs: Inputs) -> Encoder:
         return ArcEncoder(self._bits_for(int(inputs.starts[-1])), **TEMPLATES)
 
     def _sized(self, encoder: Encoder, n_sites: int) -> Encoder:
-        return ArcEncoder(self._bits_for(n_sites), **TEMPLATES, tags=encoder.state()["tags"])
+        return ArcEncoder(
+            self._bits_for(n_sites), **TEMPLATES, coverage=encoder.state()["coverage"]
+        )
 
     def _bits_for(self, n_words: int) -> int:
         needed = (_WEIGHTS_PER_WORD * n_words).bit_length()
@@ -241,7 +262,3 @@ class DependencyParser(SiteCosts, Alternatives):
 
 def _is_auto(value: Any) -> bool:
     return isinstance(value, str) and value == "auto"
-
-
-def _trees(projective: Any) -> Design:
-    return Design(functools.partial(Tree, projective=projective))

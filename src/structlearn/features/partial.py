@@ -1,5 +1,6 @@
 """Labels that are only partly known: None for any label, or a set of those that are possible."""
 
+import numbers
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from structlearn._kernels.arrays import Floats, Ints, padded
+from structlearn._kernels.arrays import Floats, Ints, Longs, padded, starts_of
 from structlearn.errors import InputError
 from structlearn.features.inputs import Inputs, Items, Sequences, describe
 from structlearn.features.labels import Label, distinct_labels, number_labels
+from structlearn.features.trees import Sentences
 from structlearn.structures.base import LABEL_MASK
 
 _CHOICES = (set, frozenset, type(None))
@@ -22,6 +24,8 @@ class PartlyKnown:
     """For each site a row of `possible`: its label's number or, after those, its set's."""
     possible: NDArray[np.bool_]
     """[code, label]."""
+    starts: Longs | None = None
+    """Where each example's codes start, if they are those of arcs instead of sites."""
 
     def masks(self) -> Floats:
         """`possible` in padded rows of 0 and minus infinity."""
@@ -82,7 +86,14 @@ def read_allowed(allowed: Any, inputs: Inputs, labels: Sequence[Label]) -> Partl
         raise InputError(
             f"{inputs.name} has {len(lengths)} examples, but allowed has {len(entries)}"
         )
-    limits = Sequences(list(map(_as_list, entries, lengths, range(len(lengths)))), "y")
+    lists = list(map(_as_list, entries, lengths, range(len(lengths))))
+    if isinstance(inputs, Sentences):
+        return _allowed_arcs(lists, labels)
+    return _allowed_labels(lists, labels)
+
+
+def _allowed_labels(lists: list[Any], labels: Sequence[Label]) -> PartlyKnown:
+    limits = Sequences(lists, "y")
     limits.name = "allowed"
     try:
         named = named_labels(limits)
@@ -91,6 +102,39 @@ def read_allowed(allowed: Any, inputs: Inputs, labels: Sequence[Label]) -> Partl
     if unknown := set(named) - set(labels):
         raise InputError(f"allowed names labels that the model lacks: {sorted(unknown, key=repr)}")
     return partly_known(limits, labels)
+
+
+def _allowed_arcs(lists: list[Any], labels: Sequence[Label]) -> PartlyKnown:
+    """A code for each [dependent, head], with the root on the diagonal."""
+    pairs = [
+        [_head_and_relations(entry, example, word, len(own)) for word, entry in enumerate(own)]
+        for example, own in enumerate(lists)
+    ]
+    by_word = _allowed_labels([[relations for _, relations in own] for own in pairs], labels)
+    possible = np.vstack((by_word.possible, np.zeros(len(labels), bool)))
+    lengths = np.array(list(map(len, lists)), np.int64)
+    n_heads = np.repeat(lengths, lengths)
+    codes, rows = np.repeat(by_word.codes, n_heads), starts_of(n_heads)
+    for site, (head, _) in enumerate(pair for own in pairs for pair in own):
+        if head is not None:
+            codes[rows[site] : rows[site + 1]] = len(possible) - 1
+            codes[rows[site] + head] = by_word.codes[site]
+    return PartlyKnown(codes, possible, starts_of(lengths**2))
+
+
+def _head_and_relations(entry: Any, example: int, word: int, length: int) -> tuple[Any, Any]:
+    """The head is None or counts from 0, and a word that is its own hangs from the root."""
+    if not (isinstance(entry, tuple | list) and len(entry) == 2):
+        return None, entry
+    head, relations = entry
+    if head is None:
+        return None, relations
+    if not isinstance(head, numbers.Integral) or not 0 <= int(head) <= length or head == word + 1:
+        raise InputError(
+            f"in allowed, example {example}, token {word}: the head must be None, 0 for the root, "
+            f"or another word's number from 1 to {length}, not {describe(head)}"
+        )
+    return int(head) - 1 if head else word, relations
 
 
 def _as_list(entry: Any, length: int, example: int) -> Any:

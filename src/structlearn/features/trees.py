@@ -16,6 +16,10 @@ class Sentences(Sequences):
     expected = 'a list of sentences, each a list of words such as {"form": "dogs", "upos": "NOUN"}'
 
 
+class TrainingSentences(Sentences):
+    """Part of a corpus, which may lack fields that the rest has."""
+
+
 class Trees(Sequences):
     """Lists of (head, relation). Its `tokens` are the relations."""
 

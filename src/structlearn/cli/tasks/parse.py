@@ -13,6 +13,7 @@ from structlearn.cli.tasks.batch import Batch
 from structlearn.errors import InputError
 from structlearn.features.trees import Sentences
 from structlearn.formats.corpus import open_corpus
+from structlearn.formats.text import display_name
 from structlearn.formats.treebank import (
     read_treebank,
     render_tree,
@@ -72,9 +73,8 @@ class Parsing(Task):
         with open_corpus(path, encoding=self.reading.encoding, file_format="conllu") as corpus:
             corpus.check_labels(map(str, model.labels))
             while batch := list(itertools.islice(corpus, _SENTENCES_AT_ONCE)):
-                trees = _predict(
-                    model, [words_of(sentence, corpus.name) for sentence in batch], n_jobs
-                )
+                X = [words_of(sentence, corpus.name) for sentence in batch]
+                trees = _predict(model, Sentences(X, corpus.name), n_jobs)
                 yield "".join(map(render_tree, batch, trees))
 
     def batches(self, model: Model, path: str, size: int, *, labelled: bool) -> Iterator[Batch]:
@@ -87,9 +87,8 @@ class Parsing(Task):
                     for sentence, words in zip(sentences, X, strict=True)
                 ]
                 given = (X, trees_of(sentences, corpus.name)) if labelled else None
-                yield Batch(
-                    model, model.dataset(Sentences(X)), records, lambda tree, _: tree, given
-                )
+                data = model.dataset(Sentences(X, corpus.name))
+                yield Batch(model, data, records, lambda tree, _: tree, given)
 
     def confidences(self, batch: Batch, codes: Ints, n_jobs: int | None) -> dict[str, list[Any]]:
         chances = arc_probabilities(batch.data, batch.model.weights, n_jobs, codes)[1]
@@ -99,10 +98,10 @@ class Parsing(Task):
         gold, predicted = [], []
         for X, y, _ in self.stream(path):
             gold += y
-            predicted += _predict(model, X, n_jobs)
+            predicted += _predict(model, Sentences(X, display_name(path)), n_jobs)
         return attachment_scores(gold, predicted)
 
 
-def _predict(model: Model, X: list[Any], n_jobs: int | None) -> list[Any]:
+def _predict(model: Model, sentences: Sentences, n_jobs: int | None) -> list[Any]:
     as_text = dataclasses.replace(model, labels=list(map(str, model.labels)))
-    return as_text.predict(Sentences(X), n_jobs)
+    return as_text.predict(sentences, n_jobs)

@@ -2,7 +2,6 @@
 
 import functools
 import re
-import warnings
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,15 @@ from structlearn._kernels.arrays import LANES, Ints, Longs, starts_of
 from structlearn.errors import InputError
 from structlearn.features.arcs.attributes import ATTRIBUTES, Words
 from structlearn.features.arcs.contexts import MASKS, arc_contexts
+from structlearn.features.arcs.coverage import (
+    count_values,
+    refuse_lacking_fields,
+    saved_counts,
+    unseen_fields,
+)
 from structlearn.features.base import Encoder
 from structlearn.features.inputs import Inputs
+from structlearn.features.trees import TrainingSentences
 from structlearn.limits import MAX_SENTENCE_WORDS, require_memory
 from structlearn.linear import hashed
 from structlearn.linear.rows import Rows
@@ -22,7 +28,6 @@ HASH_BITS = range(8, 27)
 _ATTRIBUTE = re.compile(rf"({'|'.join(ATTRIBUTES)})([-+][1-9])?")
 _KINDS = {"graded": hashed.GRADED, "each_between": hashed.EACH_BETWEEN}
 _ROOT_KEY = 2
-_TAGS = ("upos", "xpos", "feats")
 
 Key = tuple[tuple[str, int], ...]
 """Attributes, each with the offset of the word that it is read from."""
@@ -30,6 +35,8 @@ Key = tuple[tuple[str, int], ...]
 
 class ArcEncoder(Encoder):
     kind = "arcs"
+    latest: Longs
+    """What the last words that it learnt from added to `coverage`."""
 
     def __init__(
         self,
@@ -37,12 +44,13 @@ class ArcEncoder(Encoder):
         arcs: list[str],
         roles: list[str],
         relations: list[str],
+        coverage: Any = None,
         tags: list[str] | None = None,
     ) -> None:
-        """Each group of parts has templates. `tags` are the fields that training had values for."""
+        """Each group of parts has templates. `coverage` counts training's values of each field."""
         if type(hash_bits) is not int or hash_bits not in HASH_BITS:
             raise ValueError("the number of hashed weights is out of range")
-        self.hash_bits, self.tags = hash_bits, [name for name in _TAGS if name in (tags or ())]
+        self.hash_bits, self.coverage = hash_bits, saved_counts(coverage, tags)
         self.templates = {ARCS: arcs, ROLES: roles, RELATIONS: relations}
         self._columns: dict[Key, int] = {(): 0}
         self._compiled = {
@@ -50,8 +58,11 @@ class ArcEncoder(Encoder):
             for group, own in self.templates.items()
         }
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, coverage=saved_counts(state.get("coverage"), state.get("tags")))
+
     def state(self) -> dict[str, Any]:
-        return {"hash_bits": self.hash_bits, **self.templates, "tags": self.tags}
+        return {"hash_bits": self.hash_bits, **self.templates, "coverage": self.coverage.tolist()}
 
     def widths(self) -> dict[str, int]:
         return {}
@@ -69,8 +80,7 @@ class ArcEncoder(Encoder):
             raise InputError(f"example {example}: {too_long(lengths[example])}")
         arc_starts = starts_of(lengths**2)
         require_memory(8 * arc_starts[-1], "These sentences' arcs", "Give fewer at once.")
-        words = Words(inputs)
-        self._check_tags(words, learn)
+        words = self._words(inputs, learn)
         shared: dict[str, Any] = {
             "keys": self._keys(words, int(inputs.starts[-1])),
             "word_starts": inputs.starts,
@@ -98,6 +108,10 @@ class ArcEncoder(Encoder):
         }
         return Rows(inputs.starts, others=others)
 
+    def merge(self, other: "ArcEncoder") -> None:
+        """Both began alike, so only what the other has just counted is new."""
+        self.coverage, self.latest = self.coverage + other.latest, self.latest + other.latest
+
     def _compile(self, template: str) -> list[int]:
         head, dependent, context = (part.split() for part in template.split("/"))
         columns = [
@@ -123,18 +137,14 @@ class ArcEncoder(Encoder):
         keys[0, -1] += 1
         return keys.T.ravel().view(np.int32)
 
-    def _check_tags(self, words: Words, learn: bool) -> None:
-        given = [name for name in _TAGS if words.attribute(name).any()]
+    def _words(self, inputs: Inputs, learn: bool) -> Words:
+        words = Words(inputs, () if learn else unseen_fields(self.coverage))
         if learn:
-            self.tags = [name for name in _TAGS if name in given + self.tags]
-        # A short text may well have no morphological features.
-        missing = [name for name in self.tags if name not in [*given, "feats"]]
-        if missing and not learn and len(words.attribute("form")):
-            warnings.warn(
-                f"The parser was trained with {' and '.join(missing)}, which these words lack, so "
-                "its trees will be poor. Tag the words first, or train without those fields.",
-                stacklevel=5,
-            )
+            self.latest = count_values(words, inputs.starts)
+            self.coverage = self.coverage + self.latest
+        elif not isinstance(inputs, TrainingSentences):
+            refuse_lacking_fields(self.coverage, words, inputs)
+        return words
 
 
 _NORMS = {ARCS: 2.5, ROLES: 0.5, RELATIONS: 1.0}

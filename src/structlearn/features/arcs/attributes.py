@@ -3,7 +3,7 @@
 import functools
 import operator
 import zlib
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Collection, Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ _NEIGHBOURS = {
 ATTRIBUTES = (*FIELDS, *MORPHOLOGY, *_NEIGHBOURS, "suffix", "shape", "verbs")
 """Their meanings are part of the model format: a new meaning needs a new name."""
 UPOS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
+N_TAGS, UNTAGGED = 31, len(UPOS)
 _ABSENT = "_"
 _EXAMPLE = '{"form": "dogs", "upos": "NOUN"}'
 
@@ -37,14 +38,19 @@ def code(text: str) -> int:
 
 
 class Words:
-    def __init__(self, inputs: Inputs) -> None:
+    def __init__(self, inputs: Inputs, ignored: Collection[str] = ()) -> None:
         _check_words(inputs)
         self._fields = {name: _field(inputs, name) for name in FIELDS}
         lengths = np.diff(inputs.starts)
         self._first = np.repeat(inputs.starts[:-1], lengths)
         self._end = np.repeat(inputs.starts[1:], lengths)
         self._positions = np.arange(len(self._first))
+        self._fields |= dict.fromkeys(ignored, ([_ABSENT], np.zeros_like(self._positions)))
         self._known: dict[str, Codes] = {}
+
+    def has(self, field: str) -> NDArray[np.bool_]:
+        """Whether each word has a value."""
+        return self._mapped(field, lambda value: value not in (_ABSENT, "")) > 0
 
     def attribute(self, name: str, offset: int = 0) -> Codes:
         """Of each word's neighbour at that offset; 1 past the ends of its sentence."""
@@ -58,7 +64,7 @@ class Words:
 
     def tag_numbers(self) -> NDArray[np.int32]:
         """Places in UPOS. Other tags share the numbers after those, up to 30."""
-        spare = 31 - len(UPOS)
+        spare = N_TAGS - len(UPOS)
         return self._mapped(
             "upos", lambda tag: UPOS.index(tag) if tag in UPOS else len(UPOS) + code(tag) % spare
         ).astype(np.int32)

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,8 +23,10 @@ from structlearn.structures.tree.labelling import (
 )
 from structlearn.structures.tree.parts import (
     ARCS,
+    N_ROLES,
     RELATIONS,
     ROLES,
+    ROOT,
     best_relation,
     code_of,
     head_and_label,
@@ -38,22 +41,54 @@ class Tree(Structure):
 
     The best tree takes O(words^2 * relations), and O(words^3) more if it must be projective.
     Marginals take both. Each further best tree, and each draw, takes up to `words` such searches.
+
+    `on_root` and `below_root` are the relations that training had in each place. The root takes
+    only the former, and no other word takes one that was seen on the root alone.
     """
 
     name = "tree"
     kind: Heads
+    on_root: tuple[int, ...] = ()
+    below_root: tuple[int, ...] = ()
 
-    def __init__(self, n_labels: int, projective: bool) -> None:
+    def __init__(
+        self,
+        n_labels: int,
+        projective: bool,
+        on_root: Sequence[int] = (),
+        below_root: Sequence[int] = (),
+    ) -> None:
         super().__init__(n_labels)
         self.projective = bool(projective)
         self.kind = ProjectiveHeads() if projective else CrossingHeads()
+        self.on_root = tuple(map(operator.index, on_root))
+        self.below_root = tuple(map(operator.index, below_root))
+        if not all(0 <= label < n_labels for label in self.on_root + self.below_root):
+            raise ValueError("a relation is out of range")
 
     def arguments(self) -> dict[str, Any]:
-        return super().arguments() | {"projective": self.projective}
+        seen = {"on_root": list(self.on_root), "below_root": list(self.below_root)}
+        return super().arguments() | {"projective": self.projective} | seen
 
     def groups(self) -> dict[str, Group]:
-        row = self.label_row()
-        return {ARCS: Group(np.zeros(LANES)), ROLES: Group(row), RELATIONS: Group(row)}
+        row, (root_bars, role_bars) = self.label_row(), self._bars()
+        return {
+            ARCS: Group(np.zeros(LANES)),
+            ROOT: Group(row, tied_rows=1, bars=root_bars),
+            ROLES: Group(row, bars=role_bars),
+            RELATIONS: Group(row),
+        }
+
+    def _bars(self) -> tuple[Floats | None, Floats | None]:
+        """For the root's row, and for a word's roles. Every other arc has a word as its head."""
+        if not self.on_root:
+            return None, None
+        root, roles = np.full(self.stride, -np.inf), np.zeros((N_ROLES, self.stride))
+        root[list(self.on_root)] = 0.0
+        root_only = list(set(self.on_root) - set(self.below_root))
+        if len(root_only) < self.n_labels:  # Or only a sentence of one word would have a tree.
+            roles[2:, root_only] = -np.inf
+        return root, roles.ravel()
 
     def columns_from(self, earlier: Structure, group: str, labels: Ints) -> Ints:
         return np.arange(LANES, dtype=np.int32) if group == ARCS else labels
@@ -91,8 +126,7 @@ class Tree(Structure):
             score += theta[word * n + head] + relation_score(theta, rows, label)
             mu[word * n + head] += scale
             for row in rows:
-                if row >= 0:
-                    mu[row + label] += scale
+                mu[row + label] += scale
         return score
 
     @kernel

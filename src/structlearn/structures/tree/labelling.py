@@ -49,5 +49,4 @@ def spread_over_relations(n: int, stride: int, mu: Floats) -> None:
             for column in range(0, stride, LANES):
                 store(row, column, load(row, column) * chance)
             add_scaled(row, 1.0, mu[as_dependent:])
-            if as_head >= 0:
-                add_scaled(row, 1.0, mu[as_head:])
+            add_scaled(row, 1.0, mu[as_head:])

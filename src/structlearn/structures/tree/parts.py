@@ -13,6 +13,8 @@ from structlearn.structures.base import LABEL_BITS, LABEL_MASK
 
 ARCS = "arcs"
 """One score for each [dependent, head], end to end in rows of eight."""
+ROOT = "root"
+"""One row of relations for the arc from the root. It has bars, and no weights."""
 ROLES = "roles"
 """A row of relations for each word as a dependent, then as a head, of an arc to either side."""
 RELATIONS = "relations"
@@ -32,25 +34,25 @@ def head_and_label(word: int, code: int) -> tuple[int, int]:
 
 @inlined
 def rows_of(n: int, stride: int, word: int, head: int) -> tuple[int, int, int]:
-    """Where the arc's own row starts, its dependent's and its head's. The root has none: -1."""
-    roles, side = (n * n + LANES - 1) & -LANES, int(head > word)
+    """Where the arc's own row starts, its dependent's, and its head's or the root's."""
+    root, side = (n * n + LANES - 1) & -LANES, int(head > word)
+    roles = root + stride
     return (
         roles + (N_ROLES * n + word * n + head) * stride,
         roles + (N_ROLES * word + side) * stride,
-        roles + (N_ROLES * head + 2 + side) * stride if head != word else -1,
+        roles + (N_ROLES * head + 2 + side) * stride if head != word else root,
     )
 
 
 @inlined
 def relation_lanes(theta: Floats, rows: tuple[int, int, int], column: int) -> Lanes:
-    lanes = load(theta, rows[0] + column) + load(theta, rows[1] + column)
-    return lanes + load(theta, rows[2] + column) if rows[2] >= 0 else lanes
+    own, as_dependent, as_head = rows[0] + column, rows[1] + column, rows[2] + column
+    return load(theta, own) + load(theta, as_dependent) + load(theta, as_head)
 
 
 @inlined
 def relation_score(theta: Floats, rows: tuple[int, int, int], label: int) -> float:
-    score = theta[rows[0] + label] + theta[rows[1] + label]
-    return score + theta[rows[2] + label] if rows[2] >= 0 else score
+    return theta[rows[0] + label] + theta[rows[1] + label] + theta[rows[2] + label]
 
 
 @inlined
