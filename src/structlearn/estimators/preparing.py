@@ -73,6 +73,8 @@ class Preparing(Recipe):
         if previous is None:
             design = self._design_from(self._tally(data, sample_weight))
             encoder = self._sized(encoder, int(data.outputs.starts[-1]))
+        else:
+            design = self._design_after(lambda: self._tally(data, sample_weight))
         rows = encoder.encode(data.inputs, learn=True)
         warn_of_large_values(encoder, rows)
         training, seen, self._label_totals = self._training_set(data, sample_weight, labels, rows)

@@ -50,6 +50,10 @@ class Recipe(ModelEstimator):
         """For a cold start, where the structure may depend on the data."""
         return self._design()
 
+    def _design_after(self, tally: Callable[[], Any]) -> Design:
+        """For a warm start, where the structure may have to make room for the data."""
+        return self._design()
+
     def _design_with(self, design: Design, encoder: Encoder, labels: list[Any]) -> Design:
         """For a structure that depends on the labels, or on what the encoder has just learnt."""
         return design

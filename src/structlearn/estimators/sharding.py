@@ -97,6 +97,8 @@ def _set_up(
     if previous is None:
         design = estimator._design_from(survey.tally)
         encoder = estimator._sized(encoder, survey.n_sites)
+    else:
+        design = estimator._design_after(lambda: survey.tally)
     design = estimator._design_with(design, encoder, labels)
     structure, reader = design.structure(len(labels)), dataclasses.replace(reader, encoder=encoder)
     census = store.encode(functools.partial(reader.encode, structure, labels), operator.add)

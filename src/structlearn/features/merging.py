@@ -33,7 +33,8 @@ def merge(encoder: Encoder, other: Encoder) -> None:
             added = np.repeat([False, True], encoder._numbers_of_new_columns())
             encoder.of_spans = np.append(encoder.of_spans, added)
         case ArcEncoder():
-            encoder.tags = list(dict.fromkeys(encoder.tags + theirs["tags"]))
+            assert isinstance(other, ArcEncoder)
+            encoder.merge(other)
 
 
 def _add_names(vocabulary: Vocabulary, other: Vocabulary) -> None:

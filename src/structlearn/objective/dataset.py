@@ -60,7 +60,8 @@ class Dataset(Record):
         ]
         if allowed is not None:
             bars.append(Bars(group=len(groups) - 1, masks=allowed.masks(), width=structure.stride))
-            bars[-1].choices, bars[-1].example_starts = allowed.codes, self.site_starts
+            starts = self.site_starts if allowed.starts is None else allowed.starts
+            bars[-1].choices, bars[-1].example_starts = allowed.codes, starts
         self.linear_map.bars = bars
         self.n_sites = n_sites
         self._max_links = 0 if links is None else int(np.diff(links.starts).max(initial=0))
