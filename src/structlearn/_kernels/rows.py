@@ -70,6 +70,16 @@ def exponentiate(scores: Floats, factors: Floats) -> float:
 
 
 @inlined
+def log_sum_exp(row: Floats) -> float:
+    top, mass = -math.inf, 0.0
+    for value in row:
+        top = max(top, value)
+    for value in row:
+        mass += math.exp(value - top) if value > -math.inf else 0.0
+    return top + math.log(mass)
+
+
+@inlined
 def add_combination(
     amounts: Floats, step: int, count: int, matrix: Floats, scale: float, row: Floats
 ) -> None:

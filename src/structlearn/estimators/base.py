@@ -34,14 +34,11 @@ class InterruptedTraining(KeyboardInterrupt):
 
 
 def is_probabilistic(estimator: Any) -> bool:
-    smooth = [name for name, loss in LOSSES.items() if loss.smooth]
-    if hasattr(estimator, "loss") and not (
-        isinstance(estimator.loss, str) and estimator.loss in smooth
-    ):
-        raise AttributeError(
-            f"loss={estimator.loss!r} gives no probabilities; these do: {', '.join(smooth)}"
-        )
-    return True
+    with contextlib.suppress(InputError):
+        if not hasattr(estimator, "loss") or estimator._loss().smooth:
+            return True
+    smooth = ", ".join(name for name, loss in LOSSES.items() if loss.smooth)
+    raise AttributeError(f"loss={estimator.loss!r} gives no probabilities; these do: {smooth}")
 
 
 class ModelEstimator(Explaining, BaseEstimator):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from structlearn._kernels.arrays import Floats, Longs
+from structlearn.estimators.moments import Columns
 from structlearn.features.base import Encoder
 from structlearn.features.labels import Label, sort_labels
 from structlearn.features.merging import merge
@@ -75,16 +76,14 @@ class Census:
     usage: dict[str, Usage]
     n_sites: int
     label_totals: Floats
-    dense_sums: Any
-    weight: float
+    columns: Columns
 
     def __add__(self, other: "Census") -> "Census":
         return Census(
             {group: own + other.usage[group] for group, own in self.usage.items()},
             self.n_sites + other.n_sites,
             self.label_totals + other.label_totals,
-            self.dense_sums + other.dense_sums,
-            self.weight + other.weight,
+            self.columns + other.columns,
         )
 
     def in_brief(self, rows: Rows) -> tuple[dict[str, Rows], dict[str, Any]]:

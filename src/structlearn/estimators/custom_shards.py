@@ -11,11 +11,11 @@ import numpy as np
 
 from structlearn.errors import InputError
 from structlearn.estimators import arguments
-from structlearn.estimators.centring import Centring
 from structlearn.estimators.custom_models import columns_of, with_code
 from structlearn.estimators.plan import Plan
 from structlearn.estimators.sharding import first_batch, naming, plan_in_parts, portable
 from structlearn.estimators.sources import Batch, Source
+from structlearn.estimators.units import Units
 from structlearn.linear.rows import Rows
 from structlearn.model import Model
 from structlearn.objective.objective import Objective, TrainingSet
@@ -33,7 +33,7 @@ class _Shard(TrainingSet):
 @contextlib.contextmanager
 def prepared(
     estimator: "TrainedEstimator", source: Source, previous: Model | None
-) -> Iterator[tuple[Model, Plan, Objective, Centring]]:
+) -> Iterator[tuple[Model, Plan, Objective, Units]]:
     plan = plan_in_parts(estimator, estimator._plan(), on_cluster=source.on_cluster)
     with source.open(1) as store:
         model, sample = _set_up(estimator, first_batch(store), previous)
@@ -49,14 +49,14 @@ def prepared(
         objective = SummedObjective(
             store, model.layout, *estimator._problem(plan, model, sample)[1:]
         )
-        yield model, plan, objective, Centring(model.layout, sample, wanted=False)
+        yield model, plan, objective, estimator._units(model, plan)
 
 
 def _set_up(
     estimator: "TrainedEstimator", batch: Batch, previous: Model | None
 ) -> tuple[Model, TrainingSet]:
     with naming(batch):
-        return estimator._set_up(estimator._read(batch.X, batch.y), None, previous, [])
+        return estimator._set_up(estimator._read(batch.X, batch.y), None, previous, None)
 
 
 def _shard(batch: Batch) -> tuple[TrainingSet, float]:

@@ -9,32 +9,43 @@ from numpy.typing import NDArray
 from sklearn.utils.metaestimators import available_if
 
 from structlearn.errors import InputError
-from structlearn.estimators import arguments
+from structlearn.estimators import arguments, costs
 from structlearn.estimators.base import is_probabilistic
-from structlearn.estimators.labelled import Labelled
 from structlearn.estimators.model_selection import joinable
 from structlearn.estimators.plan import Plan
 from structlearn.estimators.site_costs import SiteCosts
-from structlearn.estimators.tables import Design
+from structlearn.estimators.tables import INTERCEPT, Design
 from structlearn.features.base import Encoder
 from structlearn.features.choice import check_kernel, choose_encoder
 from structlearn.features.graphs import GraphEncoder, Graphs
 from structlearn.features.inputs import Inputs
 from structlearn.features.kernel import Kernel
+from structlearn.losses import LOSSES
+from structlearn.losses.base import Loss
+from structlearn.losses.contrast import Hinge
+from structlearn.losses.marginal import Marginal
 from structlearn.model import split
+from structlearn.objective.objective import Penalty
+from structlearn.solvers import SOLVERS
 from structlearn.structures.base import Structure
 from structlearn.structures.graph import METHODS, Pairwise
 from structlearn.structures.graph.parts import PAIRS, PairParts
 from structlearn.structures.graph.relaxation import Relaxed
 
+_INFERENCES = (*METHODS, "lp")
+
 
 class GraphLabeler(SiteCosts):
-    """A pairwise Markov network. With the default hinge loss, a max-margin Markov network.
+    """A pairwise Markov network. With the hinge loss, a max-margin Markov network.
 
     X is a list of `Graph`, and y a list with the labels of each one's nodes.
 
     Parameters
     ----------
+    loss : str, default="auto"
+        "marginal" trains the probability that inference gives each node's label. The others are
+        those of `SequenceTagger`. "auto" is "marginal", or "hinge" if `solver` or `inference`
+        names a method that works on best outputs.
     associative : bool, default=False
         Reward neighbours only for agreeing: one weight for each label and edge feature, held
         non-negative. Edge features must not be negative.
@@ -42,10 +53,11 @@ class GraphLabeler(SiteCosts):
         Otherwise there is a weight for each pair of labels and edge feature. If directed, the pair
         (a, b) along an edge has another weight than (b, a).
     inference : {"auto", "max_product", "expansion", "lp"}, default="auto"
-        How the best output is found. "auto" is exact on forests; on loops it uses minimum cuts
-        where neighbours attract, and otherwise max-product. Marginals come from sum-product.
+        How the output is found. "auto" gives each node its likeliest label under the marginal
+        loss, and on loops under any smooth one. Otherwise it finds the best output: exactly on
+        forests, and on loops by minimum cuts where neighbours attract, or else by max-product.
     features : "auto" or Kernel, default="auto"
-        For the nodes. "auto" takes them as they are; add a column of ones for a bias.
+        For the nodes. "auto" takes them as they are.
 
     The others, and the attributes of training, are those of `SequenceTagger`.
 
@@ -54,6 +66,8 @@ class GraphLabeler(SiteCosts):
     exact_ : bool
         Whether inference was exact on every training graph, whatever the weights.
     coef_ : ndarray [label, node feature]
+    intercept_ : ndarray [label]
+        Learnt under the marginal loss, and where a column lies far from zero; otherwise zeros.
     edge_coef_ : ndarray [edge feature, label at the first end, label at the second]
 
     Examples
@@ -68,11 +82,10 @@ class GraphLabeler(SiteCosts):
     _saved_as = "GraphLabeler"
     _structure_names = ("graph", "relaxed_graph")
     _takes_partial_labels = True
-    _inputs = Graphs
 
     def __init__(
         self,
-        loss: str = "hinge",
+        loss: str = "auto",
         *,
         associative: bool = False,
         directed: bool = False,
@@ -121,7 +134,7 @@ class GraphLabeler(SiteCosts):
 
     def predict(self, X: Any, *, allowed: Any = None) -> list[NDArray[Any]]:  # type: ignore[override]
         """An array of labels for each graph."""
-        model, inputs = self._fitted_model(), Graphs(X)
+        model, inputs = self._fitted_model(), self._inputs(X)
         codes = model.decode(model.dataset(inputs, allowed), self.n_jobs)
         return joinable(split(self.classes_[codes], inputs.starts))
 
@@ -135,11 +148,31 @@ class GraphLabeler(SiteCosts):
         return self._coefficients()
 
     @property
+    def intercept_(self) -> NDArray[np.float64]:
+        model = self._fitted_model()
+        matrices = model.layout.to_matrices(model.weights)
+        return matrices.get(INTERCEPT, np.zeros((1, len(model.labels))))[0]
+
+    @property
     def edge_coef_(self) -> NDArray[np.float64]:
         model = self._fitted_model()
         assert isinstance(model.structure, PairParts)
         parts = model.structure.pair_parts.reshape(len(model.labels), -1)
         return np.where(parts >= 0, model.layout.to_matrices(model.weights)[PAIRS][:, parts], 0.0)
+
+    def _inputs(self, X: Any, name: str = "X") -> Graphs:  # type: ignore[override]
+        graphs = Graphs(X, name)
+        if not self.directed:
+            graphs.refuse_repeated_edges()
+        return graphs
+
+    def _loss(self) -> type[Loss]:
+        name = arguments.choice("loss", self.loss, ["auto", Marginal.name, *LOSSES])
+        if name != "auto":
+            return LOSSES.get(name, Marginal)
+        solver = SOLVERS.get(arguments.choice("solver", self.solver, ["auto", *SOLVERS]))
+        searches = arguments.choice("inference", self.inference, _INFERENCES) != "auto"
+        return Hinge if searches or (solver and solver.refusal(Marginal, Penalty())) else Marginal
 
     def _design(self) -> Design:
         check_kernel(self.features)
@@ -152,10 +185,15 @@ class GraphLabeler(SiteCosts):
             )
         sharing = "associative" if associative else "directed" if directed else "symmetric"
         structure: Callable[[int], Structure] = functools.partial(Relaxed, sharing=sharing)
-        if arguments.choice("inference", self.inference, (*METHODS, "lp")) != "lp":
-            structure = functools.partial(Pairwise, sharing=sharing, inference=self.inference)
+        loss = self._loss()
+        if arguments.choice("inference", self.inference, _INFERENCES) != "lp":
+            scheme = "unrolled" if loss is Marginal else "bound" if loss.smooth else "bethe"
+            structure = functools.partial(
+                Pairwise, sharing=sharing, inference=self.inference, scheme=scheme
+            )
         return Design(
             structure,
+            intercept=loss is Marginal or None,
             all_pairs=arguments.flag("all_pairs", self.all_pairs),
             min_count=arguments.count("min_count", self.min_count),
             non_negative_edges=associative,
@@ -163,17 +201,16 @@ class GraphLabeler(SiteCosts):
 
     def _plan(self, default_l2: float = 1.0, *, incremental: bool = False) -> Plan:
         plan = super()._plan(default_l2, incremental=incremental)
+        if plan.loss is Marginal and costs.is_named(self.cost, "zero_one"):
+            raise InputError(
+                'the marginal loss counts single nodes, so cost="zero_one" needs another, such as '
+                '"softmax_margin"'
+            )
         if self.inference != "lp":
             return plan
         if plan.loss.name != "hinge":
             raise InputError(f'inference="lp" trains the hinge loss only, not {plan.loss.name!r}')
         return plan.without("frank_wolfe", "keeps whole outputs, and the LP's may be fractional")
-
-    def _read(self, X: Any, y: Any, suffix: str = "", *, reset: bool = False) -> Labelled:
-        data = super()._read(X, y, suffix, reset=reset)
-        if not self.directed and isinstance(data.inputs, Graphs):
-            data.inputs.refuse_repeated_edges()
-        return data
 
     def _can_go_on(self) -> bool:
         wanted, own = self._design().structure(1), self._model.structure
@@ -187,4 +224,4 @@ class GraphLabeler(SiteCosts):
         )
 
     def _default_l2(self, encoder: Encoder) -> float:
-        return 1.0
+        return 0.3 if self._loss() is Marginal else 1.0

@@ -10,7 +10,6 @@ import numpy as np
 
 from structlearn.errors import InputError
 from structlearn.estimators import arguments
-from structlearn.losses import LOSSES
 from structlearn.losses.base import Loss
 from structlearn.objective.objective import Objective, Penalty
 from structlearn.objective.team import check_jobs
@@ -34,6 +33,7 @@ class Plan:
     n_jobs: int | None
     rng: np.random.Generator
     report: Callable[[Entry], object] | None
+    default_penalty: bool
     barred: tuple[str, ...] = ()
     """Solvers that the structure cannot take, also for a non-convex loss's convex start."""
 
@@ -67,9 +67,7 @@ class Plan:
 
 
 def make_plan(estimator: Any, default_l2: float, *, incremental: bool = False) -> Plan:
-    if isinstance(estimator.loss, str) and estimator.loss == "joint":
-        raise InputError("the joint loss has estimators of its own: HMM and NaiveBayes")
-    loss = LOSSES[arguments.choice("loss", estimator.loss, LOSSES)]
+    loss = estimator._loss()
     name = arguments.choice("solver", estimator.solver, ["auto", *SOLVERS])
     l1 = arguments.amount("l1", estimator.l1)
     automatic = isinstance(estimator.l2, str) and estimator.l2 == "auto"
@@ -98,6 +96,7 @@ def make_plan(estimator: Any, default_l2: float, *, incremental: bool = False) -
         check_jobs(estimator.n_jobs),
         arguments.generator(estimator.random_state),
         reporter(estimator.verbose),
+        automatic and not l1,
     )
 
 

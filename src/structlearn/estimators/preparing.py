@@ -1,7 +1,9 @@
 """From examples in memory to an objective. `sharding` does the same for a corpus in parts."""
 
 import contextlib
-from collections.abc import Iterator
+import dataclasses
+from collections.abc import Iterator, Mapping
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -9,11 +11,13 @@ import numpy as np
 from structlearn._kernels.arrays import Floats, Ints
 from structlearn.errors import InputError
 from structlearn.estimators import costs
-from structlearn.estimators.centring import Centring
 from structlearn.estimators.labelled import Labelled
+from structlearn.estimators.moments import Columns
 from structlearn.estimators.plan import Plan
 from structlearn.estimators.recipe import Recipe
-from structlearn.estimators.tables import new_model
+from structlearn.estimators.tables import Design, new_model
+from structlearn.estimators.units import Units, needs_intercept
+from structlearn.features.base import Encoder
 from structlearn.features.labels import sort_labels
 from structlearn.features.partial import partly_known
 from structlearn.features.values import warn_of_large_values
@@ -26,6 +30,9 @@ from structlearn.structures.base import LABEL_MASK
 
 
 class Preparing(Recipe):
+    _column_notes: Mapping[str, Any] = MappingProxyType({})
+    """What training has seen of the features, so that `partial_fit` goes on in the same units."""
+
     @contextlib.contextmanager
     def _prepared(
         self,
@@ -33,20 +40,22 @@ class Preparing(Recipe):
         sample_weight: Any,
         previous: Model | None,
         announced: list[Any] | None,
-    ) -> Iterator[tuple[Model, Plan, Objective, Centring]]:
+    ) -> Iterator[tuple[Model, Plan, Objective, Units]]:
         """A model with zero weights, and all that it takes to train them."""
         incremental = announced is not None
-        model, training = self._set_up(data, sample_weight, previous, announced or [])
+        model, training = self._set_up(data, sample_weight, previous, announced)
         plan = self._plan(self._default_l2(model.encoder), incremental=incremental)
         if training.possible is not None:
             plan = plan.for_partial_labels(costs.is_named(self.cost, "zero_one"))
         training, loss, penalty = self._problem(plan, model, training)
-        centred = plan.solvers[0].takes_centred and not incremental
-        centring = Centring(model.layout, training, wanted=centred)
-        problem = (centring.training, loss, penalty)
+        units = self._units(model, plan)
+        problem = (units.applied(training), loss, penalty)
         with Objective(model.structure, model.layout, *problem, plan.n_jobs) as objective:
             self._check_inference(objective)
-            yield model, plan, objective, centring
+            yield model, plan, objective, units
+
+    def _units(self, model: Model, plan: Plan) -> Units:
+        return Units(model, Columns.from_notes(self._column_notes, model.encoder), plan)
 
     def _problem(
         self, plan: Plan, model: Model, training: TrainingSet
@@ -59,14 +68,14 @@ class Preparing(Recipe):
         return training, plan.loss(Cost(matrix, training.possible)), penalty
 
     def _set_up(
-        self, data: Labelled, sample_weight: Any, previous: Model | None, announced: list[Any]
+        self, data: Labelled, sample_weight: Any, previous: Model | None, announced: list[Any] | None
     ) -> tuple[Model, TrainingSet]:
         """A model with zero weights, which has the data's features and labels, and any before."""
         data = self._admitted(data)
         sample_weight = data.sample_weights(sample_weight)
         earlier = [] if previous is None else previous.labels
         named = self._named_labels(data.outputs)
-        labels = sort_labels(list({*self._fixed_labels, *earlier, *named, *announced}))
+        labels = sort_labels(list({*self._fixed_labels, *earlier, *named, *(announced or ())}))
         if not labels:
             raise InputError(f"there is nothing to learn from: {data.outputs.name} has no label")
         design, encoder = self._design(), self._encoder_for(data.inputs, previous)
@@ -78,10 +87,25 @@ class Preparing(Recipe):
         rows = encoder.encode(data.inputs, learn=True)
         warn_of_large_values(encoder, rows)
         training, seen, self._label_totals = self._training_set(data, sample_weight, labels, rows)
-        design = self._design_with(design, encoder, labels)
+        design, columns = self._design_with(design, encoder, labels), Columns.of(rows, sample_weight)
+        if announced is not None and previous is not None:
+            columns = Columns.from_notes(self._column_notes, encoder).continued(columns)
+            self._column_notes = columns.to_notes(encoder)
+        else:
+            design = self._design_for(design, encoder, columns, incremental=announced is not None)
         self._model = new_model(design, encoder, labels, rows, seen, previous)
         self._check_gold(self._model.structure, training)
         return self._model, training
+
+    def _design_for(
+        self, design: Design, encoder: Encoder, columns: Columns, *, incremental: bool = False
+    ) -> Design:
+        """With an intercept, if that is left to the columns and they need one."""
+        self._column_notes = columns.to_notes(encoder)
+        if design.intercept is not None or encoder.has_kernel:
+            return design
+        plan = self._plan(incremental=incremental)
+        return dataclasses.replace(design, intercept=needs_intercept(columns, plan) or None)
 
     def _training_set(
         self, data: Labelled, sample_weight: Floats, labels: list[Any], rows: Rows

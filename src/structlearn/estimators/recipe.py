@@ -19,12 +19,14 @@ from structlearn.features.inputs import Inputs
 from structlearn.features.kernel import Kernel
 from structlearn.features.partial import is_partial, named_labels
 from structlearn.losses import LOSSES
+from structlearn.losses.base import Loss
 from structlearn.model import Model
 from structlearn.objective.objective import Penalty, TrainingSet
 from structlearn.structures.base import Structure
 
 
 class Recipe(ModelEstimator):
+    loss: str
     class_weight: Any
     scoring: Any
     warm_start: bool
@@ -34,6 +36,11 @@ class Recipe(ModelEstimator):
     features: Any
     hash_bits: Any = None
     _read: Callable[..., Labelled]
+
+    def _loss(self) -> type[Loss]:
+        if isinstance(self.loss, str) and self.loss == "joint":
+            raise InputError("the joint loss has estimators of its own: HMM and NaiveBayes")
+        return LOSSES[arguments.choice("loss", self.loss, LOSSES)]
 
     def _design(self) -> Design:
         raise NotImplementedError

@@ -17,12 +17,13 @@ import numpy as np
 from structlearn.errors import InputError
 from structlearn.estimators import arguments, costs
 from structlearn.estimators.census import Census, Survey, Usage
-from structlearn.estimators.centring import Centring
 from structlearn.estimators.flat import FlatEstimator
 from structlearn.estimators.labelled import Labelled
+from structlearn.estimators.moments import Columns
 from structlearn.estimators.plan import Plan
 from structlearn.estimators.sources import Batch, Source, as_rows
 from structlearn.estimators.tables import model_for, seen_columns
+from structlearn.estimators.units import Units
 from structlearn.features.base import Encoder
 from structlearn.features.kernel import Kernel
 from structlearn.features.labels import Label, sort_labels
@@ -68,7 +69,7 @@ def plan_in_parts(estimator: "TrainedEstimator", plan: Plan, *, on_cluster: bool
 @contextlib.contextmanager
 def prepared(
     estimator: "TrainedEstimator", source: Source, previous: Model | None
-) -> Iterator[tuple[Model, Plan, Objective, Centring]]:
+) -> Iterator[tuple[Model, Plan, Objective, Units]]:
     """A model with zero weights, and all that it takes to train them."""
     with source.open(estimator._plan().n_jobs) as store:
         yield _bound(estimator, store, *_set_up(estimator, store, previous))
@@ -76,7 +77,7 @@ def prepared(
 
 def _set_up(
     estimator: "TrainedEstimator", store: Store, previous: Model | None
-) -> tuple[TrainingSet, Census, bool]:
+) -> tuple[TrainingSet, bool]:
     """Fills the store and makes the model. Returns a shard, and whether any label is unknown."""
     batch = first_batch(store)
     with naming(batch):
@@ -107,41 +108,40 @@ def _set_up(
 
     sample = reader.encode(structure, labels, batch)[0]
     rows, seen = census.in_brief(sample.rows)
+    design = estimator._design_for(design, encoder, census.columns)
     estimator._model = model_for(design, encoder, labels, rows, seen, previous)
     estimator._label_totals = census.label_totals
-    return sample, census, survey.partial
+    return sample, survey.partial
 
 
 def _bound(
-    estimator: "TrainedEstimator", store: Store, sample: TrainingSet, census: Census, partial: bool
-) -> tuple[Model, Plan, SummedObjective, Centring]:
+    estimator: "TrainedEstimator", store: Store, sample: TrainingSet, partial: bool
+) -> tuple[Model, Plan, SummedObjective, Units]:
     model = estimator._model
     plan = estimator._plan(estimator._default_l2(model.encoder))
     plan = plan_in_parts(estimator, plan, on_cluster=not store.takes_turns)
     if partial:
         plan = plan.for_partial_labels(costs.is_named(estimator.cost, "zero_one"))
-    centre = functools.partial(
-        Centring, wanted=plan.solvers[0].takes_centred, means=census.dense_sums / census.weight
-    )
+    units = estimator._units(model, plan)
     # Shards have their numbers by now, so workers need neither the names nor these weights.
     bare = dataclasses.replace(model, encoder=Encoder(), weights=np.zeros(0))
     sent = dataclasses.replace(plan, report=None)
-    store.bind(functools.partial(_objective, portable(estimator), sent, bare, centre))
+    store.bind(functools.partial(_objective, portable(estimator), sent, bare, units))
     _, loss, penalty = estimator._problem(plan, model, sample)
     objective = SummedObjective(store, model.layout, loss, penalty)
-    return model, plan, objective, centre(model.layout, sample)
+    return model, plan, objective, units
 
 
 def _objective(
     estimator: "TrainedEstimator",
     plan: Plan,
     model: Model,
-    centre: Any,
+    units: Units,
     shard: TrainingSet,
     n_jobs: int | None,
 ) -> Objective:
     training, loss, penalty = estimator._problem(plan, model, shard)
-    training = centre(model.layout, training).training
+    training = units.applied(training)
     objective = Objective(model.structure, model.layout, training, loss, penalty, n_jobs)
     estimator._check_inference(objective)
     return objective
@@ -208,11 +208,7 @@ class _Reader:
             for group, seen in seen_columns(structure, rows, gold).items()
             if (entries := groups[group].sparse) is not None
         }
-        sums = 0.0
-        if rows.dense is not None:
-            sums = np.einsum("i,ij->j", np.repeat(weights, rows.lengths), rows.dense)
-        weight = float(weights @ rows.lengths)
-        return shard, Census(usage, len(shard.gold), totals, sums, weight)
+        return shard, Census(usage, len(shard.gold), totals, Columns.of(rows, weights))
 
     def _read(self, batch: Batch) -> tuple[Labelled, Any]:
         data = _labelled(portable(self.estimator), batch, reset=True)

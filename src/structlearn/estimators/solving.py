@@ -21,12 +21,13 @@ def solve(
     memory: Memory | None = None,
     validate: Callable[[Solution], float] | None = None,
     checkpoint: Checkpoint | None = None,
+    sizes: Floats | None = None,
 ) -> tuple[Solver, Result]:
     """With a `memory`, make one pass, as part of a longer stream of examples."""
     doubt = None
     under_way = checkpoint is not None and checkpoint.stopped_in(plan.loss.name)
-    if start is None and not plan.loss.convex and not under_way:
-        solver, result = _solve_convex(plan, objective, checkpoint)
+    if start is None and plan.loss.convex_start and not under_way:
+        solver, result = _solve_convex(plan, objective, checkpoint, sizes)
         if result.interrupted:
             return solver, result
         start, doubt = result.solution.weights, result.warning
@@ -36,6 +37,7 @@ def solve(
         plan.rng,
         plan.options,
         memory or Memory(),
+        sizes,
     )
     solver = kind(
         objective, aligned_zeros(objective.n_weights) if start is None else start, settings
@@ -47,7 +49,7 @@ def solve(
 
 
 def _solve_convex(
-    plan: Plan, objective: Objective, checkpoint: Checkpoint | None
+    plan: Plan, objective: Objective, checkpoint: Checkpoint | None, sizes: Floats | None
 ) -> tuple[Solver, Result]:
     """Roughly minimise the convex loss that a non-convex one starts from."""
     convex, own = plan.loss.convex_start, objective.loss
@@ -59,6 +61,6 @@ def _solve_convex(
         rough = dataclasses.replace(
             plan, loss=convex, solvers=solvers, options={}, max_iter=None, tol=_START_TOL
         )
-        return solve(rough, objective, None, checkpoint=checkpoint)
+        return solve(rough, objective, None, checkpoint=checkpoint, sizes=sizes)
     finally:
         objective.loss = own

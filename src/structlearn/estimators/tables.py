@@ -32,7 +32,8 @@ class Design:
     structure: Callable[[int], Structure]
     tied: tuple[str, ...] = ()
     """The tied groups of parts that have weights."""
-    intercept: bool = False
+    intercept: bool | None = False
+    """None leaves it to the features, which need one if they lie far from zero."""
     all_pairs: bool = True
     min_count: int = 1
     non_negative_edges: bool = False
@@ -107,7 +108,7 @@ def model_for(
     for name, tied in groups.items():
         if tied.tied_rows and name in design.tied:
             tables[name] = TiedTable(name, (tied.tied_rows, tied.width), len(tied.blank))
-    if design.intercept:
+    if design.intercept or (design.intercept is None and INTERCEPT in earlier):
         shape, stride = (1, groups[LABELS].width), len(groups[LABELS].blank)
         tables[INTERCEPT] = TiedTable(LABELS, shape, stride, penalised=False)
     layout = Layout(tables)

@@ -25,7 +25,6 @@ _DEFAULT_L2 = {"softmax_margin": 0.3, "hinge": 2.0, "ramp": 2.0, "risk": 0.1}
 
 class TokenEstimator(SiteCosts, Alternatives):
     _structure: ClassVar[type[Structure]]
-    loss: str
     all_pairs: bool
     min_count: int
     boundaries: bool
@@ -46,6 +45,7 @@ class TokenEstimator(SiteCosts, Alternatives):
         return Design(
             self._structure,
             tied=tuple(name for name, wanted in tied.items() if wanted),
+            intercept=None if tied[BOUNDARIES] else False,
             all_pairs=arguments.flag("all_pairs", self.all_pairs),
             min_count=arguments.count("min_count", self.min_count),
         )

@@ -104,6 +104,7 @@ class Explainer:
         }
 
     def _shares(self, table: NamedTable, example: int, mu: NDArray[np.float64]) -> Iterator[Share]:
+        mu = mu.sum(axis=0, keepdims=True) if table.is_intercept else mu
         rows, columns = mu.nonzero()
         if table.kind == "tied":
             for row, column in zip(rows.tolist(), columns.tolist(), strict=True):

@@ -4,29 +4,40 @@ import numpy as np
 
 from structlearn._kernels.arrays import LANES, Floats
 from structlearn._kernels.compiling import kernel
-from structlearn._kernels.lanes import load, splat, store
-from structlearn._kernels.rows import add_scaled, dot
+from structlearn._kernels.lanes import load, splat, store, total
+from structlearn._kernels.rows import add_scaled
 from structlearn.linear.base import Term, load_shrunk
 from structlearn.linear.dense import PaddedTable
 from structlearn.linear.rows import Rows
 
 
 class TiedTerm(Term):
+    """The weights repeat to fill their group, so an intercept's one row reaches every site."""
+
     @kernel
     def add_scores(
         self, example: int, weights: Floats, scale: float, shrink: float, theta: Floats
     ) -> None:
         low, high = splat(-shrink), splat(shrink)
-        for at in range(0, len(weights), LANES):
-            store(theta, at, load(theta, at) + splat(scale) * load_shrunk(weights, at, low, high))
+        for start in range(0, len(theta), max(len(weights), LANES)):
+            for at in range(0, len(weights), LANES):
+                lanes = splat(scale) * load_shrunk(weights, at, low, high)
+                store(theta, start + at, load(theta, start + at) + lanes)
 
     @kernel
     def add_transposed(self, example: int, delta: Floats, scale: float, target: Floats) -> None:
-        add_scaled(delta[: len(target)], scale, target)
+        for start in range(0, len(delta), max(len(target), LANES)):
+            add_scaled(delta[start : start + len(target)], scale, target)
 
     @kernel
     def estimate_norm(self, example: int, delta: Floats) -> float:
-        return dot(delta, delta)
+        size, squares = self.end_weight - self.first_weight, splat(0.0)
+        for column in range(0, size, LANES):
+            sums = splat(0.0)
+            for at in range(column, len(delta), size):
+                sums += load(delta, at)
+            squares += sums * sums
+        return total(squares)
 
 
 class TiedTable(PaddedTable):

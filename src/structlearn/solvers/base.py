@@ -42,6 +42,8 @@ class Settings:
     rng: np.random.Generator
     options: dict[str, Any]
     memory: Memory = field(default_factory=Memory)
+    sizes: Floats | None = None
+    """For each weight, the typical size of its feature's values, if they are not all 1."""
 
 
 class Solver(Record):
@@ -57,8 +59,9 @@ class Solver(Record):
     bounds_optimum: ClassVar[bool] = False
     """Whether its gap is a proof, given exact inference and a penalty on every weight."""
     needs_convexity: ClassVar[bool] = False
-    takes_centred: ClassVar[bool] = True
-    """Whether features may be centred for it, which gives an optimiser the same optimum."""
+    units: ClassVar[str] = "centred"
+    """How it wants columns: as "given"; "centred", which keeps an optimiser's optimum; "sized",
+    which is centred and with `Settings.sizes`; or "standard", with a mean of 0 and a size of 1."""
     options: ClassVar[dict[str, Any]] = {}
     """Its own settings, with their defaults. Those that are numbers must be positive."""
 

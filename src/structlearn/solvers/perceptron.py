@@ -10,6 +10,7 @@ from structlearn.structures.workspace import Workspace
 
 class Perceptron(UpdateRule):
     name = "perceptron"
+    units = "given"
     options: ClassVar[dict[str, Any]] = {"rate": 1.0}
 
     rate: float
@@ -25,6 +26,7 @@ class Perceptron(UpdateRule):
 
 class AveragedPerceptron(Perceptron):
     name = "averaged_perceptron"
+    units = "standard"
 
     def begin(self, start: Floats, **options: Any) -> None:
         super().begin(start, average=True, **options)

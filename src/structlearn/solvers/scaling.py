@@ -32,7 +32,7 @@ class IterativeScaling(Solver):
     needs_convexity = True
     max_iter = 100_000
     patience = 200
-    takes_centred = False
+    units = "given"
 
     @classmethod
     def refusal(cls, loss: type[Loss], penalty: Penalty) -> str | None:

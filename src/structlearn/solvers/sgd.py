@@ -27,12 +27,16 @@ class Sgd(OnlineSolver):
 
     Without L1 that is plain SGD. With it, it is dual averaging (Xiao, 2010), which gives exact
     zeros. Either way only the sum changes, and only where an example has features.
+
+    A feature of another size s than about 1 has b * s^2 in place of b, so that its steps are
+    those of a standardised one. The few such weights are worked out at every visit.
     """
 
     name = "sgd"
     max_iter = 1000
     default_tol = 1e-3
     incremental = True
+    units = "sized"
     options: ClassVar[dict[str, Any]] = {"rate": None, "average": True}
 
     sums: Floats
@@ -44,6 +48,11 @@ class Sgd(OnlineSolver):
     lateness: Floats
     """Each change of the sums, times the sum of the scales before it."""
     sum_of_scales: float
+    sized: Longs
+    """Which weights those are. Each has its own b, its own sum and its total over the visits."""
+    own_stiffness: Floats
+    own_sums: Floats
+    own_totals: Floats
 
     @classmethod
     def refusal(cls, loss: type[Loss], penalty: Penalty) -> str | None:
@@ -64,7 +73,11 @@ class Sgd(OnlineSolver):
         # The mean of sparse vectors is not sparse.
         self.average = average and self.objective.l1 == 0
         self.sums, self.lateness = aligned_zeros(len(start)), aligned_zeros(len(start))
-        self._answer, self._weights = start, self.settings.memory.vectors.get("weights", start)
+        self._sizes = 1.0 if self.settings.sizes is None else self.settings.sizes
+        self.sized = np.flatnonzero(np.abs(np.log2(self._sizes)) > 1)
+        self._squares = np.atleast_1d(self._sizes)[self.sized] ** 2
+        carried = self.settings.memory.vectors.get("weights")
+        self._answer, self._weights = start, start if carried is None else carried / self._sizes
         self._seen = numbers.get("n_seen", 0)
         self._epoch_length = numbers.get("epoch_length", n_examples)
         self._values: list[float] = []
@@ -75,11 +88,8 @@ class Sgd(OnlineSolver):
 
     def iterate(self) -> Step:
         objective = self.objective
-        stiffness = (
-            math.sqrt(1 + self._seen / self._epoch_length) / self._rate
-            + 2 * objective.l2 * self._share
-        )
-        losses, self._weights, self._answer = self._run(None, stiffness)
+        rate = self._rate / math.sqrt(1 + self._seen / self._epoch_length)
+        losses, self._weights, self._answer = self._run(None, rate, 2 * objective.l2 * self._share)
         self._seen += self.n_visits
         self._share += self.n_visits * self.share_per_visit
         self._values.append(losses + objective.penalty(self._answer))
@@ -92,7 +102,7 @@ class Sgd(OnlineSolver):
 
     def _doubt(self) -> str | None:
         """Why a stall may be no sign of an optimum."""
-        if (size := self.objective.statistics()[1].max()) > _LARGEST_SAFE_FEATURE:
+        if (size := (self.objective.statistics()[1] / self._sizes).max()) > _LARGEST_SAFE_FEATURE:
             return (
                 f"sgd stalled, but with features of size {size:.3g} its steps are too short for "
                 "that to mean convergence. Scale the features."
@@ -110,7 +120,7 @@ class Sgd(OnlineSolver):
 
     def memory(self) -> Memory:
         numbers = {"rate": self._rate, "share": self._share, "epoch_length": self._epoch_length}
-        return Memory({"weights": self._weights}, numbers)
+        return Memory({"weights": self._weights * self._sizes}, numbers)
 
     def _has_stalled(self) -> bool:
         """By means over stretches of epochs, since single ones are noisy."""
@@ -120,23 +130,25 @@ class Sgd(OnlineSolver):
         earlier, later = fmean(values[-2 * stretch : -stretch]), fmean(values[-stretch:])
         return earlier - later <= self.tol * max(later, 1e-2 * values[0])
 
-    def _run(self, order: Longs | None, stiffness: float) -> tuple[float, Floats, Floats]:
+    def _run(self, order: Longs | None, rate: float, decay: float) -> tuple[float, Floats, Floats]:
         """The losses met from the current weights on, the last weights, and those to report."""
         objective = self.objective
-        self.stiffness, self.n_visits, self.sum_of_scales = stiffness, 0, 0.0
-        np.multiply(self._weights, stiffness, out=self.sums)
+        self.stiffness, self.n_visits, self.sum_of_scales = 1 / rate + decay, 0, 0.0
+        np.multiply(self._weights, self.stiffness, out=self.sums)
+        self.own_stiffness, self.own_totals = self._squares / rate + decay, 0 * self._squares
+        self.own_sums = self._weights[self.sized] * self.own_stiffness
         self.lateness.fill(0.0)
         losses = self.visit_all(order)
         share = self.n_visits * self.share_per_visit
+        self.sums[self.sized], growth = self.own_sums, 2 * objective.l2 * share
         last = objective.project(self.sums, objective.l1 * share)
-        last /= stiffness + 2 * objective.l2 * share
+        last[self.sized] *= (self.stiffness + growth) / (self.own_stiffness + growth)
+        last /= self.stiffness + growth
         if not self.average:
             return losses, last, last
-        return (
-            losses,
-            last,
-            objective.project((self.sum_of_scales * self.sums - self.lateness) / self.n_visits),
-        )
+        totals = self.sum_of_scales * self.sums - self.lateness
+        totals[self.sized] = self.own_totals
+        return losses, last, objective.project(totals / self.n_visits)
 
     def _choose_rate(self, order: Longs) -> float:
         """Train briefly at rates a factor apart, and judge each on other examples."""
@@ -146,13 +158,13 @@ class Sgd(OnlineSolver):
 
         def outcome(rate: float) -> float:
             with np.errstate(all="ignore"):
-                weights = self._run(trial, 1 / rate)[2]
+                weights = self._run(trial, rate, 0.0)[2]
             losses = objective.sum_losses(judged, objective.team.spaces[0], weights, np.zeros(0))
             value = losses * visits_in_all / len(judged) + objective.penalty(weights)
             return value if math.isfinite(value) else math.inf
 
         typical_weight = objective.sample_weight[objective.examples].mean()
-        rate = 1 / (typical_weight * (1 + objective.measure_rows()))
+        rate = 1 / (typical_weight * (1 + self._row_norm()))
         best = outcome(rate)
         for factor, n_steps in ((2.0, 12), (0.5, 8)):
             for _ in range(n_steps):
@@ -161,12 +173,30 @@ class Sgd(OnlineSolver):
                 rate, best = rate * factor, value
         return rate
 
+    def _row_norm(self) -> float:
+        """The mean squared norm of a row, as the steps see it."""
+        norm = self.objective.measure_rows()
+        if not len(self.sized):
+            return norm
+        counts, magnitudes = self.objective.statistics()
+        squares = counts * magnitudes**2
+        before = squares.sum()
+        squares[self.sized] /= self._squares
+        return norm * squares.sum() / before
+
     @kernel
     def visit(self, example: int, space: Workspace) -> float:
         objective, sums, lateness = self.objective, self.sums, self.lateness
         share = self.n_visits * self.share_per_visit
         stiffness = self.stiffness + 2 * objective.l2 * share
-        value = objective.evaluate(example, sums, 1 / stiffness, objective.l1 * share, space)
+        shrink, decay, sized = objective.l1 * share, 2 * objective.l2 * share, self.sized
+        own_sums, own_stiffness, own_totals = self.own_sums, self.own_stiffness, self.own_totals
+        for at in range(len(sized)):  # The sum that is read as that weight.
+            held = min(max(own_sums[at], -shrink), shrink)
+            sums[sized[at]] = held + (own_sums[at] - held) * stiffness / (own_stiffness[at] + decay)
+        value = objective.evaluate(example, sums, 1 / stiffness, shrink, space)
+        for index in sized:
+            sums[index] = 0.0
         growth = 2 * objective.l2 * self.share_per_visit
         # The few weights with no penalty must not decay as the scale does.
         for index in range(objective.n_penalised, len(sums)):
@@ -177,6 +207,9 @@ class Sgd(OnlineSolver):
             linear_map.add_transposed(example, space.delta, step, sums)
             if self.average:
                 linear_map.add_transposed(example, space.delta, step * self.sum_of_scales, lateness)
+        for at in range(len(sized)):
+            own_sums[at] += sums[sized[at]]
+            own_totals[at] += own_sums[at] / (own_stiffness[at] + decay + growth)
         self.sum_of_scales += 1 / (stiffness + growth)
         self.n_visits += 1
         return value

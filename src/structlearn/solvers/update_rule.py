@@ -17,7 +17,7 @@ class UpdateRule(OnlineSolver):
     max_iter = 10
     update_rule = True
     incremental = True
-    takes_centred = False
+    units = "standard"
     carried: ClassVar[tuple[str, ...]] = ("weights", "lateness")
 
     weights: Floats

@@ -177,6 +177,21 @@ class Structure(Record):
         raise NotImplementedError
 
     @kernel
+    def site_scores(self, shape: Ints, theta: Floats, scores: Floats, work: Floats) -> None:
+        """Write a padded row for each site: its labels' log-probabilities, plus any constant."""
+        raise NotImplementedError
+
+    @kernel
+    def through_site_scores(
+        self, shape: Ints, theta: Floats, gradient: Floats, work: Floats
+    ) -> None:
+        """Turn a gradient in those rows, which `gradient` ends with, into the gradient in theta.
+
+        `work` must be as `site_scores` left it.
+        """
+        raise NotImplementedError
+
+    @kernel
     def n_site_parts(self, shape: Ints) -> int:
         """How many of theta's last parts have marginals that tell what happens at each site."""
         return shape[0] * self.stride

@@ -11,8 +11,10 @@ from structlearn._kernels.compiling import kernel
 from structlearn._kernels.rows import fill
 from structlearn.structures.base import LABELS, Group, Links, Structure
 from structlearn.structures.graph.expansion import WORK_PER_NODE, attracts, expand
-from structlearn.structures.graph.messages import choose_labels, split_work, sweep, write_beliefs
+from structlearn.structures.graph.messages import choose_labels, split_work, sweep
 from structlearn.structures.graph.parts import PAIRS, PairParts, first_label_part
+from structlearn.structures.graph.shares import BETHE, SCHEMES, UNROLLED
+from structlearn.structures.graph.sum_product import SumProduct
 from structlearn.structures.graph.topology import IS_FOREST, graph_shapes
 
 _AUTO, _MAX_PRODUCT, _EXPANSION = range(3)
@@ -21,19 +23,27 @@ _MAX_SWEEPS, _IDLE_SWEEPS, _MAX_POLISHES = 100, 10, 20
 _SETTLED = 1e-9
 
 
-class Pairwise(PairParts):
-    """Exact on forests, and for two labels that attract. Elsewhere inference is approximate."""
+class Pairwise(SumProduct):
+    """Exact on forests, and for two labels that attract. Elsewhere inference is approximate.
+
+    Weights that were fitted to reweighted marginals make up for their errors, and their best
+    score means little. So with such a `scheme`, "auto" gives each node its likeliest label.
+    """
 
     name = "graph"
     method: int
     associative: int
 
-    def __init__(self, n_labels: int, sharing: str = "directed", inference: str = "auto") -> None:
+    def __init__(
+        self, n_labels: int, sharing: str = "directed", inference: str = "auto", scheme: str = "bethe"
+    ) -> None:
         super().__init__(n_labels, sharing)
+        self.scheme = SCHEMES.index(scheme)
         self.method, self.associative = METHODS.index(inference), sharing == "associative"
 
     def arguments(self) -> dict[str, Any]:
-        return super().arguments() | {"sharing": self.sharing, "inference": METHODS[self.method]}
+        own = {"sharing": self.sharing, "inference": METHODS[self.method]}
+        return super().arguments() | own | {"scheme": SCHEMES[self.scheme]}
 
     def groups(self) -> dict[str, Group]:
         row = np.where(np.arange(self.pair_stride) < self.n_pair_parts, 0.0, -np.inf)
@@ -63,7 +73,7 @@ class Pairwise(PairParts):
         return graph_shapes(n_sites, *links)
 
     def work_size(self, n_sites: int, n_best: int = 2, n_links: int = 0) -> int:
-        return (3 + 2 * n_links) * self.stride + WORK_PER_NODE * n_sites
+        return super().work_size(n_sites, n_best, n_links) + WORK_PER_NODE * n_sites
 
     def operations(self, n_sites: Longs) -> Longs:
         return 100 * n_sites * self.n_labels**2
@@ -76,6 +86,10 @@ class Pairwise(PairParts):
 
     @kernel
     def argmax(self, shape: Ints, theta: Floats, output: Ints, work: Floats) -> float:
+        reweighted = self.scheme == UNROLLED or (self.scheme != BETHE and not shape[IS_FOREST])
+        if reweighted and self.method == _AUTO:
+            self.likeliest_labels(shape, theta, output, work)
+            return self.add_parts(shape, output, theta, 0.0, theta)
         cuts = self.method == _EXPANSION
         if self.method == _AUTO and not shape[IS_FOREST]:
             cuts = bool(self.associative) or (self.n_labels == 2 and attracts(self, shape, theta))
@@ -102,7 +116,7 @@ class Pairwise(PairParts):
         if known:
             best = self.add_parts(shape, output, theta, 0.0, theta)
         for _ in range(_MAX_SWEEPS):
-            change = self.pass_messages(shape, theta, False, True, work)
+            change = self.pass_messages(shape, theta, True, work)
             self.settle(shape, theta, False, candidate, messages)
             score, n_idle = self.add_parts(shape, candidate, theta, 0.0, theta), n_idle + 1
             if score > best or not known:
@@ -111,7 +125,7 @@ class Pairwise(PairParts):
                     output[node] = candidate[node]
             if shape[IS_FOREST] or n_idle >= _IDLE_SWEEPS or change < _SETTLED:
                 break
-            self.pass_messages(shape, theta, False, False, work)
+            self.pass_messages(shape, theta, False, work)
         return best
 
     @kernel
@@ -124,16 +138,5 @@ class Pairwise(PairParts):
                 break
 
     @kernel
-    def pass_messages(
-        self, shape: Ints, theta: Floats, summing: bool, backward: bool, work: Floats
-    ) -> float:
-        return sweep(self, shape, theta, summing, backward, work)
-
-    @kernel
-    def marginals(self, shape: Ints, theta: Floats, mu: Floats, work: Floats) -> float:
-        fill(split_work(self, shape, work)[3], 0.0)
-        for _ in range(1 if shape[IS_FOREST] else _MAX_SWEEPS):
-            change = self.pass_messages(shape, theta, True, True, work)
-            if max(change, self.pass_messages(shape, theta, True, False, work)) < _SETTLED:
-                break
-        return write_beliefs(self, shape, theta, mu, work)
+    def pass_messages(self, shape: Ints, theta: Floats, backward: bool, work: Floats) -> float:
+        return sweep(self, shape, theta, backward, work)

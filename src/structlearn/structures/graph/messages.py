@@ -1,14 +1,11 @@
-"""Belief propagation in log space. On a forest one sweep each way is exact."""
+"""Max-product. On a forest one sweep each way is exact."""
 
 import math
 
 from structlearn._kernels.arrays import Floats, Ints
 from structlearn._kernels.compiling import inlined
-from structlearn._kernels.rows import fill
-from structlearn.structures.graph.parts import PairParts, first_label_part, pair_part, pair_score
+from structlearn.structures.graph.parts import PairParts, first_label_part, pair_score
 from structlearn.structures.graph.topology import IS_FOREST, N_EDGES, split_shape
-
-_NEGLIGIBLE = -40.0
 
 
 @inlined
@@ -28,11 +25,11 @@ def split_work(
 
 @inlined
 def sweep(
-    graph: PairParts, shape: Ints, theta: Floats, summing: bool, backward: bool, work: Floats
+    graph: PairParts, shape: Ints, theta: Floats, backward: bool, work: Floats
 ) -> float:
     """Send every message that points one way in the order of nodes. Returns the largest change.
 
-    On loops, maximising weights each belief as in sequential tree-reweighted message passing
+    On loops, it weights each belief as in sequential tree-reweighted message passing
     (Kolmogorov, 2006), which settles where plain max-product oscillates.
     """
     node_at, starts, ends, order, ranks = split_shape(shape)
@@ -42,7 +39,7 @@ def sweep(
         node = order[len(order) - 1 - step if backward else step]
         _believe(graph, shape, theta, node, messages, belief)
         share = 1.0
-        if not summing and not shape[IS_FOREST]:
+        if not shape[IS_FOREST]:
             n_earlier = 0
             for at in range(starts[node], starts[node + 1]):
                 n_earlier += ranks[node_at[ends[at] ^ 1]] < ranks[node]
@@ -54,7 +51,10 @@ def sweep(
             _leave_out(belief, share, messages[end * graph.stride :], cavity)
             top = -math.inf
             for there in range(len(sent)):
-                sent[there] = _combine(graph, theta, end, cavity, there, summing)
+                sent[there] = -math.inf
+                for here in range(len(cavity)):
+                    score = cavity[here] + pair_score(graph, theta, end, here, there)
+                    sent[there] = max(sent[there], score)
                 top = max(top, sent[there])
             message = messages[(end ^ 1) * graph.stride :]
             for there in range(len(sent)):
@@ -87,23 +87,6 @@ def _leave_out(belief: Floats, share: float, message: Floats, cavity: Floats) ->
 
 
 @inlined
-def _combine(
-    graph: PairParts, theta: Floats, end: int, cavity: Floats, there: int, summing: bool
-) -> float:
-    """The maximum, or log-sum-exp, over this end's labels of cavity + the pair's score."""
-    top = -math.inf
-    for here in range(len(cavity)):
-        top = max(top, cavity[here] + pair_score(graph, theta, end, here, there))
-    if not summing or top == -math.inf:
-        return top
-    mass = 0.0
-    for here in range(len(cavity)):
-        lag = cavity[here] + pair_score(graph, theta, end, here, there) - top
-        mass += math.exp(lag) if lag > _NEGLIGIBLE else 0.0
-    return top + math.log(mass)
-
-
-@inlined
 def choose_labels(
     graph: PairParts, shape: Ints, theta: Floats, settled: bool, output: Ints, messages: Floats
 ) -> int:
@@ -129,46 +112,3 @@ def choose_labels(
         n_changed += winner != output[node]
         output[node] = winner
     return n_changed
-
-
-@inlined
-def write_beliefs(graph: PairParts, shape: Ints, theta: Floats, mu: Floats, work: Floats) -> float:
-    """Write the marginals that the messages imply, and return Bethe's estimate of log Z."""
-    node_at, starts, _, _, _ = split_shape(shape)
-    first, second, arriving, messages = split_work(graph, shape, work)
-    fill(mu, 0.0)
-    log_partition = 0.0
-    for node in range(shape[0]):
-        _believe(graph, shape, theta, node, messages, first)
-        own = _log_sum_exp(first)
-        if own == -math.inf:
-            return own
-        log_partition += (1 - starts[node + 1] + starts[node]) * own
-        for label in range(len(first)):
-            mu[first_label_part(graph, shape) + node * graph.stride + label] = math.exp(
-                first[label] - own
-            )
-    for end in range(0, len(node_at), 2):
-        for side, cavity in ((end, first), (end + 1, second)):
-            _believe(graph, shape, theta, node_at[side], messages, cavity)
-            _leave_out(cavity, 1.0, messages[side * graph.stride :], cavity)
-        for there in range(len(second)):
-            arriving[there] = second[there] + _combine(graph, theta, end, first, there, True)
-        own = _log_sum_exp(arriving)
-        log_partition += own
-        for here in range(len(first)):
-            for there in range(len(second)):
-                part = pair_part(graph, end, here, there)
-                if part >= 0:
-                    mu[part] += math.exp(first[here] + second[there] + theta[part] - own)
-    return log_partition
-
-
-@inlined
-def _log_sum_exp(values: Floats) -> float:
-    top, mass = -math.inf, 0.0
-    for value in values:
-        top = max(top, value)
-    for value in values:
-        mass += math.exp(value - top) if value > -math.inf else 0.0
-    return top + math.log(mass)

@@ -17,8 +17,8 @@ class Multilabel(Pairwise):
 
     name = "multilabel"
 
-    def __init__(self, n_labels: int, n_nodes: int, edges: Sequence[Sequence[int]]) -> None:
-        super().__init__(n_labels)
+    def __init__(self, n_labels: int, n_nodes: int, edges: Sequence[Sequence[int]], scheme: str = "bethe") -> None:
+        super().__init__(n_labels, scheme=scheme)
         self.sites_per_row, self.edges = int(n_nodes), np.array(edges, np.int32).reshape(-1, 2)
         in_range = (self.edges >= 0).all() and (self.edges < n_nodes).all()
         if (
@@ -30,7 +30,8 @@ class Multilabel(Pairwise):
             raise ValueError("the pairs do not fit the labels")
 
     def arguments(self) -> dict[str, Any]:
-        return {"n_labels": 2, "n_nodes": self.sites_per_row, "edges": self.edges.tolist()}
+        own = {"n_labels": 2, "n_nodes": self.sites_per_row, "edges": self.edges.tolist()}
+        return own | {"scheme": super().arguments()["scheme"]}
 
     def groups(self) -> dict[str, Group]:
         pairs = Group(super().groups()[PAIRS].blank, tied_rows=len(self.edges))

@@ -99,11 +99,15 @@ def _solve(graph: Relaxed, shape_address: int, theta_address: int, mu_address: i
     allowed = scores > -np.inf
     constraints, totals = _local_polytope(node_at, n_nodes, n_labels)
     bounds = np.column_stack((np.zeros(len(parts)), allowed))
-    result = linprog(-np.where(allowed, scores, 0), A_eq=constraints, b_eq=totals, bounds=bounds)
+    scores = np.where(allowed, scores, 0)
+    # The solver's tolerances are absolute, so it would take small scores for ties.
+    unit = np.median(np.abs(scores[scores != 0])) if scores.any() else 1.0
+    unit = max(unit, np.abs(scores).max() / 1e12)
+    result = linprog(-scores / unit, A_eq=constraints, b_eq=totals, bounds=bounds)
     if not result.success:
         raise InputError(f"the LP relaxation was not solved: {result.message}")
     mu[:] = np.bincount(parts[parts >= 0], result.x[parts >= 0], size)
-    return -float(result.fun)
+    return -float(result.fun * unit)
 
 
 def _local_polytope(node_at: Ints, n_nodes: int, n_labels: int) -> tuple[Any, Floats]:

@@ -1,0 +1,188 @@
+"""The mean and spread of each column of features, in a form that adds up over batches."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from structlearn._kernels.arrays import Floats
+from structlearn.features.base import Encoder
+from structlearn.linear.rows import Rows, SparseRows
+from structlearn.model import table_name
+from structlearn.structures.base import LABELS
+
+Mask = NDArray[np.bool_]
+_WEIGHT, _MEAN, _SQUARES, _LOW, _HIGH = range(5)
+_LARGEST_COUNT = 2.0
+"""Sparse values up to about this size are counts or weights of words, and have no other unit."""
+_ROWS_AT_ONCE = 2048
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Of the values that each column has. A sparse one has none in some rows."""
+
+    is_dense: bool
+    total: float
+    """The weight of all the rows."""
+    table: NDArray[np.float64]
+    """[statistic, column]: the weight of the values, their mean, their squared distances from
+    it, the lowest and the highest."""
+
+    @classmethod
+    def of_dense(cls, matrix: NDArray[np.float64], weights: Floats) -> "Moments":
+        table, total = _blank(matrix.shape[1]), weights.sum()
+        if total:
+            table[_WEIGHT], table[_MEAN] = total, np.einsum("i,ij->j", weights, matrix) / total
+        for at in range(0, len(matrix), _ROWS_AT_ONCE):  # A block stays in the cache.
+            own, block = weights[at : at + _ROWS_AT_ONCE], matrix[at : at + _ROWS_AT_ONCE]
+            block, own = (block, own) if own.all() else (block[own > 0], own[own > 0])
+            table[_LOW] = np.minimum(table[_LOW], block.min(axis=0, initial=np.inf))
+            table[_HIGH] = np.maximum(table[_HIGH], block.max(axis=0, initial=-np.inf))
+            table[_SQUARES] += np.einsum("i,ij->j", own, (block - table[_MEAN]) ** 2)
+        return cls(True, float(total), table)
+
+    @classmethod
+    def of_sparse(cls, rows: SparseRows, weights: Floats) -> "Moments":
+        """Columns that are only ever 1, as most are, count as having no values."""
+        valued = np.zeros(rows.n_columns, bool)
+        valued[rows.columns[: len(rows.values)][rows.values != 1]] = True
+        if not valued.any():
+            return cls(False, float(weights.sum()), _blank(0))
+        table, by_entry = _blank(rows.n_columns), np.repeat(weights, np.diff(rows.starts))
+        chosen = valued[rows.columns] & (by_entry > 0)
+        columns, values, by_entry = rows.columns[chosen], rows.values[chosen], by_entry[chosen]
+        table[_WEIGHT] = np.bincount(columns, by_entry, rows.n_columns)
+        sums = np.bincount(columns, by_entry * values, rows.n_columns)
+        table[_MEAN] = _ratio(sums, table[_WEIGHT])
+        distances = values - table[_MEAN][columns]
+        table[_SQUARES] = np.bincount(columns, by_entry * distances**2, rows.n_columns)
+        np.minimum.at(table[_LOW], columns, values)
+        np.maximum.at(table[_HIGH], columns, values)
+        return cls(False, float(weights.sum()), table)
+
+    def __add__(self, other: "Moments") -> "Moments":
+        width = max(self.table.shape[1], other.table.shape[1])
+        first, second = self.widened(width).table, other.widened(width).table
+        weight, step = first[_WEIGHT] + second[_WEIGHT], second[_MEAN] - first[_MEAN]
+        share = _ratio(second[_WEIGHT], weight)
+        table = (
+            weight,
+            first[_MEAN] + share * step,
+            first[_SQUARES] + second[_SQUARES] + first[_WEIGHT] * share * step**2,
+            np.minimum(first[_LOW], second[_LOW]),
+            np.maximum(first[_HIGH], second[_HIGH]),
+        )
+        return Moments(self.is_dense, self.total + other.total, np.array(table))
+
+    def widened(self, width: int) -> "Moments":
+        table = np.hstack((self.table, _blank(width - self.table.shape[1])))
+        return dataclasses.replace(self, table=table)
+
+    @property
+    def centres(self) -> Floats:
+        """The mean of a column that every row has, and 0 for another."""
+        return np.where(self._is_measure, self.table[_MEAN], 0.0)
+
+    def is_off_centre(self, deviations: float) -> bool:
+        """Whether any column but an indicator has its mean further than that from 0."""
+        is_far = self.centres**2 > deviations**2 * self._variances
+        is_indicator = self._has_two_values & np.isin(self.table[_LOW:], (0, 1)).all(axis=0)
+        return bool((is_far & ~is_indicator).any())
+
+    def sizes(self, *, centred: bool) -> Floats:
+        """The typical size of each column's values, or of their distances from `centres`.
+
+        A column of two values has the whole step between them, or a rare one would be huge.
+        """
+        low, high = np.where(self.table[_WEIGHT] > 0, self.table[_LOW:], 0.0)
+        plain = np.sqrt(self._variances + self.table[_MEAN] ** 2)
+        sizes = np.where(self._has_two_values, np.maximum(high, -low), plain)
+        if centred:
+            spreads = np.where(self._has_two_values, high - low, np.sqrt(self._variances))
+            sizes = np.where(spreads > 0, spreads, sizes)
+        sizes = np.where(self._is_measure, sizes, np.maximum(plain / _LARGEST_COUNT, 1))
+        return np.where(sizes > 1e-100, sizes, 1.0)
+
+    @property
+    def _is_measure(self) -> Mask:
+        is_everywhere = self.table[_WEIGHT] > self.total * (1 - 1e-9)
+        return is_everywhere & (self.is_dense | (self.table[_HIGH] > self.table[_LOW]))
+
+    @property
+    def _variances(self) -> Floats:
+        varies = self.table[_HIGH] > self.table[_LOW]
+        return _ratio(self.table[_SQUARES], self.table[_WEIGHT]) * varies
+
+    @property
+    def _has_two_values(self) -> Mask:
+        """Only they have the largest variance that a mean and a range allow."""
+        low, high = np.where(self.table[_WEIGHT] > 0, self.table[_LOW:], 0.0)
+        largest = (high - self.table[_MEAN]) * (self.table[_MEAN] - low)
+        return (self._variances >= largest * (1 - 1e-6)) | (low == high)
+
+    def to_note(self, encoder: Encoder) -> dict[str, Any]:
+        """Plain values for the columns that have a unit. Saving may renumber sparse ones."""
+        has_unit = (self.table[_WEIGHT] > self.total * (1 - 1e-9)) | (self.sizes(centred=False) > 1)
+        columns = np.flatnonzero(has_unit).tolist()
+        names = None if self.is_dense else encoder.names_at("sparse", columns) if columns else []
+        table = self.table[:, columns].tolist()
+        return {"total": self.total, "columns": columns, "names": names, "table": table}
+
+    @classmethod
+    def from_note(cls, note: dict[str, Any], encoder: Encoder) -> "Moments":
+        columns, names = np.array(note["columns"], int), note["names"]
+        values = np.array(note["table"], float).reshape(_HIGH + 1, -1)
+        if names and not _has_names(encoder, note["columns"], names):
+            numbers = {name: at for at, name in enumerate(encoder.column_names("sparse"))}
+            columns = np.array([numbers.get(name, -1) for name in names])
+        table = _blank(columns.max(initial=-1) + 1)
+        table[:, columns[columns >= 0]] = values[:, columns >= 0]
+        return cls(names is None, float(note["total"]), table)
+
+
+class Columns(dict[str, Moments]):
+    """The moments of all the features, by the name of their table of weights."""
+
+    @classmethod
+    def of(cls, rows: Rows, sample_weight: Floats) -> "Columns":
+        columns = cls()
+        for group, own in ({LABELS: rows} | rows.others).items():
+            if own.dense is not None or own.sparse is not None:
+                weights = np.repeat(sample_weight, own.lengths)
+            if own.dense is not None:
+                columns[table_name(group, "dense")] = Moments.of_dense(own.dense, weights)
+            if own.sparse is not None:
+                columns[table_name(group, "sparse")] = Moments.of_sparse(own.sparse, weights)
+        return columns
+
+    def __add__(self, other: "Columns") -> "Columns":
+        shared = {name: own + other[name] for name, own in self.items() if name in other}
+        return Columns(self | other | shared)
+
+    @classmethod
+    def from_notes(cls, notes: Mapping[str, Any], encoder: Encoder) -> "Columns":
+        return cls({name: Moments.from_note(note, encoder) for name, note in notes.items()})
+
+    def to_notes(self, encoder: Encoder) -> dict[str, Any]:
+        return {name: own.to_note(encoder) for name, own in self.items()}
+
+    def continued(self, batch: "Columns") -> "Columns":
+        """Weights in units that nobody noted must stay in them."""
+        return Columns({name: own + batch[name] for name, own in self.items() if name in batch})
+
+
+def _has_names(encoder: Encoder, columns: list[int], names: list[str]) -> bool:
+    fits = max(columns) < encoder.widths()["sparse"]
+    return fits and encoder.names_at("sparse", columns) == names
+
+
+def _blank(width: int) -> NDArray[np.float64]:
+    return np.repeat([[0], [0], [0], [np.inf], [-np.inf]], width, axis=1)
+
+
+def _ratio(amounts: Floats, weights: Floats) -> Floats:
+    return amounts / np.where(weights > 0, weights, 1.0)
