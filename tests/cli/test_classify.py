@@ -107,6 +107,35 @@ def test_texts_with_a_header(run, train):
     assert "--word-column" in run("predict model -", stdin="id,tale\n1,fox", code=2).err
 
 
+REVIEWS = "id,review,stars,zip,label,label_name\n" + "".join(
+    f"{n},{word} {n % 3},{stars},0213{n % 2},{int(good)},{'yes' if good else 'no'}\n"
+    for n, (word, stars) in enumerate([("fine", 1), ("fine", 5), ("poor", 1), ("poor", 5)] * 6)
+    for good in [word == "fine" and stars == 5]
+)
+
+
+def test_a_column_of_texts_beside_others(run, train):
+    summary = "1 numeric, 1 categorical and 1 text columns, without 'id', 'label_name'"
+    assert summary in train(REVIEWS, "--word-column review --dev train").err
+    rows = "stars,zip,{}\n5,02130,so fine\n1,02130,so fine\n5,02130,so poor\n"
+    for heading, option in [("review", ""), ("note", "--word-column note")]:
+        lines = run(f"predict model - {option}", stdin=rows.format(heading)).out.splitlines()
+        assert [line[-1] for line in lines[1:]] == ["1", "0", "0"]
+    assert "headed 'stars'" in run("predict model -", stdin="review,zip\nfine,1", code=2).err
+
+
+def test_free_text_needs_no_option(run, train):
+    train("story,label\nthe red fox ran,a\nthe blue sea rose,b\n")
+    assert run("predict model -", stdin="story\nA sea, too\nFox!").out == (
+        "story\tpredicted\nA sea, too\tb\nFox!\ta\n"
+    )
+
+
+def test_columns_without_names_are_not_dropped_in_silence(train):
+    rows = "a\tred fox\t1\nb\tblue sea\t2\n" * 2
+    assert "Column 2 of train is not used" in train(rows, "--label-column 0 --word-column 1").err
+
+
 def test_svmlight(run, train):
     assert "4 examples, 2 labels" in train(SPARSE).err
     assert run("predict model -", stdin="# c\n0 1:3 7:1 # d\n0 4000000000:3").out == (

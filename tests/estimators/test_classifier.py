@@ -170,14 +170,6 @@ def test_two_classes_have_one_weight_for_each_feature():
     )
 
 
-@pytest.mark.parametrize(
-    "column", [[1.5, "?"] * 6, [f"the text of example {n}" for n in range(12)]]
-)
-def test_a_doubtful_column_of_categories_is_named(column):
-    with pytest.warns(UserWarning, match="Column 'c' is read as categories"):
-        LinearClassifier().fit({"c": column}, [0, 1] * 6)
-
-
 def test_one_column_of_strings_leaves_the_others_numbers():
     fitted = LinearClassifier().fit([[1, 1.5], ["b", 8]], [0, 1])
     assert fitted.feature_names_ == ["0:1", "0:b", "1"]

@@ -1,13 +1,18 @@
 import pytest
 
 from structlearn.errors import InputError
+from structlearn.features.column_kinds import Kind
 from structlearn.formats.csv_numbers import read_numbers
 from structlearn.formats.csv_table import read_table
-from structlearn.formats.csv_types import is_numeric, warn_of_letter_case
+from structlearn.formats.csv_types import kind_in_file, warn_of_letter_case
 
 
 def column(*cells):
     return read_table("f", ["x;kind", *(f"{cell};a" for cell in cells)])
+
+
+def is_numeric(table, at):
+    return kind_in_file(table, at) is Kind.NUMBERS
 
 
 @pytest.mark.parametrize(
@@ -17,6 +22,8 @@ def column(*cells):
         (["1.5", "1.234", "1,234", "1,234.5"], [1.5, 1.234, 1234, 1234.5]),
         (["0,123", "1 234", "1\u00a0234,5"], [0.123, 1234, 1234.5]),
         (["−2", "+3", "1e3", ".5", "1'000"], [-2, 3, 1000, 0.5, 1000]),
+        (["12%", "7,5 %", "0,5"], [0.12, 0.075, 0.5]),
+        (["$1,200.50", "-$5", "$-5", "3"], [1200.5, -5, -5, 3]),
     ],
 )
 def test_the_column_shows_its_decimal_mark(cells, values):
@@ -36,6 +43,7 @@ def test_other_evidence_of_the_decimal_mark():
         (["1.5", "2,5"], "line 3: column 'x' holds '2,5', but also '1.5'"),
         (["1", "1e999"], "line 3: .* beyond"),
         (["1", "1_0"], "line 3: .* needs a number"),
+        (["$1", "2 €"], "line 3: .* one currency"),
     ],
 )
 def test_unreadable_numbers(cells, message):
@@ -62,7 +70,6 @@ def test_a_gap_or_slip_among_numbers(cells):
     ("cells", "message"),
     [
         (["2", "3", "5more"], "line 4: .* numbers are read as categories"),
-        (["12%", "7,5%"], "plain numbers"),
         ([f"id{n}" for n in range(20)], "--word-column"),
     ],
 )

@@ -1,6 +1,7 @@
 """What classifiers share: scikit-learn's conventions for X and y, and the weights as matrices."""
 
 import itertools
+import operator
 from collections.abc import Iterator, Mapping, Set
 from typing import Any, ClassVar
 
@@ -13,12 +14,16 @@ from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from structlearn.errors import InputError
 from structlearn.estimators.base import ModelEstimator
+from structlearn.estimators.importances import column_importances, is_asked_by_selector
 from structlearn.estimators.labelled import Labelled
 from structlearn.features.base import Encoder
 from structlearn.features.choice import choose_encoder
 from structlearn.features.inputs import Inputs, Items, describe
 from structlearn.features.kernel import Kernel, KernelEncoder
+from structlearn.features.named import NamedEncoder
 from structlearn.features.rescaled import RescaledEncoder
+from structlearn.features.table import TableEncoder
+from structlearn.features.table_columns import has_strings
 
 
 class FlatEstimator(ClassifierMixin, ModelEstimator):
@@ -61,6 +66,8 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
             getattr(X, "ndim", 0) == 1 and not sparse.issparse(X) and _is_named(next(iter(X), 0))
         ):
             X = list(X)
+        if isinstance(X, list | tuple) and X and _is_labelled_row(X[0]):
+            X = [{str(key): cell for key, cell in row.items()} for row in X]
         if isinstance(X, list | tuple) and (not X or _is_named(X[0])):
             return Items(X, name)
         if isinstance(X, Mapping) and not sparse.issparse(X):
@@ -134,7 +141,14 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
 
     @property
     def coef_(self) -> NDArray[np.float64]:
+        if is_asked_by_selector() and hasattr(self, "feature_importances_"):
+            raise AttributeError("the columns of coef_ are not the table's")
         return self._weights()[0]
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        """For a table with categories or texts: the Euclidean norm of each column's weights."""
+        return column_importances(self._model_with_own_features().encoder, self._weights()[0])
 
     @property
     def intercept_(self) -> NDArray[np.float64]:
@@ -149,23 +163,38 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
 
 def flat_encoder(features: str | Kernel, inputs: Inputs, hash_bits: int | None) -> Encoder:
     encoder = choose_encoder("auto", inputs, hash_bits)
+    if isinstance(encoder, TableEncoder):
+        encoder.scale_texts()
+        encoder = NamedEncoder() if _are_plain_dicts(inputs, encoder) else encoder
     encoder = RescaledEncoder(encoder, "unit") if encoder.kind == "text" else encoder
     return (
         KernelEncoder(encoder, features.get_params()) if isinstance(features, Kernel) else encoder
     )
 
 
+def _are_plain_dicts(inputs: Inputs, table: TableEncoder) -> bool:
+    """Whether names would give the table's own features, and leave later rows free to differ."""
+    _, rows = next(inputs.blocks())
+    return not (
+        isinstance(rows, Mapping)
+        or table.texts
+        or any(has_strings(map(operator.itemgetter(name), rows)) for name in table.numeric)
+    )
+
+
 def default_l2(estimator: Any, encoder: Encoder) -> float:
     # A text is a row of length 1, so confident probabilities need large weights. Else C = 1.
-    return (
-        0.02
-        if isinstance(encoder, RescaledEncoder) and hasattr(estimator, "predict_proba")
-        else 0.5
-    )
+    has_texts = isinstance(encoder, RescaledEncoder) or getattr(encoder, "has_only_texts", False)
+    return 0.02 if has_texts and hasattr(estimator, "predict_proba") else 0.5
 
 
 def _is_named(example: Any) -> bool:
     return isinstance(example, str | Mapping | Set)
+
+
+def _is_labelled_row(example: Any) -> bool:
+    """A row of a data frame with named columns, as `iterrows` gives it."""
+    return hasattr(example, "to_frame") and has_strings(example.index)
 
 
 def _is_table(X: Mapping[Any, Any]) -> bool:
@@ -176,7 +205,7 @@ def _is_table(X: Mapping[Any, Any]) -> bool:
 
 def _has_text(rows: list[Any]) -> bool:
     cells = itertools.chain.from_iterable(row for row in rows if isinstance(row, list | tuple))
-    return any(issubclass(kind, str) for kind in set(map(type, cells)))
+    return has_strings(cells)
 
 
 def listed(y: Any) -> Any:
@@ -187,7 +216,7 @@ def listed(y: Any) -> Any:
 
 def _labels(y: Any) -> list[Any]:
     y = list(y) if isinstance(y, Iterator) else y
-    if isinstance(y, list | tuple) and any(issubclass(kind, str) for kind in set(map(type, y))):
+    if isinstance(y, list | tuple) and has_strings(y):
         return list(y)
     column = column_or_1d(y, warn=True)
     if column.dtype.kind not in "US" and not (len(column) and isinstance(column[0], str)):

@@ -53,6 +53,8 @@ class MultilabelClassifier(FlatEstimator, TrainedEstimator):
 
     Attributes
     ----------
+    classes_ : ndarray
+        The numbers of the columns of y or, if it has fewer than three, the row [0, 1] for each.
     pairs_ : ndarray [pair, 2]
         The columns of y that are joined.
     exact_ : bool
@@ -135,7 +137,7 @@ class MultilabelClassifier(FlatEstimator, TrainedEstimator):
 
     def _adopt(self, model: Model) -> None:
         assert isinstance(model.structure, Multilabel)
-        self._model, self.classes_ = model, np.arange(model.structure.sites_per_row)
+        self._model, self.classes_ = model, _classes(model.structure.sites_per_row)
         self.pairs_ = model.structure.edges.copy()
 
     def _leads(self, matrix: Any) -> Any:
@@ -148,7 +150,7 @@ class MultilabelClassifier(FlatEstimator, TrainedEstimator):
             return Labelled(inputs, inputs)  # It refuses them.
         matrix = _indicators(y, f"y{suffix}")
         if reset:
-            self.classes_ = np.arange(matrix.shape[1])
+            self.classes_ = _classes(matrix.shape[1])
         elif matrix.shape[1] != len(self.classes_):
             raise InputError(
                 f"y{suffix} has {matrix.shape[1]} columns, but the model has "
@@ -208,6 +210,11 @@ class MultilabelClassifier(FlatEstimator, TrainedEstimator):
             costs.cost_matrix(self.cost, model.labels),
             dataclasses.replace(plan.penalty, l2=2 * plan.penalty.l2),
         )
+
+
+def _classes(n_labels: int) -> NDArray[Any]:
+    """scikit-learn's scorers would take one or two numbers for the classes of a binary model."""
+    return np.arange(n_labels) if n_labels > 2 else np.tile([0, 1], (n_labels, 1))
 
 
 def _indicators(y: Any, name: str) -> NDArray[np.int8]:

@@ -1,6 +1,6 @@
 """Ready-made features: matrices, with a row for each token or example."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ from scipy import sparse
 
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
+from structlearn.features.frames import column_names, in_order
 from structlearn.features.inputs import Inputs, describe
 from structlearn.features.values import VALID_VALUES, first_invalid
 from structlearn.linear.rows import Rows, SparseRows, stacked
@@ -17,24 +18,34 @@ class ArrayEncoder(Encoder):
     """Takes dense and sparse matrices alike, and makes both into the form it first saw."""
 
     kind = "arrays"
+    columns: Sequence[str] = ()
+    """The names by which a data frame's columns go, if training had any."""
 
-    def __init__(self, half: str, width: int) -> None:
-        self.half, self.width = half, int(width)
-        if half not in ("sparse", "dense"):
+    def __init__(self, half: str, width: int, columns: Sequence[str] = ()) -> None:
+        self.half, self.width, self.columns = half, int(width), list(map(str, columns))
+        if half not in ("sparse", "dense") or len(self.columns) not in (0, self.width):
             raise ValueError("the matrices are described wrongly")
 
     def state(self) -> dict[str, Any]:
-        return {"half": self.half, "width": self.width}
+        return {"half": self.half, "width": self.width, "columns": list(self.columns)}
 
     def widths(self) -> dict[str, int]:
         return {self.half: self.width}
 
+    def column_names(self, half: str) -> list[str]:
+        return list(self.columns) or super().column_names(half)
+
     def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
-        blocks = [self._block(*named) for named in inputs.blocks()]
+        names = list(self.columns or column_names(inputs.first_frame))
+        exact = learn or not self.columns
+        blocks = [
+            self._block(where, in_order(block, names, where, exact=exact))
+            for where, block in inputs.blocks()
+        ]
         if self.half == "dense":
             dense = stacked([b.toarray() if sparse.issparse(b) else b for b in blocks], self.width)
             if (entry := first_invalid(dense.ravel())) is not None:
-                raise _invalid(inputs, *divmod(entry, self.width), dense.flat[entry])
+                raise self._invalid(inputs, *divmod(entry, self.width), dense.flat[entry])
             return Rows(inputs.starts, dense=dense)
         matrix = sparse.vstack(
             [sparse.csr_array(block) for block in [np.zeros((0, self.width)), *blocks]],
@@ -45,7 +56,7 @@ class ArrayEncoder(Encoder):
         matrix.eliminate_zeros()
         if (entry := first_invalid(matrix.data)) is not None:
             row = int(np.searchsorted(matrix.indptr, entry, side="right")) - 1
-            raise _invalid(inputs, row, matrix.indices[entry], matrix.data[entry])
+            raise self._invalid(inputs, row, matrix.indices[entry], matrix.data[entry])
         return Rows(inputs.starts, sparse=SparseRows.from_matrix(matrix))
 
     def _block(self, where: str, item: Any) -> Any:
@@ -62,8 +73,8 @@ class ArrayEncoder(Encoder):
             )
         return block
 
-
-def _invalid(inputs: Inputs, row: int, column: int, value: float) -> InputError:
-    return InputError(
-        f"{inputs.locate(row)}, column {column}: the value is {value}, and {VALID_VALUES}"
-    )
+    def _invalid(self, inputs: Inputs, row: int, column: int, value: float) -> InputError:
+        name = repr(self.columns[column]) if self.columns else column
+        return InputError(
+            f"{inputs.locate(row)}, column {name}: the value is {value}, and {VALID_VALUES}"
+        )

@@ -13,6 +13,7 @@ from structlearn.features.arrays import ArrayEncoder
 from structlearn.features.base import Encoder, NamingEncoder
 from structlearn.features.custom import CustomEncoder
 from structlearn.features.expansion import TemplateEncoder
+from structlearn.features.frames import Frame, column_names
 from structlearn.features.graphs import GraphEncoder
 from structlearn.features.hashing import HashedVocabulary
 from structlearn.features.inputs import Inputs, Items, describe
@@ -21,7 +22,8 @@ from structlearn.features.named import NamedEncoder
 from structlearn.features.rescaled import RescaledEncoder
 from structlearn.features.segments import SegmentEncoder
 from structlearn.features.table import TableEncoder
-from structlearn.features.templates import Templates, parse_templates
+from structlearn.features.table_columns import columns_of_frames, rows_as_columns
+from structlearn.features.templates import Templates, columns_of, parse_templates
 from structlearn.features.text import TextEncoder
 from structlearn.features.words import WORD_TEMPLATES
 
@@ -69,7 +71,7 @@ def choose_encoder(
     """By the `features` argument or, where that is "auto", by the first token."""
     if isinstance(features, Kernel):
         return KernelEncoder(choose_encoder("auto", inputs, hash_bits), features.get_params())
-    encoder = _reader(features, inputs)
+    encoder = _reader(features, inputs, hash_bits is not None)
     if hash_bits is None:
         return encoder
     if not isinstance(encoder, NamingEncoder):
@@ -81,21 +83,27 @@ def choose_encoder(
     return encoder
 
 
-def _reader(features: str | Templates, inputs: Inputs) -> Encoder:
+def _reader(features: str | Templates, inputs: Inputs, hashed: bool) -> Encoder:
     if isinstance(features, Templates):
         parsed = parse_templates(features.text)
+        n_read = max(columns_of(parsed.templates), default=0) + 1
+        columns = column_names(inputs.first_frame)[:n_read]
         return TemplateEncoder(
-            parsed.templates, False, None, parsed.n_pair_templates, parsed.wapiti
+            parsed.templates, False, None, parsed.n_pair_templates, parsed.wapiti, columns
         )
+    if inputs.first_frame is not None:
+        return _frame_reader(inputs, inputs.first_frame)
     _, block = next(inputs.blocks())
     if isinstance(block, Mapping):
         return TableEncoder.for_columns(block)
+    if isinstance(inputs, Items) and not hashed and (table := rows_as_columns(block)):
+        return TableEncoder.for_columns(table)
     if sparse.issparse(block):
         return ArrayEncoder("sparse", block.shape[-1])
     token = block[0]
     if isinstance(token, str):
         return (
-            TextEncoder(keeps_marks=True)
+            TextEncoder(keeps_marks=True, splits_unspaced=True)
             if isinstance(inputs, Items)
             else TemplateEncoder(WORD_TEMPLATES, words_only=True)
         )
@@ -107,6 +115,14 @@ def _reader(features: str | Templates, inputs: Inputs) -> Encoder:
     if not isinstance(token, Mapping) and _starts_with_number(token):
         return ArrayEncoder("dense", len(list(token)))
     return NamedEncoder()
+
+
+def _frame_reader(inputs: Inputs, first: Frame) -> Encoder:
+    if first.holds_only_numbers:
+        return ArrayEncoder("dense", len(first.names), first.names)
+    encoder = TableEncoder.for_columns(columns_of_frames(inputs, first), inputs)
+    encoder.scale_texts()
+    return encoder
 
 
 def _starts_with_number(token: Any) -> bool:

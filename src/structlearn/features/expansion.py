@@ -12,6 +12,7 @@ from structlearn.errors import InputError
 from structlearn.features.base import NamingEncoder
 from structlearn.features.columns import Column
 from structlearn.features.expander import Expander, view_named
+from structlearn.features.frames import column_names, in_order
 from structlearn.features.inputs import Inputs, describe
 from structlearn.features.templates import Cell, Template, columns_of
 from structlearn.limits import require_memory
@@ -26,6 +27,8 @@ _FEW_TOKENS = 1000
 
 class TemplateEncoder(NamingEncoder):
     kind = "templates"
+    columns: Sequence[str] = ()
+    """The names of the columns, up to the last that is read, if training had data frames."""
 
     def __init__(
         self,
@@ -34,8 +37,10 @@ class TemplateEncoder(NamingEncoder):
         names: Any = None,
         n_pair_templates: int = 0,
         wapiti: bool = False,
+        columns: Sequence[str] = (),
     ) -> None:
         super().__init__(names)
+        self.columns = list(map(str, columns))
         self.templates: list[Template] = [list(map(_piece, pieces)) for pieces in templates]
         self.words_only, self.wapiti = bool(words_only), bool(wapiti)
         self.n_pair_templates = range(len(templates) + 1).index(n_pair_templates)
@@ -46,6 +51,7 @@ class TemplateEncoder(NamingEncoder):
             "words_only": self.words_only,
             "n_pair_templates": self.n_pair_templates,
             "wapiti": self.wapiti,
+            "columns": list(self.columns),
         }
 
     @property
@@ -56,7 +62,7 @@ class TemplateEncoder(NamingEncoder):
         return {TRANSITIONS: ["sparse"]} if self.n_pair_templates else {}
 
     def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
-        n_tokens = int(inputs.starts[-1])
+        inputs, n_tokens = self._by_name(inputs), int(inputs.starts[-1])
         require_memory(
             n_tokens * len(self.templates) * _BYTES_PER_FEATURE,
             f"Expanding {len(self.templates):,} templates over {n_tokens:,} tokens",
@@ -82,6 +88,10 @@ class TemplateEncoder(NamingEncoder):
             others={TRANSITIONS: Rows(starts_of(np.maximum(lengths - 1, 0)), pairs)},
         )
 
+    def _by_name(self, inputs: Inputs) -> Inputs:
+        names = list(self.columns or column_names(inputs.first_frame))
+        return inputs.with_frames_as(lambda frame, where: in_order(frame, names, where).tolist())
+
     def _column(self, inputs: Inputs, column: int) -> Column:
         if len(inputs.tokens) > _FEW_TOKENS and (
             found := Column.of_tokens(inputs.tokens, column, self.words_only)
@@ -90,7 +100,8 @@ class TemplateEncoder(NamingEncoder):
         return Column.of_cells(self.cells(inputs, column))
 
     def cells(self, inputs: Inputs, column: int) -> list[str]:
-        tokens, kinds = inputs.tokens, set(map(type, inputs.tokens))
+        tokens = self._by_name(inputs).tokens
+        kinds = set(map(type, tokens))
         if column == 0 and all(issubclass(kind, str) for kind in kinds):
             return tokens
         if (

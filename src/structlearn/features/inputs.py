@@ -1,16 +1,18 @@
 """Users' examples, checked for shape."""
 
+import copy
 import functools
 import itertools
 import reprlib
-from collections.abc import Iterable, Iterator, Mapping, Set
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
 from structlearn._kernels.arrays import Longs, starts_of
 from structlearn.errors import InputError
+from structlearn.features.frames import Frame
 from structlearn.limits import MAX_SEQUENCE_LENGTH
 
 _EXPECTED = {
@@ -45,9 +47,18 @@ class Inputs:
         """For messages: the position of one of all the tokens."""
         raise NotImplementedError
 
+    @functools.cached_property
+    def first_frame(self) -> Frame | None:
+        """The first example that is a data frame, and not empty."""
+        return None
+
+    def with_frames_as(self, read: Callable[[Frame, str], Any]) -> Self:
+        """The same, with other tokens for each data frame. `read` is also told where it is."""
+        return self
+
 
 class Sequences(Inputs):
-    """A list of sequences, each a list, a tuple, an array or a sparse matrix."""
+    """A list of sequences, each a list, a tuple, an array, a sparse matrix or a data frame."""
 
     expected = ""
     """For messages, where these are not sequences of tokens or of labels."""
@@ -63,7 +74,7 @@ class Sequences(Inputs):
             lengths = list(map(len, self.items))
         else:
             self.items = [
-                _sequence(item, f"{expected}, but {name}[{i}]") for i, item in enumerate(self.items)
+                _sequence(item, expected, f"{name}[{i}]") for i, item in enumerate(self.items)
             ]
             lengths = [item.shape[0] if sparse.issparse(item) else len(item) for item in self.items]
         self.starts = starts_of(lengths)
@@ -81,17 +92,37 @@ class Sequences(Inputs):
         for example in np.flatnonzero(np.diff(self.starts)):
             yield f"example {example}", self.items[example]
 
+    @functools.cached_property
+    def first_frame(self) -> Frame | None:
+        if Frame not in set(map(type, self.items)):
+            return None
+        return next((item for item in self.items if isinstance(item, Frame) and len(item)), None)
+
+    def with_frames_as(self, read: Callable[[Frame, str], Any]) -> Self:
+        if self.first_frame is None:
+            return self
+        other = copy.copy(self)
+        vars(other).pop("tokens", None)
+        other.first_frame = None
+        other.items = [
+            read(item, f"{self.name}[{i}]") if isinstance(item, Frame) and len(item) else item
+            for i, item in enumerate(self.items)
+        ]
+        return other
+
     def locate(self, row: int) -> str:
         example = int(np.searchsorted(self.starts, row, side="right")) - 1
         return f"example {example}, token {row - self.starts[example]}"
 
 
-def _sequence(item: Any, complaint: str) -> Any:
-    if sparse.issparse(item):
+def _sequence(item: Any, expected: str, where: str) -> Any:
+    if sparse.issparse(item) or isinstance(item, Frame):
         return item
+    if hasattr(item, "columns"):
+        return Frame(item, where)
     if isinstance(item, _NOT_SEQUENCES) or not np.iterable(item):
         raise InputError(
-            f"{complaint} is {describe(item)}. "
+            f"{expected}, but {where} is {describe(item)}. "
             "Put a single example in a list, and split any text into tokens."
         )
     if hasattr(item, "__array__"):

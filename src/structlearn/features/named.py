@@ -48,6 +48,8 @@ class NamedEncoder(NamingEncoder):
         return [f"{key}[{i}]" for key, width in self.vectors.items() for i in range(width)]
 
     def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
+        if inputs.first_frame is not None:
+            inputs = self._frames_as_tokens(inputs)
         walker = Walker(inputs.tokens)
 
         def fill(row: int, names: Names, lengths: Longs) -> int:
@@ -63,6 +65,19 @@ class NamedEncoder(NamingEncoder):
 
         sparse = self.vocabulary.encode(fill, len(walker.tokens), grow=learn)
         return Rows(inputs.starts, sparse, self._dense_rows(walker, inputs, learn))
+
+    def _frames_as_tokens(self, inputs: Inputs) -> Inputs:
+        """A row is a dict, unless its cells are themselves names that the model knows."""
+        assert inputs.first_frame is not None
+        dicts = inputs.with_frames_as(lambda frame, _: frame.as_dicts())
+        if not all(isinstance(cell, str) for cell in inputs.first_frame[0]):
+            return dicts
+        lists = inputs.with_frames_as(lambda frame, _: list(frame))
+        return max(dicts, lists, key=self._n_known)
+
+    def _n_known(self, inputs: Inputs) -> int:
+        entries = self.encode(inputs).sparse
+        return 0 if entries is None else int((entries.columns >= 0).sum())
 
     def _dense_rows(self, walker: Walker, inputs: Inputs, learn: bool) -> Any:
         keys: Any = walker.vectors[::2]

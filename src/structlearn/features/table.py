@@ -1,20 +1,35 @@
-"""Tables with named columns: numbers are dense features, and anything else is a category."""
+"""Tables with named columns: numbers are dense features, and categories and words sparse ones."""
 
+import contextlib
 import itertools
 import numbers
-import reprlib
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from structlearn._kernels.arrays import Floats, Ints
+from structlearn._kernels.arrays import Floats, Ints, starts_of
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
-from structlearn.features.inputs import Inputs, Items, describe
+from structlearn.features.cells import decimal_mark, values_of
+from structlearn.features.column_kinds import Kind
+from structlearn.features.inputs import Inputs, describe
+from structlearn.features.table_columns import (
+    as_cells,
+    columns_of,
+    complaint,
+    has_strings,
+    kind_of,
+    listed,
+)
+from structlearn.features.text import words_of
 from structlearn.features.values import VALID_VALUES, first_invalid
+from structlearn.limits import MAX_VALUE
 from structlearn.linear.rows import Rows, SparseRows
+
+_LENGTH_BESIDE_OTHERS = 5.0
+"""Under the default l2 of 0.5, that is the 0.02 which suits a text of length 1."""
 
 
 class TableEncoder(Encoder):
@@ -25,39 +40,80 @@ class TableEncoder(Encoder):
         numeric: Sequence[str],
         categorical: Sequence[str],
         pairs: Sequence[Sequence[str]] = (),
+        texts: Sequence[str] = (),
+        text_length: float = 0.0,
+        columns: Sequence[str] = (),
+        marks: Sequence[Sequence[str]] = (),
     ) -> None:
         self.numeric, self.categorical = list(map(str, numeric)), list(map(str, categorical))
+        self.texts, self.text_length = list(map(str, texts)), float(text_length)
+        """A text gives 1 + log(count) for each word, scaled to this length. At 0, plain counts."""
+        self.columns = list(map(str, columns)) or self._used
+        """In the order of training, with those of ids, which give no features."""
+        self.marks = {str(name): mark for name, mark in marks}
+        """The decimal mark that a column of strings showed in training."""
         self.pairs = {(str(name), str(value)): at for at, (name, value) in enumerate(pairs)}
-        """The sparse column of each categorical column's each value."""
-        if len(self.pairs) != len(pairs) or dict(list(self.pairs)).keys() - {*self.categorical}:
+        """The sparse feature of each column's each category or word."""
+        if len(self.pairs) != len(pairs) or {*self.sparse_sources()} - {*categorical, *texts}:
             raise ValueError("a category is listed twice, or has no column")
+        if len({*self._used} & {*self.columns}) < len(self._used):
+            raise ValueError("a column has two kinds, or no place")
+        if {*self.marks.values()} - {".", ","} or not 0 <= self.text_length <= MAX_VALUE:
+            raise ValueError("a decimal mark is unknown, or the length of texts is out of range")
 
     @classmethod
-    def for_columns(cls, columns: Mapping[str, Any]) -> "TableEncoder":
-        numeric = [name for name, values in columns.items() if _holds_numbers(values)]
-        categorical = [name for name in columns if name not in numeric]
-        for name in categorical:
-            if doubt := _doubt(list(itertools.islice(columns[name], 1000))):
-                warnings.warn(f"Column {name!r} is read as categories, but {doubt}.", stacklevel=2)
-        return cls(numeric, categorical)
+    def for_columns(
+        cls, columns: Mapping[str, Any], inputs: Inputs | None = None
+    ) -> "TableEncoder":
+        """`inputs`, which the columns came from, locates a wrong cell."""
+        names: dict[Kind, list[str]] = {kind: [] for kind in Kind}
+        for name, values in columns.items():
+            names[kind_of(values, name, complaint(values, name, inputs))].append(name)
+        if len(names[Kind.IDS]) == len(columns):
+            names[Kind.CATEGORIES] = names[Kind.IDS]
+        numeric, categorical = names[Kind.NUMBERS], names[Kind.CATEGORIES]
+        return cls(numeric, categorical, texts=names[Kind.TEXTS], columns=list(columns))
+
+    @property
+    def _used(self) -> list[str]:
+        return self.numeric + self.categorical + self.texts
 
     @property
     def categories(self) -> dict[str, list[str]]:
         categories: dict[str, list[str]] = {name: [] for name in self.categorical}
         for name, value in self.pairs:
-            categories[name].append(value)
+            categories.get(name, []).append(value)
         return categories
+
+    @property
+    def has_only_texts(self) -> bool:
+        return self._used == self.texts
+
+    def scale_texts(self) -> None:
+        """For a penalised model. Beside other columns, a text is longer, since its many rare words
+        need a lighter penalty than those columns do."""
+        self.text_length = 1.0 if self.has_only_texts else _LENGTH_BESIDE_OTHERS
+
+    def sparse_sources(self) -> list[str]:
+        """The table's column that each sparse feature comes from."""
+        return [name for name, _ in self.pairs]
 
     @property
     def reads_tables(self) -> bool:
         return True
 
     def state(self) -> dict[str, Any]:
-        return {"numeric": self.numeric, "categorical": self.categorical, "pairs": list(self.pairs)}
+        plain = ("numeric", "categorical", "texts", "text_length", "columns")
+        listings = {"pairs": list(self.pairs), "marks": list(self.marks.items())}
+        return {key: vars(self)[key] for key in plain} | listings
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle may lack what a file may lack."""
+        vars(self).update(vars(TableEncoder(state["numeric"], state["categorical"])) | state)
 
     def widths(self) -> dict[str, int]:
-        widths = {"sparse": len(self.pairs), "dense": len(self.numeric)}
-        return {half: width for half, width in widths.items() if width}
+        widths = {"sparse": len(self.pairs)} if self.categorical or self.texts else {}
+        return widths | ({"dense": len(self.numeric)} if self.numeric else {})
 
     def column_names(self, half: str) -> list[str]:
         return (
@@ -65,100 +121,100 @@ class TableEncoder(Encoder):
         )
 
     def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
-        columns = self._columns(inputs)
-        if learn and (new := columns.keys() - {*self.numeric, *self.categorical}):
-            raise InputError(
-                f"a table's columns stay fixed, and the model does not have {min(new)!r}"
-            )
+        columns = columns_of(inputs, self.columns, None if learn else self._used)
         dense = entries = None
         if self.numeric:
-            dense = np.column_stack([_numbers(columns[name], name) for name in self.numeric])
+            dense = np.column_stack(
+                [self._numbers(columns[name], name, inputs, learn) for name in self.numeric]
+            )
         if self.categorical:
-            found = [self._categories(columns[name], name, learn) for name in self.categorical]
-            starts = inputs.starts * len(found)
+            found = [self._categories(columns[n], n, inputs, learn) for n in self.categorical]
+            starts = np.arange(inputs.starts[-1] + 1) * len(found)
             entries = SparseRows(
                 starts, np.column_stack(found).ravel(), np.zeros(0), len(self.pairs)
             )
+        if self.texts:
+            parts = [self._words(columns[name], name, inputs, learn) for name in self.texts]
+            parts += [] if entries is None else [entries.to_matrix()]
+            for part in parts:
+                part.resize(inputs.starts[-1], len(self.pairs))
+            entries = SparseRows.from_matrix(sum(parts[1:], parts[0]))
         return Rows(inputs.starts, entries, dense)
 
-    def _columns(self, inputs: Inputs) -> Mapping[str, Any]:
-        columns = inputs.examples if isinstance(inputs, Items) else None
-        wanted = self.numeric + self.categorical
-        if not isinstance(columns, Mapping):
+    def _numbers(self, values: Any, name: str, inputs: Inputs, learn: bool) -> Floats:
+        column = None
+        if self.marks.get(name) != "," or not has_strings(values):
+            with contextlib.suppress(TypeError, ValueError, OverflowError):
+                column = np.asarray(values, np.float64)
+        if column is None or column.ndim != 1:
+            cells, complain = as_cells(values), complaint(values, name, inputs)
+            mark = decimal_mark(dict.fromkeys(cells), complain) or self.marks.get(name)
+            if learn and mark:
+                self.marks.setdefault(name, mark)
+            column = np.array(values_of(cells, mark, complain))
+        if (row := first_invalid(column)) is not None:
             raise InputError(
-                f"the model was trained on a table, with the columns {reprlib.repr(wanted)}"
+                f"{inputs.locate(row)}, column {name!r}: the value is {column[row]}, and "
+                f"{VALID_VALUES}"
             )
-        if missing := [name for name in wanted if name not in columns]:
-            raise InputError(f"{inputs.name} lacks the model's column {missing[0]!r}")
-        return columns
+        return column
 
-    def _categories(self, values: Any, name: str, learn: bool) -> Ints:
-        values = values.tolist() if hasattr(values, "tolist") else values
-        kinds = {
-            kind
-            for kind in set(map(type, values))
-            if not issubclass(kind, str | numbers.Real | np.bool_)
-        }
-        if kinds:
-            raise _no_category(
-                values, next(i for i, v in enumerate(values) if type(v) in kinds), name
-            )
-        distinct = dict.fromkeys(values, -1)
-        for value in distinct:
+    def _categories(self, values: Any, name: str, inputs: Inputs, learn: bool) -> Ints:
+        values = listed(values)
+        _require(values, str | numbers.Real | np.bool_, name, inputs, _NO_CATEGORY)
+        spelt = dict.fromkeys(values, "")
+        for value in spelt:
             if not isinstance(value, str | int) and not np.isfinite(value):
-                raise _no_category(values, values.index(value), name)
+                raise _wrong_cell(values, values.index(value), name, inputs, _NO_CATEGORY)
             # 1, 1.0 and True are one category, since an array's type decides which a user gets.
-            pair = (
-                name,
-                value
-                if isinstance(value, str)
-                else str(int(value) if value == int(value) else value),
-            )
-            distinct[value] = (
-                self.pairs.setdefault(pair, len(self.pairs)) if learn else self.pairs.get(pair, -1)
-            )
+            is_whole = not isinstance(value, str) and value == int(value)
+            spelt[value] = str(int(value) if is_whole else value)
+        features = self._features(list(spelt.values()), name, learn)
+        if features.min(initial=0) < 0:
+            known = {_folded(own): at for (n, own), at in self.pairs.items() if n == name}
+            alike = [known.get(_folded(value), -1) for value in spelt.values()]
+            features = np.where(features < 0, alike, features)
+        by_value = dict(zip(spelt, features.tolist(), strict=True))
+        return np.fromiter(map(by_value.__getitem__, values), np.int32, len(values))
+
+    def _words(self, values: Any, name: str, inputs: Inputs, learn: bool) -> sparse.csr_array:
+        values = listed(values)
+        _require(values, str, name, inputs, "is no text. A missing one can be ''.")
+        words = words_of(values)
+        features = self._features(list(itertools.chain.from_iterable(words)), name, learn)
+        starts = starts_of(list(map(len, words)))
+        counts = SparseRows(starts, features, np.zeros(0), len(self.pairs)).to_matrix()
+        if self.text_length:
+            counts.data = 1 + np.log(counts.data)
+            lengths = np.sqrt((counts * counts).sum(axis=1))
+            counts.data *= self.text_length / np.repeat(lengths, np.diff(counts.indptr))
+        return counts
+
+    def _features(self, values: list[str], name: str, learn: bool) -> Ints:
+        pairs, distinct = self.pairs, dict.fromkeys(values, -1)
+        for value in distinct:
+            pair = name, value
+            distinct[value] = pairs.setdefault(pair, len(pairs)) if learn else pairs.get(pair, -1)
         return np.fromiter(map(distinct.__getitem__, values), np.int32, len(values))
 
 
-def _doubt(values: list[Any]) -> str | None:
-    texts = [value for value in values if isinstance(value, str)]
-    if texts and any(
-        isinstance(value, float) and not value.is_integer() and value == value for value in values
-    ):
-        return f"it mixes numbers with strings such as {texts[0]!r}"
-    if (
-        len(texts) >= 10
-        and len(set(texts)) == len(texts)
-        and sum(text.count(" ") for text in texts) > 2 * len(texts)
-    ):
-        return "it looks like free text. To learn from its words, give X as a list of texts"
-    return None
+_NO_CATEGORY = (
+    "is no category. Give a string or a number, not NaN, inf or None; a missing value can be a "
+    "category such as '?'."
+)
 
 
-def _no_category(values: Any, row: int, name: str) -> InputError:
-    return InputError(
-        f"example {row}, column {name!r}: {describe(values[row])} is no category. Give a "
-        "string or a "
-        "number, not NaN, inf or None; a missing value can be a category such as '?'."
-    )
+def _folded(category: str) -> str:
+    """Single letters, as in codes and handwriting, often differ in case on purpose."""
+    category = category.strip()
+    return category.casefold() if len(category) > 1 else category
 
 
-def _holds_numbers(values: Any) -> bool:
-    kind = getattr(getattr(values, "dtype", None), "kind", "O")
-    if kind != "O" or str(getattr(values, "dtype", "")) == "category":
-        return kind in "biuf"
-    return all(issubclass(kind, numbers.Real | np.bool_ | None) for kind in set(map(type, values)))
+def _require(values: list[Any], valid: Any, name: str, inputs: Inputs, problem: str) -> None:
+    if not all(issubclass(own, valid) for own in set(map(type, values))):
+        row = next(row for row, value in enumerate(values) if not isinstance(value, valid))
+        raise _wrong_cell(values, row, name, inputs, problem)
 
 
-def _numbers(values: Any, name: str) -> Floats:
-    try:
-        column = np.asarray(values, np.float64)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(
-            f"column {name!r} must hold numbers, as it did in training: {error}"
-        ) from None
-    if (row := first_invalid(column)) is not None:
-        raise InputError(
-            f"example {row}, column {name!r}: the value is {column[row]}, and {VALID_VALUES}"
-        )
-    return column
+def _wrong_cell(values: Any, row: int, name: str, inputs: Inputs, problem: str) -> InputError:
+    return InputError(f"{inputs.locate(row)}, column {name!r}: {describe(values[row])} {problem}")

@@ -1,38 +1,10 @@
-"""Numbers as spreadsheets write them, with a decimal point or a decimal comma."""
+"""The numeric columns of a file, which may show each other's decimal mark."""
 
-import re
-from collections.abc import Iterable, Sequence
+import functools
+from collections.abc import Sequence
 
+from structlearn.features.cells import decimal_mark, values_of
 from structlearn.formats.csv_table import Table
-from structlearn.limits import MAX_VALUE
-
-_MISSING = {
-    *("", "-", "–", "—", ".", "na", "n/a", "n.a.", "nan", "<na>", "null", "none"),
-    *("inf", "+inf", "-inf", "infinity", "-infinity"),
-    *("#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?"),
-}
-_GROUPING = " \u00a0\u202f\u2009'’"
-
-
-def _syntax(mark: str, other: str) -> re.Pattern[str]:
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{other}{_GROUPING}]\d{{3}})+)"
-    return re.compile(rf"[-+−]?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
-
-
-_SYNTAX = {".": _syntax(".", ","), ",": _syntax(",", ".")}
-_TO_PYTHON = {
-    ".": str.maketrans("−", "-", "," + _GROUPING),
-    ",": str.maketrans("−,", "-.", "." + _GROUPING),
-}
-
-
-def is_number(cell: str) -> bool:
-    return bool(_SYNTAX["."].fullmatch(cell) or _SYNTAX[","].fullmatch(cell))
-
-
-def is_missing(cell: str) -> bool:
-    """Whether the cell is a usual stand-in for a number that is absent or not finite."""
-    return cell.lower() in _MISSING
 
 
 def read_numbers(
@@ -48,62 +20,22 @@ def read_numbers(
     the next.
     """
     settled = {} if settled is None else settled
-    marks = {column: _column_mark(table, column, settled.get(column)) for column in columns}
+    complain = {column: functools.partial(table.cell_error, column) for column in columns}
+    marks = {
+        column: decimal_mark(
+            dict.fromkeys(table.cells(column)), complain[column], settled.get(column)
+        )
+        for column in columns
+    }
     shown = set(filter(None, marks.values()))
     file_mark = next(iter(shown)) if len(shown) == 1 else None
     fallback = file_mark if shown else usual_mark
-    values = {column: _values(table, column, marks[column] or fallback) for column in columns}
-    for column in columns:
-        if any("." in cell or "," in cell for cell in _distinct(table, column)):
-            settled[column] = marks[column] or fallback or "."
-    return values, file_mark
-
-
-def _distinct(table: Table, column: int) -> Iterable[str]:
-    return dict.fromkeys(table.cells(column))
-
-
-def _column_mark(table: Table, column: int, settled: str | None) -> str | None:
-    first_with: dict[str, str] = {}
-    for cell in _distinct(table, column):
-        fitting = [mark for mark, syntax in _SYNTAX.items() if syntax.fullmatch(cell)]
-        if not fitting:
-            problem = "but the model needs a number there. Write one, or delete the row."
-            raise table.cell_error(column, cell, problem)
-        if settled and settled not in fitting:
-            problem = (
-                f"but the rows above were read with the decimal mark {settled!r}. Use one mark."
-            )
-            raise table.cell_error(column, cell, problem)
-        if len(fitting) == 1:
-            first_with.setdefault(fitting[0], cell)
-    if len(first_with) > 1:
-        earlier, later = first_with.values()
-        problem = f"but also {earlier!r}. Use either decimal points or decimal commas."
-        raise table.cell_error(column, later, problem)
-    return next(iter(first_with), settled)
-
-
-def _values(table: Table, column: int, mark: str | None) -> list[float]:
+    # Programs that put commas between cells put points in numbers.
+    doubtful = "," if table.dialect.delimiter == "," else ",."
     values = {}
-    for cell in _distinct(table, column):
-        # Programs that put commas between cells put points in numbers.
-        if mark is None and ("," in cell or ("." in cell and table.dialect.delimiter != ",")):
-            raise table.cell_error(column, cell, _ambiguity(cell))
-        values[cell] = _value(cell, mark or ".")
-        if abs(values[cell]) > MAX_VALUE:
-            problem = f"which is beyond ±{MAX_VALUE:g}. Scale the column down."
-            raise table.cell_error(column, cell, problem)
-    return [values[cell] for cell in table.cells(column)]
-
-
-def _value(cell: str, mark: str) -> float:
-    return float(cell.translate(_TO_PYTHON[mark]))
-
-
-def _ambiguity(cell: str) -> str:
-    small, large = sorted((_value(cell, mark) for mark in _SYNTAX), key=abs)
-    return (
-        f"which could mean {small:g} or {large:g}. Write it as {cell}0 if it has decimals, or "
-        "save the file without thousands separators."
-    )
+    for column in columns:
+        cells, mark = table.cells(column), marks[column] or fallback
+        values[column] = values_of(cells, mark, complain[column], doubtful)
+        if any("." in cell or "," in cell for cell in set(cells)):
+            settled[column] = mark or "."
+    return values, file_mark

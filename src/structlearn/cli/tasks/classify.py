@@ -3,18 +3,20 @@
 import dataclasses
 import functools
 import itertools
+import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import structlearn
 from structlearn.cli.messages import counted
 from structlearn.cli.tasks.base import Reading, Task
-from structlearn.cli.tasks.classify_columns import FeatureColumns, learn_columns
+from structlearn.cli.tasks.classify_columns import FeatureColumns, learn_columns, used_columns
 from structlearn.cli.tasks.classify_labels import read_labels, respell
 from structlearn.cli.tasks.classify_models import Inputs, NumberedFeatures, inputs_of
 from structlearn.cli.tasks.classify_texts import TextColumns, TextReader
 from structlearn.errors import InputError
 from structlearn.features.inputs import Items
+from structlearn.formats.csv_header import require_header
 from structlearn.formats.csv_rows import in_stretches
 from structlearn.formats.csv_table import Table, read_table
 from structlearn.formats.svmlight import SvmlightFile, looks_like_svmlight
@@ -43,7 +45,7 @@ class Classification(Task):
     @classmethod
     def for_model(cls, reading: Reading, model: Model) -> Self:
         inputs = inputs_of(model)
-        if reading.word_column is not None and not isinstance(inputs, TextColumns):
+        if reading.word_column is not None and not _has_texts(inputs):
             raise InputError("--word-column does not apply: this model was not trained on texts")
         return cls(reading, inputs, list(map(str, model.labels)))
 
@@ -58,10 +60,7 @@ class Classification(Task):
     def describe(self, y: Any) -> str:
         size = f"{counted(len(y), 'example')}, {counted(len(set(y)), 'label')}"
         if isinstance(self.inputs, FeatureColumns):
-            return (
-                f"{size} in column {self.inputs.label!r}, {len(self.inputs.numeric):,} numeric "
-                f"and {len(self.inputs.categorical):,} categorical columns"
-            )
+            return f"{size} in column {self.inputs.label!r}, {self.inputs.describe()}"
         if isinstance(self.inputs, TextColumns):
             return f"{size} in column {self.inputs.label_heading or self.inputs.label!r}"
         return size
@@ -114,24 +113,28 @@ class Classification(Task):
 
     def _read_texts(
         self, name: str, lines: list[str], columns: TextColumns
-    ) -> tuple[list[str], list[str]]:
+    ) -> tuple[Any, list[str]]:
         texts = TextReader(self.reading, columns, self.labels).labelled(name, lines)
         found = texts.columns()
-        X = texts.table.cells(found.word)
+        X: Any = texts.table.cells(found.word)
         if X and not any(X):
             raise InputError(f"column {found.word} of {name} is empty, so there are no texts.")
         if not self.labels:
-            self.inputs = found
+            self.inputs = _beside_texts(texts.table, self.reading, found)
+        if isinstance(self.inputs, FeatureColumns):
+            X = self.inputs.read(texts.table, self.reading)
         return X, read_labels(texts.table, found.label, self.labels)
 
     def _read_columns(
         self, name: str, lines: list[str], columns: FeatureColumns | None
     ) -> tuple[dict[str, list[Any]], list[str]]:
         table = _table(name, lines)
-        self.inputs = columns = columns or learn_columns(table, self.reading)
+        if columns is None:
+            require_header(table)
+            self.inputs = columns = learn_columns(table, self.reading)
         table = table.without_repeated_headers()
         y = read_labels(table, columns.label_column(table, self.reading), self.labels)
-        return columns.read(table), y
+        return columns.read(table, self.reading), y
 
     def _unlabelled(
         self, name: str, lines: list[str]
@@ -139,7 +142,7 @@ class Classification(Task):
         """The start of a file, and what gives the X of that or of a later stretch."""
         if isinstance(self.inputs, FeatureColumns):
             table = _table(name, lines, self.inputs.sole_heading).without_repeated_headers()
-            return table, functools.partial(self.inputs.read, settled={})
+            return table, functools.partial(self.inputs.read, reading=self.reading, settled={})
         if isinstance(self.inputs, TextColumns):
             texts = TextReader(self.reading, self.inputs, self.labels).unlabelled(name, lines)
             return texts.table, lambda table: table.cells(texts.word)
@@ -155,6 +158,24 @@ class Classification(Task):
                 f"{name} is not one."
             )
         return file
+
+
+def _has_texts(inputs: Inputs) -> bool:
+    return isinstance(inputs, TextColumns) or bool(getattr(inputs, "texts", ()))
+
+
+def _beside_texts(table: Table, reading: Reading, texts: TextColumns) -> Inputs:
+    """The table's other columns are features too. With none, the texts may later come alone."""
+    others = [i for i in used_columns(table) if i not in (texts.word, texts.label)]
+    if others and table.header is None:
+        warnings.warn(
+            f"Column {others[0]} of {table.name} is not used, since the file has no header. To "
+            "learn from it too, add a first line that names the columns.",
+            stacklevel=2,
+        )
+    elif others and len((columns := learn_columns(table, reading, texts.word)).names) > 1:
+        return columns
+    return texts
 
 
 def _table(name: str, lines: list[str], sole_heading: str | None = None) -> Table:

@@ -1,4 +1,4 @@
-"""Tables whose columns are features, each numeric or categorical."""
+"""Tables whose columns are features, each of numbers, categories or texts."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,10 +6,11 @@ from typing import Any
 from structlearn.cli.tasks.base import Reading
 from structlearn.cli.tasks.classify_labels import respell
 from structlearn.errors import InputError
-from structlearn.formats.csv_header import headed_as_labels, require_header
+from structlearn.features.column_kinds import Category, Kind, Text
+from structlearn.formats.csv_header import headed_as_labels
 from structlearn.formats.csv_numbers import read_numbers
-from structlearn.formats.csv_table import Table
-from structlearn.formats.csv_types import is_numeric, warn_of_letter_case
+from structlearn.formats.csv_table import Table, fold
+from structlearn.formats.csv_types import kind_in_file, warn_of_letter_case
 
 
 @dataclass
@@ -19,41 +20,65 @@ class FeatureColumns:
     numeric: list[str]
     categorical: dict[str, set[str]]
     """The values of each column that a saved model knows."""
+    texts: list[str]
     label: str | None = None
     delimiter: str | None = None
     decimal_mark: str | None = None
+    unused: str = ""
+    """For the summary: the training file's columns that would give its labels away."""
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.numeric, *self.categorical, *self.texts]
 
     @property
     def sole_heading(self) -> str | None:
-        names = [*self.numeric, *self.categorical]
-        return names[0] if len(names) == 1 else None
+        return self.names[0] if len(self.names) == 1 else None
+
+    def describe(self) -> str:
+        counts = [f"{len(self.numeric):,} numeric", f"{len(self.categorical):,} categorical"]
+        counts += [f"{len(self.texts):,} text"] if self.texts else []
+        unused = f", without {self.unused}" if self.unused else ""
+        return f"{', '.join(counts[:-1])} and {counts[-1]} columns{unused}"
 
     def notes(self) -> dict[str, Any]:
         """The names and their types are saved with the encoder."""
         return {"label": self.label, "delimiter": self.delimiter, "decimal_mark": self.decimal_mark}
 
-    def read(self, table: Table, settled: dict[int, str] | None = None) -> dict[str, list[Any]]:
+    def read(
+        self, table: Table, reading: Reading, settled: dict[int, str] | None = None
+    ) -> dict[str, list[Any]]:
         """X. Columns go by name, so their order is free and others are ignored."""
-        places = {name: _place(table, name) for name in (*self.numeric, *self.categorical)}
+        places = self._places(table, reading)
         # Another delimiter means another program, or other regional settings.
         usual = self.decimal_mark if table.dialect.delimiter == self.delimiter else None
         numbers, mark = read_numbers(table, [places[name] for name in self.numeric], usual, settled)
         if self.delimiter is None:
             self.delimiter, self.decimal_mark = table.dialect.delimiter, mark
-        return {
-            name: numbers[i] if i in numbers else _categories(table, i, self.categorical[name])
-            for name, i in places.items()
-        }
+        return (
+            {name: numbers[places[name]] for name in self.numeric}
+            | {
+                name: _categories(table, places[name], own)
+                for name, own in self.categorical.items()
+            }
+            | {name: list(map(Text, table.cells(places[name]))) for name in self.texts}
+        )
+
+    def _places(self, table: Table, reading: Reading) -> dict[str, int]:
+        places = {}
+        if reading.word_column is not None and len(self.texts) == 1:
+            places[self.texts[0]] = table.column(reading.word_column)
+        return places | {name: _place(table, name) for name in self.names if name not in places}
 
     def label_column(self, table: Table, reading: Reading) -> int:
-        features = [_place(table, name) for name in (*self.numeric, *self.categorical)]
+        features = list(self._places(table, reading).values())
         return find_label_column(table, reading, self.label, features)
 
 
-def learn_columns(table: Table, reading: Reading) -> FeatureColumns:
-    require_header(table)
+def learn_columns(table: Table, reading: Reading, word: int | None = None) -> FeatureColumns:
+    """The column `word` holds texts, whatever they look like."""
     table = table.without_repeated_headers()
-    label = find_label_column(table, reading, None, [])
+    label = find_label_column(table, reading, None, [] if word is None else [word])
     features = [i for i in used_columns(table) if i != label]
     if not features:
         raise InputError(
@@ -63,12 +88,29 @@ def learn_columns(table: Table, reading: Reading) -> FeatureColumns:
     for column in [*features, label]:
         if not table.headings[column]:
             raise table.header_error(f"column {column} has no heading. Give it one, or delete it.")
-    numeric = {column: is_numeric(table, column) for column in features}
+    names: dict[Kind, list[str]] = {kind: [] for kind in Kind}
+    for column in features:
+        kind = Kind.TEXTS if column == word else _kind(table, column, label)
+        names[kind].append(table.headings[column])
+    if len(names[Kind.IDS]) == len(features):
+        raise InputError(f"{table.name} has no column besides its labels and ids.")
+    categorical: dict[str, set[str]] = {name: set() for name in names[Kind.CATEGORIES]}
     return FeatureColumns(
-        numeric=[table.headings[i] for i in features if numeric[i]],
-        categorical={table.headings[i]: set() for i in features if not numeric[i]},
-        label=table.headings[label],
+        names[Kind.NUMBERS],
+        categorical,
+        names[Kind.TEXTS],
+        table.headings[label],
+        unused=", ".join(map(repr, names[Kind.IDS])),
     )
+
+
+def _kind(table: Table, column: int, label: int) -> Kind:
+    """A column such as `label_text` or `label_id` may be the labels under other names."""
+    if fold(table.headings[column]).split()[:1] == fold(table.headings[label]).split()[:1]:
+        pairs = set(zip(table.cells(column), table.cells(label), strict=True))
+        if len(pairs) == len(dict(pairs)) == len(set(table.cells(label))):
+            return Kind.IDS
+    return kind_in_file(table, column)
 
 
 def used_columns(table: Table) -> list[int]:
@@ -113,10 +155,10 @@ def _place(table: Table, name: str) -> int:
 
 def _categories(table: Table, column: int, known: set[str]) -> list[str]:
     """A model trained in Python knows the categories 1.0 and True as 1."""
-    warn_of_letter_case(table, column, known)
     cells = table.cells(column)
     if not known:
-        return cells
+        warn_of_letter_case(table, column, known)
+        return list(map({cell: Category(cell) for cell in set(cells)}.__getitem__, cells))
     if known <= {"0", "1"}:
         cells = [{"false": "0", "true": "1"}.get(cell.lower(), cell) for cell in cells]
     return respell(cells, sorted(known))

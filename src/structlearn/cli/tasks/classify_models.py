@@ -32,7 +32,9 @@ def inputs_of(model: Model) -> Inputs:
         return texts
     if encoder.kind == "table":
         categories = {name: set(map(str, values)) for name, values in encoder.categories.items()}
-        columns = noted_columns(FeatureColumns, saved, list(encoder.numeric), categories)
+        columns = noted_columns(
+            FeatureColumns, saved, list(encoder.numeric), categories, list(encoder.texts)
+        )
         require_note(columns.decimal_mark in (None, ".", ","), "columns")
         return columns
     # Hashed names do not show that they were numbers, but the notes of `train` do.

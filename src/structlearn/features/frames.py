@@ -1,0 +1,91 @@
+"""Data frames with a row for each token, node or edge. Their columns go by name."""
+
+import reprlib
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from structlearn.errors import InputError
+
+
+class Frame:
+    """The cells of a data frame as a sequence of rows, with the names of its columns."""
+
+    def __init__(self, frame: Any, where: str) -> None:
+        self.names = column_names(frame)
+        if len(set(self.names)) < len(self.names):
+            raise InputError(f"{where} has two columns of the same name")
+        types = list(getattr(frame, "dtypes", ()))
+        self.categorical = {
+            name for name, own in zip(self.names, types, strict=False) if is_categorical(own)
+        }
+        numeric = types and all(getattr(own, "kind", "O") in "biuf" for own in types)
+        self.cells: NDArray[Any] = np.asarray(frame)
+        if numeric and self.cells.dtype == object:  # Truth values beside numbers, or nullable ones.
+            self.cells = frame.to_numpy(np.float64, na_value=np.nan)
+
+    @property
+    def holds_only_numbers(self) -> bool:
+        return self.cells.dtype.kind in "biuf" and not self.categorical
+
+    def as_dicts(self) -> list[dict[str, Any]]:
+        return [dict(zip(self.names, row, strict=True)) for row in self]
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __getitem__(self, rows: Any) -> Any:
+        return self.cells[rows].tolist()
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.cells.tolist())
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> NDArray[Any]:
+        return np.asarray(self.cells, dtype)
+
+
+def is_categorical(dtype: Any) -> bool:
+    return not isinstance(dtype, np.dtype) and str(dtype) == "category"
+
+
+def column_names(table: Any) -> list[str]:
+    """Empty for anything but a data frame."""
+    return (
+        table.names if isinstance(table, Frame) else list(map(str, getattr(table, "columns", ())))
+    )
+
+
+def first_names(tables: Iterable[Any]) -> list[str]:
+    """The columns of the first that is a data frame with rows."""
+    return next((names for table in tables if (names := column_names(table)) and len(table)), [])
+
+
+def in_order(table: Any, names: Sequence[str], where: str, *, exact: bool = False) -> Any:
+    """A data frame's columns of those names, as an array. Anything else is given back as it is.
+
+    With `exact`, as in training, the frame may have no other columns.
+    """
+    if not (names and column_names(table)):
+        return table
+    frame = table if isinstance(table, Frame) else Frame(table, where)
+    if frame.names == names:
+        return frame.cells
+    require_columns(frame.names, names, where, exact=exact)
+    places = {name: place for place, name in enumerate(frame.names)}
+    return frame.cells[:, list(map(places.__getitem__, names))]
+
+
+def require_columns(
+    found: Iterable[str], wanted: Sequence[str], where: str, *, exact: bool = False
+) -> None:
+    present = set(found)
+    if missing := [name for name in wanted if name not in present]:
+        raise InputError(
+            f"{where} lacks the model's column {missing[0]!r}. It has {reprlib.repr(list(found))}."
+        )
+    if exact and (new := present.difference(wanted)):
+        raise InputError(
+            f"a table's columns stay fixed, and the model does not have {min(new)!r} of {where}"
+        )
