@@ -8,7 +8,6 @@ import pytest
 
 from structlearn import HMM, Graph, GraphLabeler, Segmenter, SequenceTagger, load
 from structlearn.features import Kernel, Templates
-from structlearn.features.frames import first_names, in_order
 
 rng = np.random.default_rng(0)
 y = [rng.choice(["A", "B"], 6).tolist() for _ in range(12)]
@@ -116,9 +115,3 @@ def test_training_frames_must_agree(frames):
         SequenceTagger().fit([frames[0], frames[1].assign(z=1.0)], y[:2])
     with pytest.raises(ValueError, match=r"X\[0\] has two columns of the same name"):
         SequenceTagger().fit([frames[0][["a", "a"]]], y[:1])
-
-
-def test_any_frames_can_be_put_in_order():
-    tables = [None, pd.DataFrame({"u": [1], "v": [2]}), pd.DataFrame({"v": [4], "u": [3]})]
-    assert in_order(tables[2], first_names(tables), "edges").tolist() == [[3, 4]]
-    assert in_order([[5, 6]], ["u", "v"], "edges") == [[5, 6]]

@@ -95,13 +95,12 @@ def test_each_text_has_its_own_words():
     assert counts.tolist() == [[1, 0, 2, 1, 1, 0, 1, 3, 0], [0, 1, 0, 1, 0, 3, 0, 0, 4]]
 
 
-@pytest.mark.parametrize("kind", [LinearClassifier])
 @pytest.mark.parametrize("decimal", ".,")
-def test_the_rows_of_a_csv_reader_are_a_table(kind, decimal, tmp_path):
+def test_the_rows_of_a_csv_reader_are_a_table(decimal, tmp_path):
     frame = FRAME.drop(columns="noise")
-    expected = kind().fit(frame, y).predict_proba(frame)
+    expected = LinearClassifier().fit(frame, y).predict_proba(frame)
     rows = dict_rows(frame.assign(id=range(200)), decimal=decimal)
-    kind().fit(iter(rows), y).save(tmp_path / "model")
+    LinearClassifier().fit(iter(rows), y).save(tmp_path / "model")
     loaded = load(tmp_path / "model")
     np.testing.assert_allclose(loaded.predict_proba(rows), expected, atol=1e-6)
     # Alone, these cells would look like other kinds.
@@ -123,7 +122,7 @@ def test_a_source_of_rows_is_a_table():
     series = [row[:: 1 - 2 * (at % 2)] for at, row in FRAME.iterrows()]
     for rows in (dict_rows(FRAME), series):
         fitted = LinearClassifier(tol=1e-10).fit(list(zip(rows, y, strict=True)))
-        np.testing.assert_allclose(fitted.predict_proba(FRAME.to_dict("list")), expected, atol=1e-3)
+        np.testing.assert_allclose(fitted.predict_proba(FRAME), expected, atol=1e-3)
 
 
 def test_dicts_of_features_may_still_differ_later():

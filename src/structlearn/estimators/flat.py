@@ -67,13 +67,14 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
         ):
             X = list(X)
         if isinstance(X, list | tuple) and X and _is_labelled_row(X[0]):
-            X = [{str(key): cell for key, cell in row.items()} for row in X]
+            X = type(X[0].to_frame())(X).infer_objects()
         if isinstance(X, list | tuple) and (not X or _is_named(X[0])):
             return Items(X, name)
         if isinstance(X, Mapping) and not sparse.issparse(X):
             return Items({str(key): column for key, column in X.items()}, name)
         if hasattr(X, "columns"):
-            self._check_columns(X, reset)
+            if reset or hasattr(self, "n_features_in_"):
+                self._check_columns(X, reset)
             if len(set(map(str, X.columns))) < len(X.columns):
                 raise InputError(f"{name} has two columns of the same name")
             return Items({str(key): X[key] for key in X.columns}, name)

@@ -57,24 +57,25 @@ def column_names(table: Any) -> list[str]:
     )
 
 
-def first_names(tables: Iterable[Any]) -> list[str]:
-    """The columns of the first that is a data frame with rows."""
-    return next((names for table in tables if (names := column_names(table)) and len(table)), [])
-
-
 def in_order(table: Any, names: Sequence[str], where: str, *, exact: bool = False) -> Any:
-    """A data frame's columns of those names, as an array. Anything else is given back as it is.
-
-    With `exact`, as in training, the frame may have no other columns.
-    """
-    if not (names and column_names(table)):
+    """A frame's columns of those names, as an array. Anything else is given back as it is."""
+    if not isinstance(table, Frame):
         return table
-    frame = table if isinstance(table, Frame) else Frame(table, where)
-    if frame.names == names:
-        return frame.cells
-    require_columns(frame.names, names, where, exact=exact)
-    places = {name: place for place, name in enumerate(frame.names)}
-    return frame.cells[:, list(map(places.__getitem__, names))]
+    return table.cells[:, column_order(table.names, names, where, exact=exact)]
+
+
+def column_order(
+    found: Sequence[str], wanted: Sequence[str], where: str, *, exact: bool = False
+) -> list[int] | slice:
+    """The index that picks the wanted columns. Where either side has no names, it picks all.
+
+    With `exact`, as in training, there may be no other columns.
+    """
+    if not (found and wanted) or found == wanted:
+        return slice(None)
+    require_columns(found, wanted, where, exact=exact)
+    places = {name: place for place, name in enumerate(found)}
+    return list(map(places.__getitem__, wanted))
 
 
 def require_columns(
