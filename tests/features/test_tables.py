@@ -146,6 +146,8 @@ def test_a_selector_picks_a_tables_own_columns():
     selector = SelectFromModel(LinearClassifier(), max_features=2, threshold=0).fit(frame, y)
     assert selector.get_feature_names_out().tolist() == ["size", "note"]
     assert selector.transform(frame).shape == (200, 2)
+    with pytest.raises(ValueError, match="Select them with a LinearClassifier"):
+        SelectFromModel(NaiveBayes()).fit(frame[["hue", "note"]], y).get_support()
     numbers = frame[["noise", "size"]]
     for own in (SelectFromModel(LinearClassifier()), RFE(LinearClassifier())):
         assert own.fit(numbers, y).get_support().tolist() == [False, True]

@@ -14,7 +14,11 @@ from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from structlearn.errors import InputError
 from structlearn.estimators.base import ModelEstimator
-from structlearn.estimators.importances import column_importances, is_asked_by_selector
+from structlearn.estimators.importances import (
+    check_selection,
+    column_importances,
+    is_asked_by_selector,
+)
 from structlearn.estimators.labelled import Labelled
 from structlearn.features.base import Encoder
 from structlearn.features.choice import choose_encoder
@@ -142,13 +146,16 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
 
     @property
     def coef_(self) -> NDArray[np.float64]:
-        if is_asked_by_selector() and hasattr(self, "feature_importances_"):
-            raise AttributeError("the columns of coef_ are not the table's")
-        return self._weights()[0]
+        coef = self._weights()[0]
+        if is_asked_by_selector():
+            check_selection(self, coef)
+        return coef
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
         """For a table with categories or texts: the Euclidean norm of each column's weights."""
+        if not hasattr(self, "loss"):
+            raise AttributeError("the logarithms of probabilities are no importances")
         return column_importances(self._model_with_own_features().encoder, self._weights()[0])
 
     @property

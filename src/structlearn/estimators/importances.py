@@ -6,22 +6,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from structlearn.errors import InputError
 from structlearn.features.base import Encoder
 from structlearn.features.labels import number_labels
 from structlearn.features.table import TableEncoder
 
 
-def column_importances(encoder: Encoder, coef: NDArray[np.float64]) -> NDArray[np.float64]:
-    table: Any = encoder
-    while hasattr(table, "inner"):
-        table = table.inner
+def column_importances(table: Encoder, coef: NDArray[np.float64]) -> NDArray[np.float64]:
     if not isinstance(table, TableEncoder) or table.numeric == table.columns:
         raise AttributeError("only a table with categories or texts has feature_importances_")
     sources = number_labels([*table.sparse_sources(), *table.numeric], [*table.columns])
-    # Further dense features, such as squares, repeat the order of the numeric columns.
-    n_sparse = len(table.pairs)
-    sources = np.append(sources[:n_sparse], np.resize(sources[n_sparse:], coef.shape[1] - n_sparse))
     return np.sqrt(np.bincount(sources, (coef**2).sum(axis=0), len(table.columns)))
+
+
+def check_selection(estimator: Any, coef: NDArray[np.float64]) -> None:
+    """Keep `coef` from a selector, unless its columns are those of X."""
+    if hasattr(estimator, "feature_importances_"):
+        raise AttributeError("the columns of coef_ are not the table's")
+    if coef.shape[1] != getattr(estimator, "n_features_in_", coef.shape[1]):
+        raise InputError(
+            f"the weights of this {type(estimator).__name__} do not rank the columns of X. Select "
+            "them with a LinearClassifier, or with scikit-learn's permutation_importance."
+        )
 
 
 def is_asked_by_selector() -> bool:
