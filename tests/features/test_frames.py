@@ -115,3 +115,22 @@ def test_training_frames_must_agree(frames):
         SequenceTagger().fit([frames[0], frames[1].assign(z=1.0)], y[:2])
     with pytest.raises(ValueError, match=r"X\[0\] has two columns of the same name"):
         SequenceTagger().fit([frames[0][["a", "a"]]], y[:1])
+
+
+def test_edge_features_go_by_name(tmp_path):
+    def graphs(step):
+        same = [np.array(own[1:]) == own[:-1] for own in y]
+        edges = flipped([pd.DataFrame({"same": own, "differ": ~own}) for own in same], step)
+        nodes = [own.mul([1, 0, 0, 0, 0, 0], axis=0) for own in NUMBERS]
+        chain = [[at, at + 1] for at in range(5)]
+        return [Graph(own, chain, features) for own, features in zip(nodes, edges, strict=True)]
+
+    GraphLabeler().fit(graphs(2), y).save(tmp_path / "model")
+    plain = [
+        Graph(own.nodes, own.edges, own.edge_features[["differ", "same"]].to_numpy())
+        for own in graphs(1)
+    ]
+    expected = np.array(GraphLabeler().fit(plain, y).predict(plain))
+    assert (expected == y).mean() > 0.8
+    np.testing.assert_array_equal(load(tmp_path / "model").predict(graphs(3)), expected)
+    assert "edge feature same" in str(load(tmp_path / "model").inspect())

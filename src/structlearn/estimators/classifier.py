@@ -32,8 +32,8 @@ class LinearClassifier(FlatEstimator, TrainedEstimator):
     ``loss="log"`` is multinomial logistic regression. ``loss="hinge"`` is the soft-margin SVM for
     two classes, and Crammer and Singer's for more. Their ``C`` is ``1 / (2 * l2)``.
 
-    X is an array, a sparse matrix, a data frame or a dict of columns, in which whatever is not a
-    number is a category; or a list of dicts, of sets of feature names, or of texts.
+    X is an array or a sparse matrix; a data frame or a dict of columns, each of numbers, categories
+    or texts; or a list of dicts, of sets of feature names, or of texts.
 
     Parameters
     ----------
@@ -54,6 +54,8 @@ class LinearClassifier(FlatEstimator, TrainedEstimator):
     intercept_ : ndarray of shape (n_classes,), or (1,)
     feature_names_ : list of str
         The name of each column of ``coef_``.
+    feature_importances_ : ndarray
+        For a table with categories or texts, the norm of each column's weights.
 
     Examples
     --------

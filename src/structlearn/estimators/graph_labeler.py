@@ -182,8 +182,9 @@ class GraphLabeler(SiteCosts):
     def _new_encoder(self, inputs: Inputs) -> Encoder:
         assert isinstance(inputs, Graphs)
         width = next((features.shape[1] for features in inputs.edge_features if len(features)), 1)
+        names = next(filter(None, inputs.edge_columns), [])
         return GraphEncoder(
-            choose_encoder(self.features, inputs, self.hash_bits), width, self.associative
+            choose_encoder(self.features, inputs, self.hash_bits), width, self.associative, names
         )
 
     def _default_l2(self, encoder: Encoder) -> float:

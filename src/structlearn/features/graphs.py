@@ -1,7 +1,7 @@
 """Graphs as users give them, and their features."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from scipy import sparse
 from structlearn._kernels.arrays import starts_of
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
+from structlearn.features.frames import column_names, column_order
 from structlearn.features.inputs import Inputs, Sequences, describe
 from structlearn.features.values import VALID_VALUES, first_invalid
 from structlearn.linear.rows import Rows, stacked
@@ -78,6 +79,7 @@ class Graphs(Sequences):
             _edges(graph.edges, n, i)
             for i, (graph, n) in enumerate(zip(graphs, np.diff(self.starts), strict=True))
         ]
+        self.edge_columns = [column_names(graph.edge_features) for graph in graphs]
         self.edge_features = [
             _edge_features(graph.edge_features, len(edges), i)
             for i, (graph, edges) in enumerate(zip(graphs, self.edges, strict=True))
@@ -153,8 +155,15 @@ class GraphEncoder(Encoder):
     """The features of nodes come from another encoder. Those of edges are dense."""
 
     kind = "graph"
+    edge_columns: Sequence[str] = ()
+    """The names by which a data frame's columns go, if training had any."""
 
-    def __init__(self, inner: Encoder, edge_width: int, non_negative: bool) -> None:
+    def __init__(
+        self, inner: Encoder, edge_width: int, non_negative: bool, edge_columns: Sequence[str] = ()
+    ) -> None:
+        self.edge_columns = list(map(str, edge_columns))
+        if len(self.edge_columns) not in (0, edge_width):
+            raise ValueError("the names of the edge features do not fit them")
         self.inner, self.edge_width = inner, int(edge_width)
         self.non_negative = bool(non_negative)
 
@@ -163,6 +172,7 @@ class GraphEncoder(Encoder):
             "inner": self.inner,
             "edge_width": self.edge_width,
             "non_negative": self.non_negative,
+            "edge_columns": list(self.edge_columns),
         }
 
     @property
@@ -177,7 +187,7 @@ class GraphEncoder(Encoder):
 
     def column_names(self, half: str) -> list[str]:
         if half == PAIRS:
-            return [f"edge feature {column}" for column in range(self.edge_width)]
+            return [f"edge feature {own}" for own in self.edge_columns or range(self.edge_width)]
         return self.inner.column_names(half)
 
     def names_at(self, half: str, columns: list[int]) -> list[str]:
@@ -187,16 +197,22 @@ class GraphEncoder(Encoder):
 
     def without_unused(self, used: NDArray[np.bool_]) -> tuple[Self, NDArray[np.bool_]]:
         inner, kept = self.inner.without_unused(used)
-        return type(self)(inner, self.edge_width, self.non_negative), kept
+        return type(self)(inner, self.edge_width, self.non_negative, self.edge_columns), kept
 
     def absorb(self, weights: Any) -> bool:
         return self.inner.absorb(weights)
 
     def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
         assert isinstance(inputs, Graphs)
+        wanted = self.edge_columns or next(filter(None, inputs.edge_columns), [])
         blocks = [
-            self._checked(own, example)
-            for example, own in enumerate(inputs.edge_features)
+            self._checked(
+                own[:, column_order(names, wanted, f"edge_features of example {at}", exact=learn)],
+                at,
+            )
+            for at, (own, names) in enumerate(
+                zip(inputs.edge_features, inputs.edge_columns, strict=True)
+            )
             if len(own)
         ]
         edge_rows = Rows(
