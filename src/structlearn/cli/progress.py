@@ -3,6 +3,7 @@
 import contextlib
 import time
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
@@ -27,6 +28,14 @@ def show_progress(*, quiet: bool = False) -> Iterator[Callable[[Entry], None]]:
         yield _Log()
 
 
+def describe_validation(estimator: Any, dev: str) -> str:
+    from structlearn.selection.wording import Scale  # Only --dev needs all that this imports.
+
+    scale = Scale(estimator.scoring_)
+    score = scale.show(estimator.validation_score_) + "%" * scale.is_share
+    return f"{scale.name[0].upper()}{scale.name[1:]} on {dev}: {score}."
+
+
 class _Log:
     def __init__(self) -> None:
         self._due = 0.0
@@ -40,5 +49,5 @@ class _Log:
 def _describe(entry: Entry) -> str:
     text = f"iteration {entry['iteration']}, objective {entry['objective']:.7g}"
     if "validation" in entry:
-        text += f", dev accuracy {100 * entry['validation']:.2f}%"
+        text += f", dev score {entry['validation']:.4f}"
     return text

@@ -20,13 +20,15 @@ from structlearn.estimators.custom_models import columns_of, own_part, with_code
 from structlearn.estimators.custom_plan import plan_for_structure
 from structlearn.estimators.labelled import Labelled
 from structlearn.estimators.plan import Plan, make_plan
+from structlearn.estimators.scoring import Scorer, check_scoring
 from structlearn.estimators.tables import Design
 from structlearn.estimators.trained import TrainedEstimator
+from structlearn.estimators.validation import by_scorer
 from structlearn.features.base import Encoder
 from structlearn.features.custom import CustomEncoder, Objects
 from structlearn.model import Model
 from structlearn.objective.objective import Penalty, TrainingSet
-from structlearn.solvers.base import Solution
+from structlearn.solvers.driver import Validation
 from structlearn.structures.custom import Custom
 from structlearn.structures.custom.answers import OutOfRoom
 from structlearn.structures.custom.columns import Columns
@@ -58,6 +60,8 @@ class StructuredPredictor(Alternatives, TrainedEstimator):
         are optional. `structlearn.testing.check_structure` verifies them all.
     cost : {"structure", "zero_one"}, default="structure"
         The structure's own cost, or 1 for any wrong output.
+    scoring : callable or None, default=None
+        ``scorer(estimator, X, y)``, by which ``X_val`` judges. None is ``score``.
 
     The others, and the attributes of training, are those of `SequenceTagger`.
 
@@ -197,6 +201,7 @@ class StructuredPredictor(Alternatives, TrainedEstimator):
 
     def _plan(self, default_l2: float = 1.0, *, incremental: bool = False) -> Plan:
         arguments.flag("warm_start", self.warm_start)
+        check_scoring(self, self.scoring)
         plan = make_plan(self, default_l2, incremental=incremental)
         return plan_for_structure(plan, self.structure, self.cost)
 
@@ -244,11 +249,15 @@ class StructuredPredictor(Alternatives, TrainedEstimator):
                 )
         return training, np.zeros((1, 1)), plan.penalty
 
-    def _validator(self, held_out: Labelled, centring: Centring) -> Callable[[Solution], float]:
-        model, ones = self._fitted_model(), np.ones(len(held_out.inputs))
-        return lambda solution: self._score(
-            dataclasses.replace(model, **solution._asdict()), held_out, ones
-        )
+    def _validator(self, X: Any, y: Any, centring: Centring) -> Validation:
+        held_out = self._read(X, y, "_val")
+
+        def own_score(predictor: Self, X: Any, y: Any) -> float:
+            return predictor._score(predictor._fitted_model(), held_out, np.ones(len(X)))
+
+        scorer = Scorer("custom", self.scoring or own_score)
+        X, y = held_out.inputs.tokens, held_out.outputs.tokens
+        return by_scorer(self, scorer, X, y, centring.for_original)
 
     def _score(self, model: Model, data: Labelled, sample_weight: Floats) -> float:
         dataset, examples = model.dataset(data.inputs), own_part(model).examples

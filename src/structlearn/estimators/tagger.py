@@ -78,6 +78,11 @@ class SequenceTagger(TokenEstimator, ChainAlternatives):
         Iterations, or epochs of an online solver. None is the solver's own default.
     tol : float or None, default=None
         Stop when the objective is estimated to be within this fraction of its optimum.
+    scoring : str, callable or None, default=None
+        What ``X_val``, `tune` and `compare` judge by: "accuracy", "balanced_accuracy", "cost",
+        "exact_match", "f1", "rare_f1", for trees "las" or "uas", for classifiers a name of
+        scikit-learn's, or ``scorer(estimator, X, y)``. None follows ``cost``, ``class_weight``
+        and the labels. It does not change ``score``.
     warm_start : bool, default=False
         Let ``fit`` start from the fitted weights. The data may bring new features and labels.
     n_jobs : int or None, default=None
@@ -100,6 +105,9 @@ class SequenceTagger(TokenEstimator, ChainAlternatives):
     solver_ : str
     l2_ : float
         The solver and the penalty that were used.
+    scoring_ : str or None
+    validation_score_ : float or None
+        With ``X_val``: the name of the score, and its value at the fitted weights.
 
     Examples
     --------

@@ -11,6 +11,23 @@ from structlearn.solvers.checkpoint import Checkpoint
 
 Entry = dict[str, float]
 
+_SETTLED = 0.03
+"""A score can stall long before the weights are good, so the objective must be this near too."""
+_MOST_PATIENCES = 40
+
+
+@dataclass(frozen=True)
+class Validation:
+    """A score to maximise, on held-out data."""
+
+    name: str
+    measure: Callable[[Solution], float]
+    floor: float
+    """What a model scores that has learnt nothing."""
+
+    def __call__(self, solution: Solution) -> float:
+        return self.measure(solution)
+
 
 @dataclass
 class Result:
@@ -19,16 +36,18 @@ class Result:
     history: list[Entry] = field(default_factory=list)
     warning: str | None = None
     interrupted: bool = False
+    validation: float | None = None
+    """The held-out score of the solution."""
 
 
 def minimise(
     solver: Solver,
     max_iter: int,
-    validate: Callable[[Solution], float] | None = None,
+    validate: Validation | None = None,
     report: Callable[[Entry], object] | None = None,
     checkpoint: Checkpoint | None = None,
 ) -> Result:
-    """With `validate`, a score to maximise, stop when it stalls and keep the best weights.
+    """With `validate`, stop when its score stalls and keep the best weights.
 
     An interrupt after the first iteration is returned as a result, so that no work is lost.
     """
@@ -44,17 +63,21 @@ def minimise(
             if validate is not None:
                 solution = solver.solution()
                 entry["validation"] = validate(solution)
-                run.consider(solution, entry["validation"])
+                run.consider(solution, entry["validation"], validate.floor)
             history.append(entry | {"seconds": time.perf_counter() - started})
             run.failure = step.failure
-            run.ended = bool(step.converged or step.failure or run.age >= solver.patience)
+            run.ended = bool(step.converged or step.failure or run.has_stalled(solver))
             if checkpoint is not None:
                 checkpoint.offer(solver, vars(run), last=run.ended or len(history) == max_iter)
             if report is not None:
                 report(dict(history[-1]))
-        solution, cut_short = run.solution(solver), not (run.ended or solver.update_rule)
+        solution, cut_short = (
+            run.solution(solver),
+            not (run.ended or solver.update_rule or run.age >= solver.patience),
+        )
         warning = _limit_reached(solver, max_iter) if cut_short else run.failure
-        return Result(solution, solver.objective.value(solution.weights), history, warning)
+        value = solver.objective.value(solution.weights)
+        return Result(solution, value, history, warning, validation=run.kept_score())
     except KeyboardInterrupt:
         if not history:
             raise
@@ -73,11 +96,32 @@ class _Progress:
     score: float = -math.inf
     age: int = 0
 
-    def consider(self, solution: Solution, score: float) -> None:
+    def consider(self, solution: Solution, score: float, floor: float) -> None:
+        # Until some weights beat the floor, the score says nothing of when to stop.
+        if not self.best and (score <= floor or math.isnan(score)):
+            return
         self.age = 0 if score > self.score else self.age + 1
         # A tie goes to the later weights, which are nearer the optimum.
         if score >= self.score:
             self.best, self.score = solution, score
+
+    def has_stalled(self, solver: Solver) -> bool:
+        return self.age >= solver.patience and (
+            solver.update_rule
+            or self._has_settled()
+            or self.age >= _MOST_PATIENCES * solver.patience
+        )
+
+    def _has_settled(self) -> bool:
+        """By the solver's gap or, if it has none, by the change over the second half of the run."""
+        last, midway = self.history[-1], self.history[(len(self.history) - 1) // 2]
+        change = abs(midway["objective"] - last["objective"])
+        return last.get("gap", last.get("gap_estimate", change)) <= _SETTLED * abs(
+            last["objective"]
+        )
+
+    def kept_score(self) -> float | None:
+        return self.score if self.best else (self.history or [{}])[-1].get("validation")
 
     def solution(self, solver: Solver) -> Solution:
         return Solution(*self.best) if self.best else solver.solution()
