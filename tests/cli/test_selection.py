@@ -39,6 +39,18 @@ def test_tune_classifies(run):
     assert json.loads(run("evaluate model test.csv --json").out)["accuracy"] > 0.8
 
 
+def test_scoring_and_groups_reach_every_command(run, tmp_path):
+    (tmp_path / "groups").write_text(
+        "".join(f"text {n % 3}\n" for n in range(len(tagged_words()[0])))
+    )
+    assert "Exact match on dev: " in run("train train -o model --dev dev --scoring exact_match").err
+    out = run("tune train --loss joint --cv 3 --groups groups --scoring balanced_accuracy").out
+    assert "(balanced accuracy " in out
+    options = "--task classify --families log,tree --scoring f1_macro"
+    out = run(f"compare train.csv --test test.csv {options}").out
+    assert "Its test f1_macro score is 0." in " ".join(out.split())
+
+
 def test_ctrl_c_keeps_the_best_model_so_far_and_the_previous_one(run, monkeypatch, tmp_path):
     fit = SequenceTagger.fit
 
@@ -75,6 +87,9 @@ def test_compare_gives_fractions_for_every_flat_family(run):
     ("command", "message"),
     [
         ("tune train --l2 1;2", "--l2 must be"),
+        ("tune train --scoring las", "scoring must be"),
+        ("train train -o model --scoring f1", "needs --dev"),
+        ("compare train --test test --groups dev", "groups must have"),
         ("tune train --cv 1", "cv must be"),
         ("tune train --cv nan", "cv must be"),
         ("tune train --cv 3 --dev dev", "give one"),

@@ -16,6 +16,7 @@ from structlearn.selection.families import plan_families
 from structlearn.selection.report.confusion import confusion
 from structlearn.selection.report.curves import learning_curves
 from structlearn.selection.report.mistakes import worst_rows, worst_sequences
+from structlearn.selection.scoring import choose_judge
 from structlearn.selection.splits import Split
 from tests.toy import tagged_words
 
@@ -73,7 +74,8 @@ def test_learning_curves_end_at_the_tuning_score():
     tagger, names = SequenceTagger(), ["perceptron"]
     result = compare(tagger, *train, *test, X_val=dev[0], y_val=dev[1], families=names)
     split = Split(Examples(*train, flat=False), Examples(*dev, flat=False))
-    points = learning_curves(result, plan_families(tagger, names), split.train, split, seed=0)[
+    judge = choose_judge(tagger, None, split.train, [split])
+    points = learning_curves(result, plan_families(tagger, names), split.train, split, judge)[
         "perceptron"
     ]
     family = result.families["perceptron"]

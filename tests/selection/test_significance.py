@@ -3,15 +3,28 @@ import pytest
 from scipy import stats
 from seqeval.metrics import f1_score
 
+from structlearn import SequenceTagger
+from structlearn.estimators.tallies import score
 from structlearn.selection.examples import Examples
-from structlearn.selection.scoring import choose_metric, score, tally
-from structlearn.selection.significance import bootstrap_interval, paired_p_value
+from structlearn.selection.scoring import choose_judge
+from structlearn.selection.significance import (
+    bootstrap_interval,
+    jackknife_interval,
+    jackknife_p_value,
+    jackknife_samples,
+    paired_p_value,
+)
 
 TAGS = np.array(["O", "B-A", "I-A", "B-B", "I-B"])
 
 
 def rng(seed=0):
     return np.random.default_rng(seed)
+
+
+def span_tallies(data, predicted):
+    trained = Examples([], [TAGS.tolist()], flat=False)
+    return choose_judge(SequenceTagger(), "f1", trained, []).tally(data, predicted)
 
 
 def noisy_tags(n, *rates):
@@ -27,29 +40,16 @@ def noisy_tags(n, *rates):
 
 def test_tallies_add_up_to_the_span_f1_of_seqeval():
     data, predicted = noisy_tags(80, 0.2)
-    assert score(tally("f1", data, predicted)) == pytest.approx(f1_score(data.y, predicted))
+    assert score(span_tallies(data, predicted)) == pytest.approx(f1_score(data.y, predicted))
 
 
 def test_a_gold_label_that_is_no_span_tag_is_a_missed_span():
     data = Examples([], [["B-A", "MISC"]], flat=False)
-    assert tally("f1", data, [["B-A", "O"]]).tolist() == [[2, 3]]
-
-
-@pytest.mark.parametrize(
-    ("y", "flat", "metric"),
-    [
-        ([["B-A", "O"]], False, "f1"),
-        ([["NOUN", "O"]], False, "accuracy"),
-        ([["O"]], False, "accuracy"),
-        (["B", "I", "O"], True, "accuracy"),
-    ],
-)
-def test_the_metric_follows_the_labels(y, flat, metric):
-    assert choose_metric(Examples([], y, flat), []) == metric
+    assert span_tallies(data, [["B-A", "O"]]).tolist() == [[2, 3]]
 
 
 def test_the_interval_is_that_of_scipys_bootstrap():
-    tallies = tally("f1", *noisy_tags(120, 0.2))
+    tallies = span_tallies(*noisy_tags(120, 0.2))
     expected = stats.bootstrap(
         tallies.T,
         lambda right, total, axis: right.sum(axis) / total.sum(axis),
@@ -77,7 +77,7 @@ def test_on_flat_data_the_paired_test_is_mcnemars_exact_test(wins, losses):
 
 def test_on_spans_the_paired_test_agrees_with_trying_every_swap():
     data, *outputs = noisy_tags(10, 0.15, 0.35)
-    first, second = (tally("f1", data, predicted) for predicted in outputs)
+    first, second = (span_tallies(data, predicted) for predicted in outputs)
     both = np.concatenate([first, second])
     expected = stats.permutation_test(
         (np.arange(10), np.arange(10, 20)),
@@ -87,3 +87,12 @@ def test_on_spans_the_paired_test_agrees_with_trying_every_swap():
     assert 0.005 < expected < 0.9
     assert paired_p_value(first, second, rng()) == pytest.approx(expected, abs=0.012)
     assert paired_p_value(first, first, rng()) == 1
+
+
+def test_the_jackknife_of_a_mean_is_students_t():
+    values = rng().normal(0.4, 1, 20)
+    means = np.array([values[rows].mean() for rows in jackknife_samples(20, rng())])
+    expected = stats.ttest_1samp(values, 0)
+    assert jackknife_interval(values.mean(), means) == pytest.approx(expected.confidence_interval())
+    assert jackknife_p_value(values.mean(), means) == pytest.approx(expected.pvalue)
+    assert jackknife_p_value(0, np.zeros(20)) == 1

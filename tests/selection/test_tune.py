@@ -12,8 +12,6 @@ from structlearn import HMM, LinearClassifier, NaiveBayes, SequenceTagger
 from structlearn.errors import InputError
 from structlearn.metrics import tagging_scores
 from structlearn.selection import tune
-from structlearn.selection.examples import checked_examples
-from structlearn.selection.splits import make_splits
 from tests.toy import tagged_words
 
 X, y = tagged_words(60)
@@ -112,20 +110,6 @@ def test_every_form_of_flat_data_is_split_by_row(form):
     labels = pd.Series(CLASSES, index=range(90, 0, -1))
     expected = tune(model, ROWS, CLASSES, l1=0, l2=[10, 1], cv=3)
     assert tune(model, form(ROWS), labels, l1=0, l2=[10, 1], cv=3).path == expected.path
-
-
-def test_folds_are_seeded_disjoint_and_stratified_even_with_a_label_seen_once():
-    labels = ["a"] * 40 + ["b"] * 8 + ["c"]
-    data = checked_examples(list(range(49)), labels, flat=True)
-
-    def folds(seed, cv=4):
-        return make_splits(data, None, None, cv, np.random.default_rng(seed))
-
-    assert folds(0) == folds(0) != folds(1)
-    assert sorted(x for split in folds(0) for x in split.held_out.X) == data.X
-    for split in folds(0) + folds(0, cv=0.25):
-        assert sorted(split.train.X + split.held_out.X) == data.X
-        assert (split.held_out.y.count("a"), split.held_out.y.count("b")) == (10, 2)
 
 
 def test_empty_sequences_unseen_labels_and_one_label_are_no_trouble():

@@ -9,6 +9,7 @@ from typer import Option
 import structlearn
 from structlearn.cli import options
 from structlearn.cli.options import Encoding, File, Jobs, LabelColumn, ModelFile, WordColumn
+from structlearn.errors import InputError
 
 app = typer.Typer(
     help="Train and run linear models for structured prediction.",
@@ -48,9 +49,10 @@ def train(
         str | None,
         Option(
             metavar="FILE",
-            help="Stop when accuracy on this file stalls, and keep the best weights.",
+            help="Stop when the score on this file stalls, and keep the best weights.",
         ),
     ] = None,
+    scoring: options.Scoring = None,
     word_column: WordColumn = None,
     label_column: LabelColumn = None,
     file_format: options.Format = "auto",
@@ -92,6 +94,8 @@ def train(
     from structlearn.cli.tasks import Reading, new_task
     from structlearn.cli.training import check_output, checkpoint_arguments, run_training
 
+    if scoring is not None and dev is None:
+        raise InputError("--scoring needs --dev FILE, the data to score")
     reading = Reading(encoding, word_column, label_column, file_format, label_names, unknown)
     chosen = new_task(task, reading, template)
     estimator = configured_estimator(chosen, locals())

@@ -11,6 +11,7 @@ from structlearn.cli.tasks.segment import Segmentation, read_word_lists
 from structlearn.errors import InputError
 from structlearn.formats.corpus import open_corpus
 from structlearn.formats.model_file import format_by_name
+from structlearn.formats.text import read_lines
 
 _SAME_NAME = (
     "solver",
@@ -22,6 +23,7 @@ _SAME_NAME = (
     "hash_bits",
     "max_iter",
     "tol",
+    "scoring",
 )
 
 
@@ -69,6 +71,10 @@ def configured_estimator(task: Task, options: Mapping[str, Any]) -> Any:
     if "random_state" in known:
         arguments["random_state"] = options["seed"]
     return estimator.set_params(**arguments, n_jobs=options["jobs"])
+
+
+def read_groups(path: str | None, encoding: str) -> list[str] | None:
+    return None if path is None else [x.strip() for x in read_lines(path, encoding) if x.strip()]
 
 
 def _number(text: str, where: str) -> float:

@@ -20,6 +20,8 @@ def compare(
     max_length: shared.MaxLength = None,
     dev: shared.Dev = None,
     cv: shared.CompareCv = None,
+    groups: shared.Groups = None,
+    scoring: shared.Scoring = None,
     families: Annotated[
         str | None,
         Option(
@@ -57,7 +59,7 @@ def compare(
 
     The best is chosen on --dev, or on a part of FILE, never on --test.
     """
-    from structlearn.cli.arguments import configured_estimator
+    from structlearn.cli.arguments import configured_estimator, read_groups
     from structlearn.cli.compare_run import check_files, print_json, print_table
     from structlearn.cli.corpora import connected
     from structlearn.cli.messages import say
@@ -73,7 +75,7 @@ def compare(
     plan_families(estimator, names)
     cv = shared.splitting(cv, dev, default=0.2)
     check_cv(cv)
-    check_files(file, dev, test, template, report)
+    check_files(file, dev, test, [template, groups], report)
 
     X, y, weights = chosen.read_weighted(file)
     X_val, y_val = (None, None) if dev is None else chosen.read(dev)
@@ -91,6 +93,7 @@ def compare(
             X_val=X_val,
             y_val=y_val,
             cv=cv,
+            groups=read_groups(groups, encoding),
             families=names,
             report=report,
             random_state=seed,

@@ -14,20 +14,19 @@ from structlearn.cli.training import check_output
 from structlearn.errors import InputError
 from structlearn.selection.report import check_report
 from structlearn.selection.results import Comparison, FamilyResult
-from structlearn.selection.scoring import METRIC_NAMES
-from structlearn.selection.wording import table_rows, verdict
+from structlearn.selection.wording import Scale, table_rows, verdict
 
 _TEXT_WIDTH, _TABLE_WIDTH = 80, 120
 
 
 def check_files(
-    file: str, dev: str | None, test: str, template: Path | None, report: Path | None
+    file: str, dev: str | None, test: str, others: list[Any], report: Path | None
 ) -> None:
     if [file, dev, test].count("-") > 1:
         raise InputError("only one file can be standard input")
     if report is not None:
         check_report(report)
-        check_output(report, [file, dev, test, template])
+        check_output(report, [file, dev, test, *others])
 
 
 def print_json(comparison: Comparison) -> None:
@@ -57,8 +56,7 @@ def print_table(comparison: Comparison, tuned_on: str) -> None:
     # A line that wraps in a narrow terminal is better than figures cut short.
     Console(width=_TABLE_WIDTH).print(table)
     notes = [
-        f"An error is 100 minus the {METRIC_NAMES[comparison.metric]}; "
-        f"p is from a paired test against {comparison.best}.",
+        f"{Scale(comparison.metric).legend}; p is from a paired test against {comparison.best}.",
         *(f"Skipped {name}: {printable(why)}" for name, why in comparison.skipped.items()),
         verdict(comparison, tuned_on),
     ]

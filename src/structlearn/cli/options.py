@@ -124,7 +124,22 @@ Projective = Annotated[
 Dev = Annotated[
     str | None, Option(metavar="FILE", help="Tune on this file. Never give it the test set.")
 ]
-_CV = "Without --dev: a number of folds, or a share to hold out once."
+Scoring = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="What to judge held-out data by: accuracy, balanced_accuracy, cost, exact_match, f1, "
+        "rare_f1, las, uas or, to classify, a name of scikit-learn's such as roc_auc.  "
+        "[default: by the task, --cost and --class-weight]",
+    ),
+]
+Groups = Annotated[
+    str | None,
+    Option(
+        metavar="FILE", help="A line for each example. Those with equal lines stay in one fold."
+    ),
+]
+_CV = "Without --dev: a number of folds, or a share to hold out once, in the file's order."
 TuneCv = Annotated[float | None, Option(metavar="N", help=f"{_CV}  [default: 5]")]
 CompareCv = Annotated[float | None, Option(metavar="N", help=f"{_CV}  [default: 0.2]")]
 AllPairs = Annotated[
@@ -146,7 +161,7 @@ Checkpoint = Annotated[
 Resume = Annotated[bool, Option("--resume", help="Go on from --checkpoint, if it exists yet.")]
 MaxIter = Annotated[int | None, Option(min=1, help="The most iterations or epochs of a fit.")]
 Tol = Annotated[float | None, Option(help="Stop within this fraction of the optimum.")]
-Seed = Annotated[int, Option(min=0, help="Splits and orders the examples.")]
+Seed = Annotated[int, Option(min=0, help="Orders the examples for training.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, with scores as fractions.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]
 

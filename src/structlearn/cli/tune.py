@@ -19,6 +19,8 @@ def tune(
     max_length: shared.MaxLength = None,
     dev: shared.Dev = None,
     cv: shared.TuneCv = None,
+    groups: shared.Groups = None,
+    scoring: shared.Scoring = None,
     word_column: WordColumn = None,
     label_column: LabelColumn = None,
     file_format: shared.Format = "auto",
@@ -51,22 +53,23 @@ def tune(
 ) -> None:
     """Choose the penalties on held-out data, and train with the best.
 
-    For a perceptron it chooses the number of epochs. The score is span F1 if the labels mark
-    spans, else accuracy.
+    For a perceptron it chooses the number of epochs.
     """
-    from structlearn.cli.arguments import configured_estimator
+    from structlearn.cli.arguments import configured_estimator, read_groups
     from structlearn.cli.corpora import connected
     from structlearn.cli.tasks import Reading, new_task
     from structlearn.cli.training import check_output
-    from structlearn.cli.tune_run import print_json, print_table, run_tuning
+    from structlearn.cli.tune_run import Judging, print_json, print_table, run_tuning
+    from structlearn.estimators.scoring import check_scoring
     from structlearn.selection.search import plan_search
     from structlearn.selection.splits import check_cv, describe_splits
     from structlearn.selection.tuning import check_estimator
 
     reading = Reading(encoding, word_column, label_column, file_format, label_names, unknown)
     chosen = new_task(task, reading, template)
-    estimator = configured_estimator(chosen, locals() | {"l1": None, "l2": None})
+    estimator = configured_estimator(chosen, locals() | {"l1": None, "l2": None, "scoring": None})
     check_estimator(estimator)
+    check_scoring(estimator, scoring)
     search = plan_search(estimator, shared.penalties("--l1", l1), shared.penalties("--l2", l2))
     cv = shared.splitting(cv, dev, default=5)
     check_cv(cv)
@@ -74,11 +77,12 @@ def tune(
         None
         if output is None
         else check_output(
-            output, [file, dev, template, cost, *(lexicon or []), *(constraints or [])]
+            output, [file, dev, groups, template, cost, *(lexicon or []), *(constraints or [])]
         )
     )
+    judging = Judging(dev, cv, read_groups(groups, encoding), scoring)
     with connected(scheduler):
-        tuning = run_tuning(chosen, search, file, dev, cv, path, seed=seed, quiet=quiet)
+        tuning = run_tuning(chosen, search, file, judging, path, quiet=quiet)
     if as_json:
         print_json(tuning)
     else:

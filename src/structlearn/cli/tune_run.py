@@ -3,8 +3,9 @@
 import copy
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import typer
 from rich import box, filesize
 from rich.console import Console
@@ -14,31 +15,30 @@ from sklearn.base import is_classifier
 from structlearn.cli.messages import say
 from structlearn.cli.tasks import Task
 from structlearn.cli.training import save
-from structlearn.estimators import arguments
 from structlearn.estimators.segmenter import Segmenter
 from structlearn.selection.examples import checked_examples
 from structlearn.selection.results import Params, Tuning
-from structlearn.selection.scoring import METRIC_NAMES
+from structlearn.selection.scoring import choose_judge
 from structlearn.selection.search import Search
 from structlearn.selection.splits import make_splits
 from structlearn.selection.trials import Observer
 from structlearn.selection.tuning import printer, run_search
-from structlearn.selection.wording import describe_params, percent
+from structlearn.selection.wording import Scale, describe_params
 
 _INTERRUPTED = 130
 
 
+class Judging(NamedTuple):
+    dev: str | None
+    cv: float
+    groups: list[str] | None
+    scoring: str | None
+
+
 def run_tuning(
-    task: Task,
-    search: Search,
-    file: str,
-    dev: str | None,
-    cv: float,
-    output: Path | None,
-    *,
-    seed: int,
-    quiet: bool,
+    task: Task, search: Search, file: str, judging: Judging, output: Path | None, *, quiet: bool
 ) -> Tuning:
+    dev, cv, groups, scoring = judging
     tell = (lambda message: None) if quiet else say
     X, y, weights = task.read_weighted(file)
     X_val, y_val = (None, None) if dev is None else task.read(dev)
@@ -46,13 +46,14 @@ def run_tuning(
     data = checked_examples(
         X, y, flat=is_classifier(search.estimator), spans=isinstance(search.estimator, Segmenter)
     ).weighted(weights)
-    splits = make_splits(data, X_val, y_val, cv, arguments.generator(seed))
-    observe = printer(data, splits, wanted=not quiet)
+    splits = make_splits(data, X_val, y_val, cv, np.random.default_rng(0), groups)
+    judge = choose_judge(search.estimator, scoring, data, splits)
+    observe = printer(judge, wanted=not quiet)
     if output is None:
-        return run_search(search, data, splits, observe)[0]
+        return run_search(search, data, splits, judge, observe)[0]
     keeper = _Keeper(observe)
     try:
-        tuning = run_search(search, data, splits, keeper)[0]
+        tuning = run_search(search, data, splits, judge, keeper)[0]
     except KeyboardInterrupt:
         keeper.save(task, output)
         raise typer.Exit(_INTERRUPTED) from None
@@ -93,16 +94,16 @@ def print_json(tuning: Tuning) -> None:
 
 
 def print_table(tuning: Tuning, tuned_on: str) -> None:
-    metric = METRIC_NAMES[tuning.metric]
+    scale = Scale(tuning.metric)
     table = Table(box=box.SIMPLE, show_edge=False, pad_edge=False)
-    for heading in (*tuning.params, metric):
+    for heading in (*tuning.params, scale.name):
         table.add_column(heading, justify="right")
     table.add_column()
     for step in tuning.path:
         is_best = tuning.params.items() <= step.items()
         notes = ["best"] * is_best + ["not converged"] * (not step["converged"])
         values = (f"{step[name]:g}" for name in tuning.params)
-        table.add_row(*values, percent(step["score"]), ", ".join(notes))
+        table.add_row(*values, scale.show(step["score"]), ", ".join(notes))
     Console().print(table)
     options = " ".join(f"--{k.replace('_', '-')} {v:g}" for k, v in tuning.params.items())
-    print(f"\nBest on {tuned_on}: {options} ({metric} {percent(tuning.score)})")
+    print(f"\nBest on {tuned_on}: {options} ({scale.name} {scale.show(tuning.score)})")

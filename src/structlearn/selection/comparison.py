@@ -13,15 +13,16 @@ from sklearn.base import is_classifier
 
 from structlearn.errors import InputError
 from structlearn.estimators import arguments
+from structlearn.estimators.scoring import UnscorableError
 from structlearn.estimators.segmenter import Segmenter
 from structlearn.selection.examples import Examples, check_comparable, checked_examples, naming
 from structlearn.selection.families import GENERATIVE, model_bytes, plan_families
+from structlearn.selection.overlap import is_drawn_from
 from structlearn.selection.report import check_report, write_report
 from structlearn.selection.report.curves import learning_curves
 from structlearn.selection.results import Comparison, FamilyResult, Tuning
-from structlearn.selection.scoring import Tallies, score, tally
+from structlearn.selection.scoring import Evidence, Judge, choose_judge, score_on
 from structlearn.selection.search import Search
-from structlearn.selection.significance import bootstrap_interval, paired_p_value
 from structlearn.selection.splits import Split, describe_splits, make_splits
 from structlearn.selection.tuning import printer, run_search
 
@@ -36,7 +37,9 @@ def compare(
     sample_weight: Any = None,
     X_val: Any = None,
     y_val: Any = None,
-    cv: float = 0.2,
+    cv: Any = 0.2,
+    groups: Any = None,
+    scoring: Any = None,
     families: Iterable[str] | None = None,
     report: str | Path | None = None,
     random_state: Any = 0,
@@ -52,17 +55,17 @@ def compare(
         It gives the features and the shared arguments, and is left as it is.
     X, y, X_test, y_test : the training and the test data
     sample_weight : array or None, default=None
-        A weight for each example of `X`, in training. Scores count all examples alike.
+        A weight for each example of `X`, in training and where it is held out.
     X_val, y_val : a dev set to tune on, optional
-    cv : int or float, default=0.2
-        Without a dev set: the share of `X` to hold out once, or a number of folds.
+    cv, groups, scoring
+        As for `tune`, but by default the last fifth of `X` is held out, once.
     families : list of str, optional
         By default "generative", "log", "perceptron", "hinge", "softmax_margin", "risk" and,
         for flat data, "tree". "ramp" is trained only if named.
     report : path, optional
         Write an HTML page there. It needs the `report` extra.
     random_state : int, NumPy generator or None, default=0
-        Splits and resamples the examples.
+        Resamples the test set, and seeds a splitter as in `tune`.
     verbose : bool, default=False
         Print progress to standard error.
 
@@ -79,22 +82,23 @@ def compare(
         X, y, flat=is_classifier(estimator), spans=isinstance(estimator, Segmenter)
     ).weighted(sample_weight)
     test = checked_examples(X_test, y_test, flat=train.flat, spans=train.spans, role="test")
-    splits = make_splits(train, X_val, y_val, cv, rng)
+    splits = make_splits(train, X_val, y_val, cv, rng, groups)
+    judge = choose_judge(estimator, scoring, train, splits)
     _check_test(test, train, splits)
-    seed = int(rng.integers(2**32))
+    contest = _Contest(train, splits, test, judge, int(rng.integers(2**32)), verbose)
 
-    runs, skipped = _run_all(searches, train, splits, test, verbose)
+    runs, skipped = contest.run_all(searches)
     best = max(runs, key=lambda name: runs[name].tuning.score)
     comparison = Comparison(
-        metric=runs[best].tuning.metric,
+        metric=judge.name,
         best=best,
-        families={name: run.result(train, runs[best], seed) for name, run in runs.items()},
+        families={name: contest.result(run, runs[best]) for name, run in runs.items()},
         skipped=skipped,
     )
     if report is not None:
         if verbose:
             print("training on subsets, for the learning curves", file=sys.stderr, flush=True)
-        curves = learning_curves(comparison, searches, train, splits[0], seed)
+        curves = learning_curves(comparison, searches, train, splits[0], judge)
         tuned_on = describe_splits(cv, has_dev=X_val is not None)
         predicted = runs[best].predicted
         if test.spans:
@@ -113,8 +117,9 @@ def _check_test(test: Examples, train: Examples, splits: list[Split]) -> None:
             "the dev set is the test set, so its scores would be too high. "
             "Leave the dev set out, to tune on a part of the training set."
         )
-    if test.same_as(train):
-        warnings.warn("The test set is the training set, so its scores are too high.", stacklevel=3)
+    if is_drawn_from(train, test):
+        message = "The test set is the training set, or much of it is, so its scores are too high."
+        warnings.warn(message, stacklevel=3)
 
 
 @dataclass(frozen=True)
@@ -122,58 +127,54 @@ class _Run:
     tuning: Tuning
     seconds: float
     predicted: Any
-    tallies: Tallies
+    evidence: Evidence
 
-    @classmethod
-    def on(cls, test: Examples, tuning: Tuning, seconds: float) -> "_Run":
-        with naming("test"):
-            predicted = tuning.estimator.predict(test.X)
-        return cls(tuning, seconds, predicted, tally(tuning.metric, test, predicted))
 
-    def result(self, train: Examples, best: "_Run", seed: int) -> FamilyResult:
+@dataclass(frozen=True)
+class _Contest:
+    """What all families are given."""
+
+    train: Examples
+    splits: list[Split]
+    test: Examples
+    judge: Judge
+    seed: int
+    verbose: bool
+
+    def run_all(self, searches: dict[str, Search]) -> tuple[dict[str, _Run], dict[str, str]]:
+        # One family after another, unless the user has chosen a backend of joblib's.
+        results = Parallel()(delayed(self._run)(*family) for family in searches.items())
+        named = list(zip(searches, results, strict=True))
+        runs = {name: run for name, run in named if isinstance(run, _Run)}
+        if not runs:
+            raise results[0]
+        return runs, {name: str(why) for name, why in named if name not in runs}
+
+    def _run(self, name: str, search: Search) -> _Run | ValueError:
+        """The family's results, or why it was skipped."""
+        observe = printer(self.judge, wanted=self.verbose, prefix=f"{name}, ")
+        try:
+            tuning, seconds = run_search(search, self.train, self.splits, self.judge, observe)
+            # Predicting now shows a fault in the test data before the other families train.
+            with naming("test"):
+                predicted = tuning.estimator.predict(self.test.X)
+        except ValueError as error:
+            # Counting cannot take negative features. Bad data also stops the next family.
+            if name != GENERATIVE and not isinstance(error, UnscorableError):
+                raise
+            return error
+        evidence = self.judge.evidence(tuning.estimator, self.test, predicted, self.seed)
+        return _Run(tuning, seconds, predicted, evidence)
+
+    def result(self, run: _Run, best: _Run) -> FamilyResult:
         # A generator of its own, so that the figures do not depend on the other families.
-        rng, estimator = np.random.default_rng(seed), self.tuning.estimator
+        rng, estimator = np.random.default_rng(self.seed), run.tuning.estimator
         return FamilyResult(
-            tuning=self.tuning,
-            train_score=score(tally(self.tuning.metric, train, estimator.predict(train.X))),
-            test_score=score(self.tallies),
-            interval=bootstrap_interval(self.tallies, rng),
-            p_value=None if self is best else paired_p_value(self.tallies, best.tallies, rng),
-            seconds=self.seconds,
+            tuning=run.tuning,
+            train_score=score_on(self.judge, estimator, self.train),
+            test_score=run.evidence.score,
+            interval=self.judge.interval(run.evidence, rng),
+            p_value=None if run is best else self.judge.p_value(run.evidence, best.evidence, rng),
+            seconds=run.seconds,
             model_bytes=model_bytes(estimator),
         )
-
-
-def _run_all(
-    searches: dict[str, Search], train: Examples, splits: list[Split], test: Examples, verbose: bool
-) -> tuple[dict[str, _Run], dict[str, str]]:
-    # One family after another, unless the user has chosen a backend of joblib's.
-    results = Parallel()(
-        delayed(_run)(name, search, train, splits, test, verbose, alone=len(searches) == 1)
-        for name, search in searches.items()
-    )
-    named = list(zip(searches, results, strict=True))
-    runs = {name: run for name, run in named if isinstance(run, _Run)}
-    return runs, {name: why for name, why in named if isinstance(why, str)}
-
-
-def _run(
-    name: str,
-    search: Search,
-    train: Examples,
-    splits: list[Split],
-    test: Examples,
-    verbose: bool,
-    *,
-    alone: bool,
-) -> _Run | str:
-    """The family's results, or why it was skipped."""
-    observe = printer(train, splits, wanted=verbose, prefix=f"{name}, ")
-    try:
-        # Predicting now shows a fault in the test data before the other families train.
-        return _Run.on(test, *run_search(search, train, splits, observe))
-    except ValueError as error:
-        # Counting cannot take negative features. Bad data also stops the next family.
-        if name != GENERATIVE or alone:
-            raise
-        return str(error)

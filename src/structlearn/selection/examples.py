@@ -14,10 +14,10 @@ from scipy import sparse
 from structlearn.errors import InputError
 from structlearn.estimators import arguments
 from structlearn.estimators.labelled import Labelled
-from structlearn.features.inputs import Items, Sequences, describe
+from structlearn.features.inputs import Inputs, Items, Sequences, describe
 from structlearn.features.labels import distinct_labels
 from structlearn.features.partial import named_labels
-from structlearn.features.spans import Segmented
+from structlearn.features.spans import Segmented, Spans
 from structlearn.metrics.partial import has_unknown_labels
 from structlearn.schemes import spans_to_tags
 
@@ -37,8 +37,12 @@ class Examples:
         return len(self.y)
 
     def as_sequences(self, outputs: Any) -> list[list[Any]]:
-        """A flat label counts as a sequence of one, so that all scoring is shared."""
+        """A flat label counts as a sequence of one, so that folds and reports treat both alike."""
         return [[label] for label in _plain(outputs)] if self.flat else outputs
+
+    def read(self, outputs: Any) -> Inputs:
+        """Its own outputs, or predictions for it, as an estimator numbers them."""
+        return Items(_plain(outputs), "y") if self.flat else Sequences(outputs, "y")
 
     @property
     def labels(self) -> set[Any]:
@@ -73,12 +77,15 @@ class Examples:
 
 
 class SpanExamples(Examples):
-    """Outputs are lists of spans, which are scored and shown as IOB2 tags."""
+    """Outputs are lists of spans, which are shown as IOB2 tags."""
 
     spans = True
 
     def as_sequences(self, outputs: Any) -> list[list[Any]]:
         return list(map(spans_to_tags, outputs, np.diff(Sequences(self.X).starts).tolist()))
+
+    def read(self, outputs: Any) -> Inputs:
+        return Spans(outputs, Sequences(self.X))
 
     @property
     def labels(self) -> set[Any]:
@@ -87,6 +94,14 @@ class SpanExamples(Examples):
     @property
     def classes(self) -> set[Any]:
         return set(Segmented(self.X, self.y).spans.tokens)
+
+
+def joined(parts: list[Examples]) -> Examples:
+    """For scoring, which needs only the lengths of sequences, and nothing of flat inputs."""
+    first, weights = parts[0], [part.weights for part in parts if part.weights is not None]
+    X = None if first.flat else [x for part in parts for x in part.X]
+    y = [output for part in parts for output in part.y]
+    return replace(first, X=X, y=y, weights=np.concatenate(weights) if weights else None)
 
 
 def checked_examples(
@@ -107,7 +122,7 @@ def naming(role: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"in the {role} data, {error}") from None
+        raise type(error)(f"in the {role} data, {error}") from error.__cause__
 
 
 def check_comparable(train: Examples, other: Examples, role: str) -> None:

@@ -63,7 +63,7 @@ def walk(ladder: Ladder, measure: Callable[[float], Measure]) -> None:
                 break
             seen.append(measure(value))
     best = max(step.score for step in seen)
-    if seen[0].score == best < 1:
+    if seen[0].score == best != 1:
         for value in ladder.stronger:
             score = measure(value).score
             if score <= best:
@@ -81,4 +81,4 @@ def _is_over(seen: list[Measure]) -> bool:
 
 def _still_rising(scores: list[float]) -> bool:
     # Equal scores throughout suggest that every penalty so far has flattened the model.
-    return max(scores) < 1 and (scores[-1] > max(scores[:-1]) or len(set(scores)) == 1)
+    return max(scores) != 1 and (scores[-1] > max(scores[:-1]) or len(set(scores)) == 1)

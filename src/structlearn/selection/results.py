@@ -1,4 +1,4 @@
-"""What `tune` and `compare` return. Scores are fractions from 0 to 1."""
+"""What `tune` and `compare` return. Higher scores are better; the library's own are from 0 to 1."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,7 +14,7 @@ class Tuning:
     """Fitted on all of X with the best parameters."""
     params: Params
     metric: str
-    """"f1", over spans, or "accuracy"."""
+    """The name of the score, as `scoring` takes it, or "custom" for a function."""
     score: float
     """On the held-out data."""
     path: list[dict[str, Any]] = field(repr=False)
@@ -29,7 +29,7 @@ class FamilyResult:
     train_score: float
     test_score: float
     interval: tuple[float, float]
-    """A 95% bootstrap interval of the test score."""
+    """A 95% interval of the test score."""
     p_value: float | None
     """Of a paired test against the best family, on the test set. None for that family."""
     seconds: float
@@ -46,4 +46,4 @@ class Comparison:
     """The family with the best score on the tuning data. The test set has no say."""
     families: dict[str, FamilyResult]
     skipped: dict[str, str]
-    """Families that cannot take this data, each with the reason."""
+    """Families that cannot take this data or this score, each with the reason."""

@@ -1,60 +1,127 @@
-"""Scores as a ratio of two sums over examples, so that examples can be pooled and resampled."""
+"""Judges fitted models by one score, on folds and on a test set."""
 
-import operator
-from collections.abc import Callable
-from typing import Any
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from structlearn.metrics.counts import ratio
-from structlearn.metrics.partial import is_unsure, known_tokens
-from structlearn.schemes import OUTSIDE, Span, is_span_scheme, tags_to_spans
-from structlearn.selection.examples import Examples
+from structlearn._kernels.arrays import Floats
+from structlearn.estimators.scoring import Metric, Scorer, choose_scoring, gold_of
+from structlearn.estimators.tallies import Gold, Tallies, score
+from structlearn.features.labels import sort_labels
+from structlearn.selection import significance
+from structlearn.selection.examples import Examples, joined
 from structlearn.selection.splits import Split
 
-Tallies = NDArray[np.int64]
-"""[example, 2]: what each example adds to the numerator and to the denominator of the score."""
 
-METRIC_NAMES = {"f1": "span F1", "accuracy": "accuracy"}
-
-
-def choose_metric(train: Examples, splits: list[Split]) -> str:
-    if any(split.held_out.partial for split in splits):
-        return "accuracy"
-    labels = train.labels
-    return "f1" if not train.flat and labels != {OUTSIDE} and is_span_scheme(labels) else "accuracy"
+class Estimate(NamedTuple):
+    score: float
+    noise: float
+    """The score's standard error, roughly."""
 
 
-def tally(metric: str, data: Examples, predicted: Any) -> Tallies:
-    y, predicted = data.as_sequences(data.y), data.as_sequences(predicted)
-    if metric == "accuracy" and data.partial:
-        y, predicted = known_tokens(y, predicted)
-    pairs = zip(y, predicted, strict=True)
-    if metric == "accuracy":
-        return np.array([(sum(map(operator.eq, gold, found)), len(gold)) for gold, found in pairs])
-    # A stray label that is no span tag becomes a span that no model predicts.
-    strays = {x: f"S-\0{x}" for x in data.labels if not is_span_scheme([x, "B"])}
-    if data.partial:
-        return np.array([_spans_among_known(gold, found, strays) for gold, found in pairs])
-    return np.array([_spans([strays.get(x, x) for x in gold], found) for gold, found in pairs])
+class Evidence(NamedTuple):
+    """A test score, and what shows how far it can be trusted."""
+
+    score: float
+    parts: Any
 
 
-def score(tallies: Tallies) -> float:
-    return ratio(*tallies.sum(axis=0).tolist())
+@dataclass(frozen=True)
+class Counting:
+    """By one of the library's own scores. The predictions of all folds are pooled."""
+
+    metric: Metric
+    estimator: Any
+    labels: list[Any]
+
+    @property
+    def name(self) -> str:
+        return self.metric.name
+
+    def outcome(self, model: Any, data: Examples) -> Any:
+        return model.predict(data.X)
+
+    def pooled(self, parts: list[Examples], outcomes: list[Any]) -> Estimate:
+        tallies = self.tally(joined(parts), [output for own in outcomes for output in own])
+        return Estimate(score(tallies), significance.standard_error(tallies))
+
+    def floor(self, parts: list[Examples]) -> float:
+        """What a model scores that has learnt nothing."""
+        return self.metric.of_constant(self._gold(joined(parts)))
+
+    def tally(self, data: Examples, predicted: Any) -> Tallies:
+        gold = self._gold(data)
+        return self.metric.tally(gold, self.estimator._numbered(data.read(predicted), gold.labels))
+
+    def evidence(self, model: Any, test: Examples, predicted: Any, seed: int) -> Evidence:
+        tallies = self.tally(test, predicted)
+        return Evidence(score(tallies), tallies)
+
+    def interval(self, own: Evidence, rng: np.random.Generator) -> tuple[float, float]:
+        return significance.bootstrap_interval(own.parts, rng)
+
+    def p_value(self, own: Evidence, other: Evidence, rng: np.random.Generator) -> float:
+        return significance.paired_p_value(own.parts, other.parts, rng)
+
+    def _gold(self, data: Examples) -> Gold:
+        return gold_of(self.estimator, data.read(data.y), self.labels, _weights(data))
 
 
-def _spans_among_known(
-    gold: list[Any], predicted: list[str], strays: dict[Any, str]
-) -> tuple[int, int]:
-    """A span can be judged if its own labels and those on both sides of it are known."""
-    unsure = list(map(is_unsure, gold))
-    tags = [OUTSIDE if is_unsure(x) else strays.get(x, x) for x in gold]
-    return _spans(tags, predicted, lambda span: not any(unsure[max(span[0] - 1, 0) : span[1] + 1]))
+@dataclass(frozen=True)
+class Calling:
+    """By a scorer, which gives one number for a whole set. The folds' scores are averaged."""
+
+    scorer: Scorer
+
+    @property
+    def name(self) -> str:
+        return self.scorer.name
+
+    def outcome(self, model: Any, data: Examples) -> Any:
+        is_plain = data.flat and len(set(map(type, data.y))) == 1
+        y = np.array(data.y) if is_plain else data.y
+        return self.scorer(model, data.X, y, data.weights)
+
+    def pooled(self, parts: list[Examples], outcomes: list[Any]) -> Estimate:
+        """A fold may have no score, as with `roc_auc` and one class."""
+        scores = [own for own in outcomes if not math.isnan(own)] or [math.nan]
+        return Estimate(float(np.mean(scores)), float(np.std(scores)) / math.sqrt(len(scores)))
+
+    def floor(self, parts: list[Examples]) -> float:
+        return -math.inf
+
+    def evidence(self, model: Any, test: Examples, predicted: Any, seed: int) -> Evidence:
+        rests = significance.jackknife_samples(len(test), np.random.default_rng(seed))
+        parts = np.array([self.outcome(model, test.take(rows)) for rows in rests])
+        return Evidence(self.outcome(model, test), parts)
+
+    def interval(self, own: Evidence, rng: np.random.Generator) -> tuple[float, float]:
+        return significance.jackknife_interval(*own)
+
+    def p_value(self, own: Evidence, other: Evidence, rng: np.random.Generator) -> float:
+        return significance.jackknife_p_value(own.score - other.score, own.parts - other.parts)
 
 
-def _spans(
-    gold: list[str], predicted: list[str], counts: Callable[[Span], bool] | None = None
-) -> tuple[int, int]:
-    expected, found = (set(filter(counts, tags_to_spans(tags))) for tags in (gold, predicted))
-    return 2 * len(expected & found), len(expected) + len(found)
+Judge = Counting | Calling
+
+
+def choose_judge(estimator: Any, scoring: Any, train: Examples, splits: list[Split]) -> Judge:
+    labels = sort_labels(list(train.classes))
+    chosen = choose_scoring(
+        estimator,
+        getattr(estimator, "scoring", None) if scoring is None else scoring,
+        labels,
+        gold_of(estimator, train.read(train.y), labels, _weights(train)).totals,
+        partial=any(split.held_out.partial for split in splits),
+    )
+    return Calling(chosen) if isinstance(chosen, Scorer) else Counting(chosen, estimator, labels)
+
+
+def score_on(judge: Judge, model: Any, data: Examples) -> float:
+    return judge.pooled([data], [judge.outcome(model, data)]).score
+
+
+def _weights(data: Examples) -> Floats:
+    return np.ones(len(data)) if data.weights is None else data.weights

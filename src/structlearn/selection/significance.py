@@ -2,15 +2,30 @@
 
 Examples with equal tallies are interchangeable, so only how many of each kind are drawn is
 random. That makes the cost independent of the size of the test set.
+
+A scorer has no tallies, and each sample costs it a prediction. It gets the delete-a-group
+jackknife, which needs few.
 """
+
+import math
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import special
 
-from structlearn.selection.scoring import Tallies
+from structlearn._kernels.arrays import Floats
+from structlearn.estimators.tallies import Tallies, score
+from structlearn.metrics.counts import ratio
+from structlearn.selection.examples import Rows
 
 _BATCHES, _BATCH_SIZE = 10, 1000
 _ROUNDING = 1e-12
+_JACKKNIFE_GROUPS = 20
+
+
+def standard_error(tallies: Tallies) -> float:
+    right, counted = tallies.T
+    return ratio(float(np.linalg.norm(right - score(tallies) * counted)), float(counted.sum()))
 
 
 def bootstrap_interval(tallies: Tallies, rng: np.random.Generator) -> tuple[float, float]:
@@ -37,10 +52,33 @@ def paired_p_value(first: Tallies, second: Tallies, rng: np.random.Generator) ->
             for _ in range(_BATCHES)
         ]
     )
-    as_large = np.count_nonzero(gaps >= gap(np.zeros((1, 2), np.int64)) - _ROUNDING)
+    as_large = np.count_nonzero(gaps >= gap(np.zeros((1, 2))) - _ROUNDING)
     # The observed assignment counts as one, so the estimate is never 0.
     return (int(as_large) + 1) / (len(gaps) + 1)
 
 
 def _scores(totals: Tallies) -> NDArray[np.float64]:
-    return totals[:, 0] / np.maximum(totals[:, 1], 1)
+    return totals[:, 0] / np.where(totals[:, 1] > 0, totals[:, 1], 1)
+
+
+def jackknife_samples(n_examples: int, rng: np.random.Generator) -> list[Rows]:
+    """Each lacks one of some random groups of equal size."""
+    groups = rng.permutation(n_examples) % _JACKKNIFE_GROUPS
+    return [np.flatnonzero(groups != own) for own in np.unique(groups) if n_examples > 1]
+
+
+def jackknife_interval(whole: float, samples: Floats) -> tuple[float, float]:
+    """The 95% interval of a score, from its values on `jackknife_samples`."""
+    reach = float(special.stdtrit(len(samples) - 1, 0.975)) * _jackknife_error(samples)
+    return whole - reach, whole + reach
+
+
+def jackknife_p_value(whole: float, samples: Floats) -> float:
+    """A two-sided t-test of the difference of two scores."""
+    if not (error := _jackknife_error(samples)):
+        return float(whole == 0)
+    return float(2 * special.stdtr(len(samples) - 1, -abs(whole) / error))
+
+
+def _jackknife_error(samples: Floats) -> float:
+    return math.sqrt((len(samples) - 1) * samples.var()) if len(samples) else math.nan

@@ -1,14 +1,19 @@
 """The data on which choices are made: a dev set, a held-out share, or folds."""
 
+import copy
 import numbers
 import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.model_selection import GroupKFold
 
 from structlearn.errors import InputError
+from structlearn.features.inputs import describe
 from structlearn.selection.examples import Examples, Rows, check_comparable, checked_examples
+from structlearn.selection.folds import held_out_rows, last_share, numbered
+from structlearn.selection.overlap import is_drawn_from
 
 
 @dataclass(frozen=True)
@@ -18,65 +23,111 @@ class Split:
 
 
 def check_cv(cv: Any) -> None:
-    is_folds = isinstance(cv, numbers.Integral) and int(cv) >= 2
-    if not is_folds and not (isinstance(cv, numbers.Real) and 0 < float(cv) < 1):
+    if isinstance(cv, numbers.Real):
+        valid = int(cv) >= 2 if isinstance(cv, numbers.Integral) else 0 < float(cv) < 1
+    else:
+        valid = not isinstance(cv, str | type) and (hasattr(cv, "split") or np.iterable(cv))
+    if not valid:
         raise InputError(
-            "cv must be a number of folds, 2 or more, or a share to hold out, between 0 and 1, "
-            f"not {cv!r}"
+            "cv must be a number of folds, 2 or more, a share to hold out, between 0 and 1, a "
+            f"splitter of scikit-learn's, or pairs of training and held-out positions, not {cv!r}"
         )
 
 
 def make_splits(
-    data: Examples, X_val: Any, y_val: Any, cv: float, rng: np.random.Generator
+    data: Examples, X_val: Any, y_val: Any, cv: Any, rng: np.random.Generator, groups: Any = None
 ) -> list[Split]:
     check_cv(cv)
     if (X_val is None) != (y_val is None):
         raise InputError("X_val and y_val must be given together")
     if X_val is None:
-        everything = np.arange(len(data))
-        return [
-            Split(data.take(np.setdiff1d(everything, rows)), data.take(np.sort(rows)))
-            for rows in _held_out_rows(data, cv, rng)
-        ]
+        pairs = _pairs(data, cv, _checked_groups(groups, len(data)), rng)
+        return [Split(data.take(train), data.take(held_out)) for train, held_out in pairs]
+    if groups is not None or not isinstance(cv, numbers.Real):
+        raise InputError("a dev set is not split, so give it without groups or a splitter")
     dev = checked_examples(X_val, y_val, flat=data.flat, spans=data.spans, role="dev")
     check_comparable(data, dev, "dev")
-    if dev.same_as(data):
-        message = "The dev set is the training set, so tuning will favour overfitting."
+    if is_drawn_from(data, dev):
+        message = "The dev set is the training set, or much of it is, so tuning will overfit."
         warnings.warn(message, stacklevel=3)
     return [Split(data, dev)]
 
 
-def describe_splits(cv: float, *, has_dev: bool) -> str:
+def describe_splits(cv: Any, *, has_dev: bool) -> str:
     if has_dev:
         return "the dev set"
-    return f"{cv} folds of the training set" if cv > 1 else f"{cv:.0%} of the training set"
+    if not isinstance(cv, numbers.Real):
+        return "the given splits of the training set"
+    return f"{cv} folds of the training set" if float(cv) > 1 else f"{cv:.0%} of the training set"
 
 
-def spread(data: Examples, share: float, rng: np.random.Generator) -> Rows:
-    """A random share of the examples, in which flat labels keep their proportions."""
-    order = _shuffled(data, rng)
-    size = max(1, round(share * len(order)))
-    return order[((np.arange(size) + 0.5) * len(order) / size).astype(np.intp)]
+def _pairs(data: Examples, cv: Any, groups: Any, rng: np.random.Generator) -> list[Any]:
+    everything = np.arange(len(data))
+    if isinstance(cv, numbers.Real):
+        parts = held_out_rows(data, float(cv)) if groups is None else _by_group(groups, float(cv))
+        return [(np.setdiff1d(everything, rows), rows) for rows in parts]
+    if hasattr(cv, "split"):
+        cv = _split_by(cv, data, groups, rng)
+    elif groups is not None:
+        raise InputError("groups would have no effect, since cv lists the splits")
+    if not (pairs := [_checked_pair(pair, everything, n) for n, pair in enumerate(cv)]):
+        raise InputError("cv gave no splits. A generator can be used only once.")
+    return pairs
 
 
-def _held_out_rows(data: Examples, cv: float, rng: np.random.Generator) -> list[Rows]:
-    n_usable = len(data) if data.flat else sum(map(bool, data.as_sequences(data.y)))
-    if n_usable < max(cv, 2) or round(cv * n_usable) == n_usable:
-        raise InputError(f"cv={cv} needs more than the {n_usable} examples that there are")
+def _by_group(groups: Any, cv: float) -> list[Rows]:
+    codes = numbered(groups)
+    n_groups = codes.max() + 1
+    if n_groups < max(cv, 2) or round(cv * n_groups) == n_groups:
+        raise InputError(f"cv={cv:g} needs more than the {n_groups} groups that there are")
     if cv < 1:
-        return [spread(data, cv, rng)]
-    order = _shuffled(data, rng)
-    return [order[fold :: int(cv)] for fold in range(int(cv))]
+        return [np.flatnonzero(np.isin(codes, last_share(np.zeros(n_groups, int), cv)))]
+    return [rows for _, rows in GroupKFold(int(cv)).split(codes, groups=_sortable(groups))]
 
 
-def _shuffled(data: Examples, rng: np.random.Generator) -> Rows:
-    """Flat examples come grouped by label, so that taking every k-th one stratifies.
+def _split_by(splitter: Any, data: Examples, groups: Any, rng: np.random.Generator) -> list[Any]:
+    if getattr(splitter, "random_state", 0) is None:
+        splitter = copy.copy(splitter)
+        splitter.random_state = int(rng.integers(2**32))
+    # Splitters need only the number of examples, and cannot take every form of X.
+    X, y = np.zeros((len(data), 1)), _sortable(data.y) if data.flat else None
+    try:
+        return list(splitter.split(X, y, None if groups is None else _sortable(groups)))
+    except (TypeError, ValueError) as error:
+        hint = "" if data.flat else " A sequence has no one label to stratify by."
+        stratifies = "Stratified" in type(splitter).__name__
+        raise InputError(f"cv={splitter!r} cannot split this: {error}{hint * stratifies}") from None
 
-    Unlike scikit-learn's splitters, that also works for labels that occur once.
-    Empty sequences are left out, so that no side of a split is all empty.
-    """
-    order = rng.permutation(len(data))
-    if not data.flat:
-        return order[np.array(list(map(bool, data.as_sequences(data.y))))[order]]
-    groups = {label: group for group, label in enumerate(dict.fromkeys(data.y))}
-    return order[np.argsort([groups[data.y[row]] for row in order], kind="stable")]
+
+def _sortable(values: list[Any]) -> Any:
+    return np.array(values if len(set(map(type, values))) == 1 else numbered(values))
+
+
+def _checked_groups(groups: Any, n_examples: int) -> list[Any] | None:
+    if groups is None:
+        return None
+    try:
+        listed = [] if isinstance(groups, str) else list(groups)
+        set(listed)
+    except TypeError:
+        listed = []
+    if len(listed) != n_examples or hasattr(groups, "columns"):
+        found = f"{len(listed)}" if listed and np.ndim(groups) < 2 else describe(groups)
+        raise InputError(f"groups must have a name for each of {n_examples} examples, not {found}")
+    return listed
+
+
+def _checked_pair(pair: Any, everything: Rows, number: int) -> tuple[Rows, Rows]:
+    try:
+        train, held_out = (everything[np.asarray(side)] for side in pair)
+        valid = train.ndim == held_out.ndim == 1 and train.size and held_out.size
+    except (IndexError, TypeError, ValueError):
+        valid = False
+    if not valid:
+        raise InputError(
+            f"split {number} of cv must be two lists of positions below {len(everything)}, "
+            f"neither empty, not {describe(pair)}"
+        )
+    for row in np.intersect1d(train, held_out)[:1]:
+        raise InputError(f"split {number} of cv has example {row} on both sides")
+    return train, held_out

@@ -9,9 +9,11 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.tree import DecisionTreeClassifier
 
+from structlearn.estimators.costs import class_weights
+
 
 class FeatureTree(ClassifierMixin, BaseEstimator):
-    """`features` is a `LinearClassifier`, fitted only so that it can turn inputs into rows."""
+    """`features` is a `LinearClassifier`, which turns inputs into rows and gives class weights."""
 
     def __init__(self, features: Any, min_samples_leaf: int = 1, random_state: int = 0) -> None:
         self.features = features
@@ -22,9 +24,12 @@ class FeatureTree(ClassifierMixin, BaseEstimator):
         self.features_ = clone(self.features).fit(X, y)
         self.classes_ = self.features_.classes_
         numbers = {label: number for number, label in enumerate(self.classes_)}
+        codes = [numbers[label] for label in y]
+        totals = np.bincount(codes, sample_weight, len(numbers)).astype(float)
+        weights = class_weights(self.features.class_weight, list(numbers), totals)[codes]
         self.tree_ = DecisionTreeClassifier(
             min_samples_leaf=self.min_samples_leaf, random_state=self.random_state
-        ).fit(self._rows(X), [numbers[label] for label in y], sample_weight)
+        ).fit(self._rows(X), codes, weights * (1 if sample_weight is None else sample_weight))
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:

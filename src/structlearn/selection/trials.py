@@ -12,11 +12,12 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from structlearn.errors import InputError
+from structlearn.estimators.scoring import UnscorableError
 from structlearn.features.labels import sort_labels
 from structlearn.selection.examples import Examples, naming
 from structlearn.selection.ladders import Ladder, Measure, walk
 from structlearn.selection.results import Params
-from structlearn.selection.scoring import score, tally
+from structlearn.selection.scoring import Judge
 from structlearn.selection.splits import Split
 
 Observer = Callable[[Params, float, Any], object]
@@ -25,10 +26,12 @@ Observer = Callable[[Params, float, Any], object]
 
 class Trials:
     def __init__(
-        self, estimator: Any, data: Examples, splits: list[Split], metric: str, observe: Observer
+        self, estimator: Any, data: Examples, splits: list[Split], judge: Judge, observe: Observer
     ) -> None:
         self._template, self._data, self._splits = for_subsets(estimator, data), data, splits
-        self._metric, self._observe = metric, observe
+        self._judge, self._observe = judge, observe
+        self._held_out = [split.held_out for split in splits]
+        self._floor = judge.floor(self._held_out)
         self._measures: dict[tuple[Any, ...], Measure] = {}
         self.path: list[dict[str, Any]] = []
         self.best: Params = {}
@@ -53,25 +56,30 @@ class Trials:
     def _try(self, models: list[Any], params: Params) -> Measure:
         try:
             # One split after another, unless the user has chosen a backend of joblib's.
-            models[:], flags, parts = zip(
+            models[:], flags, outcomes = zip(
                 *Parallel()(
-                    delayed(_fit_and_tally)(model.set_params(**params), split, self._metric)
+                    delayed(_fit_and_tally)(model.set_params(**params), split, self._judge)
                     for model, split in zip(models, self._splits, strict=True)
                 ),
                 strict=True,
             )
+        except UnscorableError:
+            raise
         except InputError:
             self._raise_for_whole_data(params, self._splits[0])
             raise
-        converged, tallies = all(flags), np.concatenate(parts)
-        found = score(tallies)
+        converged, (found, noise) = all(flags), self._judge.pooled(self._held_out, list(outcomes))
+        if math.isnan(found):
+            raise InputError(f"the score {self._judge.name} is NaN on all the held-out data")
         self.path.append({**params, "score": found, "converged": converged})
-        leads = (found, _strength(params)) > (self.best_score, _strength(self.best))
+        leads = not self.best or self._rank(found, params) > self._rank(self.best_score, self.best)
         if leads:
             self.best, self.best_score = params, found
         self._observe(params, found, models[0] if leads else None)
-        n_units = tallies[:, 1].sum() / (2 if self._metric == "f1" else 1)
-        return Measure(found, math.sqrt(found * (1 - found) / max(n_units, 1)), converged)
+        return Measure(found, noise, converged)
+
+    def _rank(self, score: float, params: Params) -> tuple[float, list[float]]:
+        return score, (_strength if score > self._floor or score == 1 else _moderation)(params)
 
     def _raise_for_whole_data(self, params: Params, split: Split) -> None:
         """An error in a fold counts examples within the fold. Meet it again in the user's order."""
@@ -79,11 +87,10 @@ class Trials:
             fit_quietly(clone(self._template).set_params(**params), self._data)
 
 
-def _fit_and_tally(model: Any, split: Split, metric: str) -> tuple[Any, bool, Any]:
+def _fit_and_tally(model: Any, split: Split, judge: Judge) -> tuple[Any, bool, Any]:
     converged = fit_quietly(model, split.train)
     with naming("held-out"):
-        predicted = model.predict(split.held_out.X)
-    return model, converged, tally(metric, split.held_out, predicted)
+        return model, converged, judge.outcome(model, split.held_out)
 
 
 def for_subsets(estimator: Any, data: Examples) -> Any:
@@ -109,3 +116,12 @@ def fit_quietly(model: Any, data: Examples) -> bool:
 def _strength(params: Params) -> list[float]:
     """Breaks ties: more l1, then more l2; or fewer epochs, more smoothing, larger leaves."""
     return [-value if name == "max_iter" else value for name, value in params.items()]
+
+
+def _moderation(params: Params) -> list[float]:
+    """Breaks ties among models no better than a constant, of which the most regularised may have
+    no weights at all: less l1, then the value nearest 1, or more epochs."""
+    return [
+        -value if name == "l1" else value if name == "max_iter" else -abs(value - 1) / (value + 1)
+        for name, value in params.items()
+    ]

@@ -16,11 +16,11 @@ from structlearn.estimators.parser import DependencyParser
 from structlearn.estimators.segmenter import Segmenter
 from structlearn.selection.examples import Examples, checked_examples
 from structlearn.selection.results import Params, Tuning
-from structlearn.selection.scoring import METRIC_NAMES, choose_metric
+from structlearn.selection.scoring import Judge, choose_judge
 from structlearn.selection.search import Search, plan_search
 from structlearn.selection.splits import Split, make_splits
 from structlearn.selection.trials import Observer, Trials
-from structlearn.selection.wording import describe_params, percent
+from structlearn.selection.wording import Scale, describe_params
 
 
 def tune(
@@ -31,7 +31,9 @@ def tune(
     sample_weight: Any = None,
     X_val: Any = None,
     y_val: Any = None,
-    cv: float = 5,
+    cv: Any = 5,
+    groups: Any = None,
+    scoring: Any = None,
     l1: str | float | Iterable[float] = "auto",
     l2: str | float | Iterable[float] = "auto",
     random_state: Any = 0,
@@ -41,8 +43,7 @@ def tune(
 
     Penalties are tried from strong to weak, each fit starting from the last. For the perceptron
     and other update rules it chooses `max_iter`, and for `HMM` and `NaiveBayes`, `alpha`.
-    The score is span F1 if the labels mark spans, else accuracy. A tie goes to the stronger
-    penalty.
+    A tie goes to the stronger penalty.
 
     Parameters
     ----------
@@ -50,15 +51,20 @@ def tune(
         It gives all other arguments, and is left as it is.
     X, y : the training data
     sample_weight : array or None, default=None
-        A weight for each example of `X`, in training. Scores count all examples alike.
+        A weight for each example of `X`, in training and where it is held out.
     X_val, y_val : a dev set, optional
         Never the test set: a score on data that made the choice is too high.
-    cv : int or float, default=5
-        Without a dev set: a number of folds, or the share of `X` to hold out once.
+    cv : int, float, splitter or iterable, default=5
+        Without a dev set: a number of folds, or the share of `X` to hold out once, which keep
+        neighbours together; a splitter of scikit-learn's; or pairs of lists of positions.
+    groups : list or None, default=None
+        A name for each example. Those of one name stay on one side of each split.
+    scoring : str, callable or None, default=None
+        As for `SequenceTagger`. None is the estimator's own.
     l1, l2 : "auto", a number or a list of numbers, default="auto"
         Values to try. "auto" stops once scores clearly fall, and goes on while they rise.
     random_state : int, NumPy generator or None, default=0
-        Splits the examples.
+        Seeds a splitter that shuffles and has no seed of its own.
     verbose : bool, default=False
         Print each setting's score to standard error.
 
@@ -72,8 +78,9 @@ def tune(
     data = checked_examples(
         X, y, flat=is_classifier(estimator), spans=isinstance(estimator, Segmenter)
     ).weighted(sample_weight)
-    splits = make_splits(data, X_val, y_val, cv, arguments.generator(random_state))
-    return run_search(search, data, splits, printer(data, splits, wanted=verbose))[0]
+    splits = make_splits(data, X_val, y_val, cv, arguments.generator(random_state), groups)
+    judge = choose_judge(estimator, scoring, data, splits)
+    return run_search(search, data, splits, judge, printer(judge, wanted=verbose))[0]
 
 
 def check_estimator(estimator: Any) -> None:
@@ -86,11 +93,10 @@ def check_estimator(estimator: Any) -> None:
 
 
 def run_search(
-    search: Search, data: Examples, splits: list[Split], observe: Observer
+    search: Search, data: Examples, splits: list[Split], judge: Judge, observe: Observer
 ) -> tuple[Tuning, float]:
     """The result, and the seconds that the final fit took."""
-    metric = choose_metric(data, splits)
-    trials = Trials(search.on_path, data, splits, metric, observe)
+    trials = Trials(search.on_path, data, splits, judge, observe)
     search.explore(trials)
     # From a cold start, so that `fit` with these parameters gives the very same model.
     final = clone(search.estimator).set_params(**trials.best)
@@ -100,19 +106,19 @@ def run_search(
     result = Tuning(
         estimator=final,
         params=trials.best,
-        metric=metric,
+        metric=judge.name,
         score=trials.best_score,
         path=trials.path,
     )
     return result, seconds
 
 
-def printer(data: Examples, splits: list[Split], *, wanted: bool, prefix: str = "") -> Observer:
-    metric = METRIC_NAMES[choose_metric(data, splits)]
+def printer(judge: Judge, *, wanted: bool, prefix: str = "") -> Observer:
+    scale = Scale(judge.name)
 
     def observe(params: Params, score: float, leader: Any) -> None:
         if wanted:
-            line = f"{prefix}{describe_params(params)}: held-out {metric} {percent(score)}"
+            line = f"{prefix}{describe_params(params)}: held-out {scale.name} {scale.show(score)}"
             print(line, file=sys.stderr, flush=True)
 
     return observe

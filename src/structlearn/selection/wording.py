@@ -1,14 +1,57 @@
 """Numbers as the terminal and the report both show them."""
 
+from dataclasses import dataclass
+
+from structlearn.estimators.scoring import METRIC_NAMES
 from structlearn.selection.results import Comparison, Params
-from structlearn.selection.scoring import METRIC_NAMES
 
 # Longer names would not fit a table of 80 columns.
 _SHORT = {"max_iter": "epochs", "min_samples_leaf": "leaf"}
 
 
-def percent(fraction: float) -> str:
-    return f"{100 * fraction:.2f}"
+@dataclass(frozen=True)
+class Scale:
+    """The library's own scores are shown in percent, and in tables and charts as errors.
+
+    A scorer's may have any range, so they are shown as they are.
+    """
+
+    metric: str
+
+    @property
+    def is_share(self) -> bool:
+        return self.metric in METRIC_NAMES
+
+    @property
+    def name(self) -> str:
+        return METRIC_NAMES.get(self.metric, f"{self.metric} score")
+
+    @property
+    def quantity(self) -> str:
+        return "error" if self.is_share else "score"
+
+    @property
+    def axis(self) -> str:
+        return "error, %" if self.is_share else "score"
+
+    @property
+    def legend(self) -> str:
+        if self.is_share:
+            return f"An error is 100 minus the {self.name}"
+        return f"A higher {self.name} is better"
+
+    def show(self, score: float) -> str:
+        return f"{100 * score:.2f}" if self.is_share else f"{score:.4f}"
+
+    def plotted(self, score: float) -> float:
+        return 100 * (1 - score) if self.is_share else score
+
+    def cell(self, score: float) -> str:
+        return self.show(1 - score if self.is_share else score)
+
+    def span(self, interval: tuple[float, float]) -> str:
+        low, high = sorted(map(self.plotted, interval))
+        return f"{low:.1f}-{high:.1f}" if self.is_share else f"{low:.3f},{high:.3f}"
 
 
 def describe_params(params: Params) -> str:
@@ -17,14 +60,15 @@ def describe_params(params: Params) -> str:
 
 
 def table_rows(comparison: Comparison) -> dict[str, dict[str, str]]:
-    """For each family, its cells. An error is 100 minus the score."""
+    """For each family, its cells."""
+    scale = Scale(comparison.metric)
     return {
         name: {
             "setting": describe_params(result.tuning.params),
-            "tuning error": percent(1 - result.tuning.score),
-            "train error": percent(1 - result.train_score),
-            "test error": percent(1 - result.test_score),
-            "95% interval": "-".join(f"{100 * (1 - end):.1f}" for end in result.interval[::-1]),
+            f"tuning {scale.quantity}": scale.cell(result.tuning.score),
+            f"train {scale.quantity}": scale.cell(result.train_score),
+            f"test {scale.quantity}": scale.cell(result.test_score),
+            "95% interval": scale.span(result.interval),
             "p": _p_value(result.p_value),
             "time": _time(result.seconds),
             "size": _size(result.model_bytes),
@@ -34,11 +78,11 @@ def table_rows(comparison: Comparison) -> dict[str, dict[str, str]]:
 
 
 def verdict(comparison: Comparison, tuned_on: str) -> str:
-    best, metric = comparison.families[comparison.best], METRIC_NAMES[comparison.metric]
-    low, high = map(percent, best.interval)
+    best, scale = comparison.families[comparison.best], Scale(comparison.metric)
+    low, high = map(scale.show, best.interval)
     text = (
         f"Best on {tuned_on}: {comparison.best}, with {describe_params(best.tuning.params)}. "
-        f"Its test {metric} is {percent(best.test_score)} (95% interval {low} to {high})."
+        f"Its test {scale.name} is {scale.show(best.test_score)} (95% interval {low} to {high})."
     )
     tied = [
         name

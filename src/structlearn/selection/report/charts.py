@@ -10,6 +10,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from structlearn.selection.report.curves import Curves
 from structlearn.selection.results import Comparison, Tuning
+from structlearn.selection.wording import Scale
 
 # Stand-ins, which become CSS variables so that one drawing serves light and dark pages.
 _INK, _RULE = "#010101", "#020202"
@@ -34,31 +35,31 @@ _STYLE = {
 
 def draw(comparison: Comparison, curves: Curves) -> dict[str, Any]:
     with matplotlib.style.context(["default", _STYLE]):
-        results = comparison.families.items()
+        results, scale = comparison.families.items(), Scale(comparison.metric)
         return {
-            "held_out": _learning(curves, "held_out_score", "held-out error, %"),
-            "train": _learning(curves, "train_score", "training error, %"),
+            "held_out": _learning(curves, "held_out_score", "held-out", scale),
+            "train": _learning(curves, "train_score", "training", scale),
             "paths": {name: _path(x.tuning, n) for n, (name, x) in enumerate(results)},
         }
 
 
-def _learning(curves: Curves, field: str, label: str) -> str:
-    axes = _axes((5.2, 3.4), "training examples", label)
+def _learning(curves: Curves, field: str, side: str, scale: Scale) -> str:
+    axes = _axes((5.2, 3.4), "training examples", f"{side} {scale.axis}")
     for number, points in enumerate(curves.values()):
-        errors = [100 * (1 - getattr(point, field)) for point in points]
+        errors = [scale.plotted(getattr(point, field)) for point in points]
         axes.plot([point.n_examples for point in points], errors, **_look(number))
     _log_axis(axes, {point.n_examples for points in curves.values() for point in points})
     return _svg(axes)
 
 
 def _path(tuning: Tuning, number: int) -> str:
-    name = list(tuning.params)[-1]
-    axes = _axes((3.4, 2.4), _AXES.get(name, name), "held-out error, %")
+    name, scale = list(tuning.params)[-1], Scale(tuning.metric)
+    axes = _axes((3.4, 2.4), _AXES.get(name, name), f"held-out {scale.axis}")
     values, errors = zip(
-        *sorted((x[name], 100 * (1 - x["score"])) for x in tuning.path), strict=True
+        *sorted((x[name], scale.plotted(x["score"])) for x in tuning.path), strict=True
     )
     axes.plot(values, errors, **_look(number))
-    chosen = (tuning.params[name], 100 * (1 - tuning.score))
+    chosen = (tuning.params[name], scale.plotted(tuning.score))
     axes.plot(*chosen, marker="o", markersize=13, markerfacecolor="none", color=_INK)
     axes.margins(0.1)
     _log_axis(axes, values)

@@ -13,7 +13,6 @@ from structlearn.selection.report.confusion import confusion
 from structlearn.selection.report.curves import Curves
 from structlearn.selection.report.mistakes import worst_rows, worst_sequences
 from structlearn.selection.results import Comparison
-from structlearn.selection.scoring import METRIC_NAMES
 
 
 def render(
@@ -28,7 +27,7 @@ def render(
     worst = worst_rows if test.flat else worst_sequences
     return _template().render(
         comparison=comparison,
-        metric=METRIC_NAMES[comparison.metric],
+        scale=wording.Scale(comparison.metric),
         verdict=wording.verdict(comparison, tuned_on),
         rows=wording.table_rows(comparison),
         tuned_on=tuned_on,
@@ -50,9 +49,7 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(
-        visible=_visible, percent=wording.percent, thousands="{:,}".format, shade=_shade
-    )
+    environment.filters.update(visible=_visible, thousands="{:,}".format, shade=_shade)
     return environment.get_template("page.html")
 
 
