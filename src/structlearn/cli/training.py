@@ -10,7 +10,7 @@ from rich import filesize
 
 from structlearn.cli.corpora import Corpus
 from structlearn.cli.messages import counted, say
-from structlearn.cli.progress import show_progress
+from structlearn.cli.progress import describe_validation, show_progress
 from structlearn.cli.tasks import Task
 from structlearn.errors import InputError
 from structlearn.formats.atomic import check_writable
@@ -60,8 +60,7 @@ def run_training(
     how = f"{counted(estimator.n_iter_, 'iteration')} of {estimator.solver_}, " if iterative else ""
     tell(f"Trained in {seconds:.1f} s: {how}objective {estimator.objective_:.7g}.")
     if dev is not None:
-        best = max(entry["validation"] for entry in estimator.history_)
-        tell(f"Accuracy on {dev}: {100 * best:.2f}%.")
+        tell(describe_validation(estimator, dev))
     tell(f"Saved {output} ({filesize.decimal(output.stat().st_size)}).")
 
 

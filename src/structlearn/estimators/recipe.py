@@ -12,6 +12,7 @@ from structlearn.estimators import arguments, costs
 from structlearn.estimators.base import ModelEstimator
 from structlearn.estimators.labelled import Labelled
 from structlearn.estimators.plan import Plan, make_plan
+from structlearn.estimators.scoring import check_scoring
 from structlearn.estimators.tables import Design
 from structlearn.features.base import Encoder
 from structlearn.features.hashing import NAME_BITS, hash_bits_of
@@ -107,6 +108,7 @@ class Recipe(ModelEstimator):
         arguments.flag("warm_start", self.warm_start)
         costs.check_cost(self.cost)
         costs.check_class_weight(self.class_weight)
+        check_scoring(self, self.scoring)
         plan = make_plan(self, default_l2, incremental=incremental)
         if not (self._decodes_by_cost() or plan.uses_cost or costs.is_named(self.cost, "hamming")):
             raise InputError(f"cost {self._unused_by(plan)}")

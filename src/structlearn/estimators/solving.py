@@ -1,15 +1,14 @@
 """Runs the solver that a plan and the data call for."""
 
 import dataclasses
-from collections.abc import Callable
 
 from structlearn._kernels.arrays import Floats, aligned_zeros
 from structlearn.estimators.plan import Plan
 from structlearn.objective.objective import Objective, Penalty
 from structlearn.solvers import SOLVERS
-from structlearn.solvers.base import Memory, Settings, Solution, Solver
+from structlearn.solvers.base import Memory, Settings, Solver
 from structlearn.solvers.checkpoint import Checkpoint
-from structlearn.solvers.driver import Result, minimise
+from structlearn.solvers.driver import Result, Validation, minimise
 
 _START_TOL = 1e-2
 
@@ -19,7 +18,7 @@ def solve(
     objective: Objective,
     start: Floats | None,
     memory: Memory | None = None,
-    validate: Callable[[Solution], float] | None = None,
+    validate: Validation | None = None,
     checkpoint: Checkpoint | None = None,
 ) -> tuple[Solver, Result]:
     """With a `memory`, make one pass, as part of a longer stream of examples."""

@@ -1,7 +1,6 @@
 """`fit` and `partial_fit`, for every estimator with a loss and a solver."""
 
 import warnings
-from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 from sklearn.exceptions import ConvergenceWarning
@@ -19,14 +18,15 @@ from structlearn.estimators.sequences import SequenceEstimator
 from structlearn.estimators.solving import solve
 from structlearn.estimators.sources import Source, as_source, is_source
 from structlearn.estimators.tables import carry_over, compacted
-from structlearn.estimators.validation import held_out_accuracy
+from structlearn.estimators.validation import validation_on
 from structlearn.features.inputs import Items
 from structlearn.features.kernel import Kernel
 from structlearn.features.labels import distinct_labels
 from structlearn.model import Model
 from structlearn.solvers import SOLVERS
-from structlearn.solvers.base import Memory, Solution
+from structlearn.solvers.base import Memory
 from structlearn.solvers.checkpoint import Checkpoint
+from structlearn.solvers.driver import Validation
 
 
 def _is_incremental(estimator: Any) -> bool:
@@ -46,6 +46,8 @@ class TrainedEstimator(Preparing):
         "solver_",
         "exact_",
         "l2_",
+        "scoring_",
+        "validation_score_",
         "_label_totals",
         "_n_seen",
     )
@@ -68,7 +70,7 @@ class TrainedEstimator(Preparing):
         Without `y`, `X` is a source of tuples `(x, y)` or `(x, y, weight)` that need not fit in
         memory: anything that can be iterated over more than once, or a Dask bag.
 
-        With `X_val` and `y_val`, training stops when accuracy on them no longer improves, and
+        With `X_val` and `y_val`, training stops when `scoring` on them no longer improves, and
         keeps the best weights. On Ctrl-C the estimator keeps the weights so far.
 
         `checkpoint` names a file that is kept up to date with the solver's state. With `resume`,
@@ -152,7 +154,7 @@ class TrainedEstimator(Preparing):
             if previous is not None:
                 start = centring.for_centred(carry_over(previous.weights, previous, model))
             if held_out[0] is not None:
-                validate = self._validator(self._read(*held_out, "_val"), centring)
+                validate = self._validator(*held_out, centring)
             memory = self._carried_memory(previous, model, plan) if partial else None
             if checkpoint is not None:
                 identify(checkpoint, model, objective, validate)
@@ -162,6 +164,7 @@ class TrainedEstimator(Preparing):
         self.objective_, self.history_ = result.objective, result.history
         self.n_iter_, self.exact_ = len(result.history), objective.exact
         self.solver_, self.l2_ = solver.name, plan.penalty.l2
+        self.scoring_, self.validation_score_ = validate and validate.name, result.validation
         self._n_seen = len(objective.examples) + (self._n_seen if partial and warm else 0)
         self._memory = solver.memory() if partial else None
         self._adopt(compacted(model))
@@ -182,5 +185,5 @@ class TrainedEstimator(Preparing):
         }
         return Memory(vectors, memory.numbers | {"n_seen": self._n_seen})
 
-    def _validator(self, held_out: Labelled, centring: Centring) -> Callable[[Solution], float]:
-        return held_out_accuracy(self, held_out, centring)
+    def _validator(self, X: Any, y: Any, centring: Centring) -> Validation:
+        return validation_on(self, X, y, centring.for_original)
