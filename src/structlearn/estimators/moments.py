@@ -56,8 +56,8 @@ class Moments:
         chosen = valued[rows.columns] & (by_entry > 0)
         columns, values, by_entry = rows.columns[chosen], rows.values[chosen], by_entry[chosen]
         table[_WEIGHT] = np.bincount(columns, by_entry, rows.n_columns)
-        sums = np.bincount(columns, by_entry * values, rows.n_columns)
-        table[_MEAN] = _ratio(sums, table[_WEIGHT])
+        table[_MEAN] = np.bincount(columns, by_entry * values, rows.n_columns)
+        table[_MEAN] = _ratio(table[_MEAN], table[_WEIGHT])
         distances = values - table[_MEAN][columns]
         table[_SQUARES] = np.bincount(columns, by_entry * distances**2, rows.n_columns)
         np.minimum.at(table[_LOW], columns, values)
@@ -92,6 +92,11 @@ class Moments:
         is_far = self.centres**2 > deviations**2 * self._variances
         is_indicator = self._has_two_values & np.isin(self.table[_LOW:], (0, 1)).all(axis=0)
         return bool((is_far & ~is_indicator).any())
+
+    def are_narrower(self, width: float) -> Mask:
+        """For each column, whether it varies, but by less than that."""
+        widths = self.table[_HIGH] - self.table[_LOW]
+        return self._is_measure & (widths > 0) & (widths < width)
 
     def sizes(self, *, centred: bool) -> Floats:
         """The typical size of each column's values, or of their distances from `centres`.

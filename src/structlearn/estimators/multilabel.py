@@ -27,7 +27,7 @@ from structlearn.features.kernel import Kernel
 from structlearn.limits import MAX_LABELS, require_memory
 from structlearn.model import Model
 from structlearn.objective.objective import Penalty, TrainingSet
-from structlearn.structures.graph.multilabel import Multilabel
+from structlearn.structures.graph.multilabel import MOST_LISTED, ListedSets, Multilabel
 from structlearn.structures.graph.parts import PAIRS
 
 _BYTES_PER_PAIR = {"tree": 260, "all": 2000}
@@ -43,7 +43,7 @@ class MultilabelClassifier(FlatEstimator, TrainedEstimator):
     ----------
     pairs : {"tree", "none", "all"}, default="tree"
         Which pairs of labels have scores. "tree" is the Chow-Liu tree of the training labels, on
-        which inference is exact. With "all" it is approximate. "none" is independent classifiers.
+        which inference is exact. With "all" it is approximate past 8 labels. "none" is independent classifiers.
     cost : {"hamming", "zero_one"}, matrix or dict, default="hamming"
         As for `SequenceTagger`, over the two values 0 and 1 of each label.
     fit_intercept : bool, default=True
@@ -69,7 +69,7 @@ class MultilabelClassifier(FlatEstimator, TrainedEstimator):
     """
 
     _saved_as = "MultilabelClassifier"
-    _structure_names = ("multilabel",)
+    _structure_names = ("multilabel", "listed multilabel")
     _saved_attributes = (*FlatEstimator._saved_attributes, *TrainedEstimator._saved_attributes)
     _fixed_labels = (0, 1)
 
@@ -193,7 +193,11 @@ class MultilabelClassifier(FlatEstimator, TrainedEstimator):
         return len(self.pairs_) == n_pairs[self.pairs] and super()._can_go_on()
 
     def _structure(self, n_labels: int) -> Multilabel:
-        return Multilabel(n_labels, len(self.classes_), self.pairs_.tolist())
+        n_nodes = len(self.classes_)
+        has_loops = len(self.pairs_) >= n_nodes
+        kind = ListedSets if has_loops and n_nodes <= MOST_LISTED else Multilabel
+        scheme = "bound" if has_loops and self._loss().smooth else "bethe"
+        return kind(n_labels, n_nodes, self.pairs_.tolist(), scheme)
 
     def _new_encoder(self, inputs: Inputs) -> Encoder:
         return flat_encoder(self.features, inputs, self.hash_bits)

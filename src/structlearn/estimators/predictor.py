@@ -15,7 +15,6 @@ from structlearn.errors import InputError
 from structlearn.estimators import arguments, custom_models, custom_shards
 from structlearn.estimators.alternatives import Alternatives
 from structlearn.estimators.base import is_probabilistic, restore
-from structlearn.estimators.centring import Centring
 from structlearn.estimators.custom_models import columns_of, own_part, with_code
 from structlearn.estimators.custom_plan import plan_for_structure
 from structlearn.estimators.labelled import Labelled
@@ -23,6 +22,7 @@ from structlearn.estimators.plan import Plan, make_plan
 from structlearn.estimators.scoring import Scorer, check_scoring
 from structlearn.estimators.tables import Design
 from structlearn.estimators.trained import TrainedEstimator
+from structlearn.estimators.units import Units
 from structlearn.estimators.validation import by_scorer
 from structlearn.features.base import Encoder
 from structlearn.features.custom import CustomEncoder, Objects
@@ -221,7 +221,11 @@ class StructuredPredictor(Alternatives, TrainedEstimator):
                 data = _Data(data.inputs, data.outputs, n_names=2 * shortage.args[0])
 
     def _set_up(
-        self, data: Labelled, sample_weight: Any, previous: Model | None, announced: list[Any]
+        self,
+        data: Labelled,
+        sample_weight: Any,
+        previous: Model | None,
+        announced: list[Any] | None,
     ) -> tuple[Model, TrainingSet]:
         assert isinstance(data, _Data)
         sample_weight = data.sample_weights(sample_weight)
@@ -249,7 +253,7 @@ class StructuredPredictor(Alternatives, TrainedEstimator):
                 )
         return training, np.zeros((1, 1)), plan.penalty
 
-    def _validator(self, X: Any, y: Any, centring: Centring) -> Validation:
+    def _validator(self, X: Any, y: Any, units: Units) -> Validation:
         held_out = self._read(X, y, "_val")
 
         def own_score(predictor: Self, X: Any, y: Any) -> float:
@@ -257,7 +261,7 @@ class StructuredPredictor(Alternatives, TrainedEstimator):
 
         scorer = Scorer("custom", self.scoring or own_score)
         X, y = held_out.inputs.tokens, held_out.outputs.tokens
-        return by_scorer(self, scorer, X, y, centring.for_original)
+        return by_scorer(self, scorer, X, y, units.for_original)
 
     def _score(self, model: Model, data: Labelled, sample_weight: Floats) -> float:
         dataset, examples = model.dataset(data.inputs), own_part(model).examples

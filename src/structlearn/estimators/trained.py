@@ -9,7 +9,6 @@ from sklearn.utils.metaestimators import available_if
 from structlearn.errors import InputError
 from structlearn.estimators import costs, sharding
 from structlearn.estimators.base import InterruptedTraining
-from structlearn.estimators.centring import Centring
 from structlearn.estimators.checkpointing import identify, open_checkpoint
 from structlearn.estimators.labelled import Labelled
 from structlearn.estimators.plan import Plan
@@ -18,6 +17,7 @@ from structlearn.estimators.sequences import SequenceEstimator
 from structlearn.estimators.solving import solve
 from structlearn.estimators.sources import Source, as_source, is_source
 from structlearn.estimators.tables import carry_over, compacted
+from structlearn.estimators.units import Units
 from structlearn.estimators.validation import validation_on
 from structlearn.features.inputs import Items
 from structlearn.features.kernel import Kernel
@@ -50,6 +50,7 @@ class TrainedEstimator(Preparing):
         "validation_score_",
         "_label_totals",
         "_n_seen",
+        "_column_notes",
     )
     _n_seen: int
     _prepared_in_parts = sharding.prepared
@@ -126,7 +127,7 @@ class TrainedEstimator(Preparing):
         }
         for name in filter(needs_all_data.get, needs_all_data):
             raise InputError(f"partial_fit cannot take {name}, which depends on all the examples")
-        if not (warm or plan.loss.convex):
+        if plan.loss.convex_start and not warm:
             start = plan.loss.convex_start.name
             raise InputError(
                 f"loss={plan.loss.name!r} cannot start from nothing: begin with fit, or with the "
@@ -149,24 +150,28 @@ class TrainedEstimator(Preparing):
             if isinstance(data, Source)
             else self._prepared(data, sample_weight, previous, announced)
         )
-        with prepared as (model, plan, objective, centring):
+        with prepared as (model, plan, objective, units):
             start = validate = None
             if previous is not None:
-                start = centring.for_centred(carry_over(previous.weights, previous, model))
+                start = units.for_solver(carry_over(previous.weights, previous, model))
             if held_out[0] is not None:
-                validate = self._validator(*held_out, centring)
+                validate = self._validator(*held_out, units)
             memory = self._carried_memory(previous, model, plan) if partial else None
             if checkpoint is not None:
                 identify(checkpoint, model, objective, validate)
-            solver, result = solve(plan, objective, start, memory, validate, checkpoint)
+            solver, result = solve(
+                plan, objective, start, memory, validate, checkpoint, units.sizes
+            )
 
-        model.weights, model.voters = centring.for_original(result.solution)
+        model.weights, model.voters = units.for_original(result.solution)
         self.objective_, self.history_ = result.objective, result.history
         self.n_iter_, self.exact_ = len(result.history), objective.exact
         self.solver_, self.l2_ = solver.name, plan.penalty.l2
         self.scoring_, self.validation_score_ = validate and validate.name, result.validation
         self._n_seen = len(objective.examples) + (self._n_seen if partial and warm else 0)
         self._memory = solver.memory() if partial else None
+        if model.encoder.has_kernel:  # Its thousands of columns end with this fit.
+            self._column_notes = {}
         self._adopt(compacted(model))
         if result.interrupted:
             raise InterruptedTraining
@@ -185,5 +190,5 @@ class TrainedEstimator(Preparing):
         }
         return Memory(vectors, memory.numbers | {"n_seen": self._n_seen})
 
-    def _validator(self, X: Any, y: Any, centring: Centring) -> Validation:
-        return validation_on(self, X, y, centring.for_original)
+    def _validator(self, X: Any, y: Any, units: Units) -> Validation:
+        return validation_on(self, X, y, units.for_original)

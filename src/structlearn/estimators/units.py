@@ -2,7 +2,8 @@
 
 A column far from zero is nearly a copy of the intercept, which slows every solver and fools its
 stopping rule. An unpenalised intercept makes up for taking off its mean, so the optimum stays.
-Update rules have no penalty to keep, so their columns are also divided by their spread.
+Update rules have no penalty to keep, so their columns are also divided by their spread. An
+optimiser's are only where the user named no penalty, and the default one would not suit them.
 """
 
 import dataclasses
@@ -13,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from structlearn._kernels.arrays import Floats, aligned_copy
-from structlearn.estimators.moments import Columns
+from structlearn.estimators.moments import Columns, Moments
 from structlearn.estimators.plan import Plan
 from structlearn.estimators.tables import INTERCEPT
 from structlearn.linear.rows import Rows
@@ -25,8 +26,10 @@ from structlearn.structures.base import LABELS
 _OF_SITES = ("dense", "sparse")
 _OFF_CENTRE = {"centred": 3.0, "sized": 3.0, "standard": 1.0}
 """In deviations: how far from zero a mean may be before a model needs an intercept."""
-_SWITCHED_OFF = 0.05
-"""The default penalty leaves a column of a smaller size next to no effect."""
+_NARROWEST = 0.1
+"""The default penalty would switch off a column whose values all lie closer together."""
+_LARGEST_FOR_MARGINS = 10.0
+"""Beside a larger column, the solvers of the hinge cannot get to its corners in time."""
 _MOST_BESIDE_NAMES = 16
 """The squared length of a standard dense row beside sparse features, which it must not drown."""
 
@@ -47,25 +50,31 @@ class Units:
         self._centres: dict[str, Floats] = {}
         self._divisors: dict[str, Floats] = {}
         self._sizes: dict[str, Floats] = {}
-        if model.encoder.has_kernel:  # Its columns are in proportion, and must stay so.
-            kind = {"standard": "given", "sized": "centred"}.get(kind, kind)
-        for name in (name for name in columns if name in layout.tables and kind != "given"):
-            if not columns[name].table.size:
-                continue
-            own = columns[name].widened(layout.tables[name].shape[0])
-            centred = INTERCEPT in layout.tables and name in _OF_SITES
-            if centred and own.centres.any():
-                self._centres[name] = own.centres
-            if kind == "centred" or ((sizes := own.sizes(centred=centred)) == 1).all():
-                continue
-            if kind == "standard":
-                beside_names = own.is_dense and "sparse" in layout.tables
-                excess = max(beside_names * len(sizes) / _MOST_BESIDE_NAMES, 1)
-                self._divisors[name] = sizes * math.sqrt(excess)
-                continue
-            if (is_tiny := plan.default_penalty & (sizes < _SWITCHED_OFF)).any():
-                self._divisors[name] = np.where(is_tiny, sizes, 1.0)
-            self._sizes[name] = np.where(is_tiny, 1.0, sizes)
+        if kind == "given" or (kind == "standard" and model.encoder.has_kernel):
+            return
+        for name, moments in columns.items():
+            if name in layout.tables and moments.table.size:
+                own = moments.widened(layout.tables[name].shape[0])
+                centred = INTERCEPT in layout.tables and name in _OF_SITES
+                self._centres[name] = own.centres * centred
+                if not model.encoder.has_kernel:  # Its columns must stay in proportion.
+                    self._choose_scale(name, own, own.sizes(centred=centred), plan)
+        self._centres = {name: own for name, own in self._centres.items() if own.any()}
+        self._divisors = {name: own for name, own in self._divisors.items() if (own != 1).any()}
+        self._sizes = {name: own for name, own in self._sizes.items() if (own != 1).any()}
+
+    def _choose_scale(self, name: str, moments: Moments, sizes: Floats, plan: Plan) -> None:
+        kind, divisors = plan.solvers[0].units, np.ones_like(sizes)
+        if kind == "standard":
+            beside_names = moments.is_dense and "sparse" in self._layout.tables
+            divisors = sizes * math.sqrt(max(beside_names * len(sizes) / _MOST_BESIDE_NAMES, 1))
+        elif plan.default_penalty:
+            divisors = np.where(moments.are_narrower(_NARROWEST), np.minimum(sizes, 1), 1.0)
+            if not plan.loss.smooth:
+                divisors *= np.maximum(sizes / _LARGEST_FOR_MARGINS, 1)
+        self._divisors[name] = divisors
+        if kind == "sized":
+            self._sizes[name] = sizes / divisors
 
     @property
     def sizes(self) -> Floats | None:
@@ -81,7 +90,9 @@ class Units:
 
     def for_solver(self, weights: Floats) -> Floats:
         weights = self._shifted(weights, 1.0)
-        return aligned_copy(weights * self._by_weight(self._divisors)) if self._divisors else weights
+        return (
+            aligned_copy(weights * self._by_weight(self._divisors)) if self._divisors else weights
+        )
 
     def for_original(self, solution: Solution) -> Solution:
         voters = tuple((votes, self._original(own)) for votes, own in solution.voters)
@@ -117,7 +128,9 @@ class Units:
         for name, centres in self._centres.items():
             matrix = layout.tables[name].to_matrix(weights[layout.slices[name]])
             # Not through BLAS, whose idle threads would spin on the cores that ours need.
-            shift = centres @ matrix if sparse.issparse(matrix) else (centres[:, None] * matrix).sum(0)
+            shift = (
+                centres @ matrix if sparse.issparse(matrix) else (centres[:, None] * matrix).sum(0)
+            )
             shifted[layout.slices[INTERCEPT]][: len(shift)] += sign * shift
         return shifted
 

@@ -31,7 +31,12 @@ class Lbfgs(Solver):
     def refusal(cls, loss: type[Loss], penalty: Penalty) -> str | None:
         return None if loss.smooth else "needs a smooth loss"
 
-    def begin(self, start: Floats, memory: int = 8, max_trials: int = 30) -> None:
+    @classmethod
+    def tol_for(cls, objective: Objective) -> float:
+        # Through unrolled loops the last hundredth takes many times as long, for much the same score.
+        return cls.default_tol if objective.exact or objective.loss.convex else 1e-2
+
+    def begin(self, start: Floats, memory: int | None = None, max_trials: int = 30) -> None:
         self._max_trials = max_trials
         self.weights = aligned_copy(start)
         self.gradient, self.steepest, self.direction = (aligned_zeros(len(start)) for _ in range(3))
@@ -39,7 +44,7 @@ class Lbfgs(Solver):
         self._hessian = InverseHessian(
             _preconditioner(self.objective),
             self.objective.l1 > 0 or self.objective.n_bounded > 0,
-            memory,
+            memory or _memory_for(self.objective),
         )
         self._values = [self.objective.value_and_gradient(self.weights, self.gradient)]
         self._squared_norm = self.find_steepest()
@@ -135,6 +140,11 @@ class Lbfgs(Solver):
             trial[i] = 0.0 if (i < n_confined) & (moved * side <= 0) else moved
             change += steepest[i] * (trial[i] - weights[i])
         return change
+
+
+def _memory_for(objective: Objective) -> int:
+    """A pass over loopy graphs costs far more than a long memory, which saves most of them."""
+    return 8 if objective.exact else int(np.clip(4_000_000 // objective.n_weights, 8, 200))
 
 
 def _preconditioner(objective: Objective) -> Floats:

@@ -15,7 +15,12 @@ from structlearn.solvers.online import OnlineSolver
 from structlearn.structures.workspace import Workspace
 
 _TRIAL_SIZE = 500
+_FEWEST_TRIAL_VISITS = 20
+"""The best single step is far shorter than the steps that are best over many."""
+_SECOND_OPINIONS = (4.0, 0.25)
+"""After a stall, the factors by which other rates are tried before it counts as convergence."""
 _STRETCH = 10
+_RECENCY = 2
 _LARGEST_SAFE_FEATURE = 30
 _LEAST_PROGRESS = 0.01
 
@@ -81,7 +86,10 @@ class Sgd(OnlineSolver):
         self._seen = numbers.get("n_seen", 0)
         self._epoch_length = numbers.get("epoch_length", n_examples)
         self._values: list[float] = []
-        self._from_zero = not start.any()
+        self._from_zero, self._first_value = not start.any(), math.nan
+        self._best: tuple[float, Floats, float] = (math.inf, start, 0.0)
+        """Of the stalls so far, the lowest objective, with its weights and its rate."""
+        self._factors: list[float] = []
         self.share_per_visit = 1 / (self._seen + n_examples)
         self._rate = rate or numbers.get("rate") or self.on_each_part(self._choose_rate, 1)[0]
         self._share = numbers.get("share", 0.0)
@@ -89,34 +97,58 @@ class Sgd(OnlineSolver):
     def iterate(self) -> Step:
         objective = self.objective
         rate = self._rate / math.sqrt(1 + self._seen / self._epoch_length)
-        losses, self._weights, self._answer = self._run(None, rate, 2 * objective.l2 * self._share)
+        losses, self._weights, answer = self._run(None, rate, 2 * objective.l2 * self._share)
+        if self.average and "n_seen" in self.settings.memory.numbers:
+            # A batch may be small, or unlike the rest, so the mean reaches back over the stream.
+            kept = (self._seen / (self._seen + self.n_visits)) ** _RECENCY
+            answer = objective.project(kept * self._answer + (1 - kept) * answer)
+        self._answer = answer
         self._seen += self.n_visits
         self._share += self.n_visits * self.share_per_visit
         self._values.append(losses + objective.penalty(self._answer))
         if not math.isfinite(self._values[-1]):
             self._answer = np.zeros_like(self._answer)
             return Step(math.inf, failure="sgd diverged. Lower its rate, or scale large features.")
-        if not self._has_stalled():
-            return Step(self._values[-1])
-        return Step(self._values[-1], converged=True, failure=self._doubt())
+        value = self._values[-1]
+        self._first_value = value if math.isnan(self._first_value) else self._first_value
+        if not self._has_stalled() or self._tries_another_rate():
+            return Step(value)
+        return Step(value, converged=True, failure=self._doubt())
+
+    def _tries_another_rate(self) -> bool:
+        """Steps that are too short stall as an optimum does, and so do those that are too long."""
+        value = self.objective.value(self._answer)
+        if value < self._best[0] - self.tol * max(value, 1e-2 * self._first_value):
+            was_lowered = self._rate < self._best[2]
+            self._factors = list(_SECOND_OPINIONS[:: -1 if was_lowered else 1])
+        if value < self._best[0]:
+            self._best = (value, self._answer, self._rate)
+        self._weights = self._answer = self._best[1]
+        if not self._factors:
+            return False
+        self._rate, self._values = self._best[2] * self._factors.pop(0), []
+        return True
 
     def _doubt(self) -> str | None:
         """Why a stall may be no sign of an optimum."""
-        if (size := (self.objective.statistics()[1] / self._sizes).max()) > _LARGEST_SAFE_FEATURE:
+        if (size := (self._magnitudes() / self._sizes).max()) > _LARGEST_SAFE_FEATURE:
             return (
                 f"sgd stalled, but with features of size {size:.3g} its steps are too short for "
                 "that to mean convergence. Scale the features."
             )
         if (
             self._from_zero
-            and self._values[-1] > (1 - _LEAST_PROGRESS) * self._values[0] > 0
+            and self._values[-1] > (1 - _LEAST_PROGRESS) * self._first_value > 0
             and self.settings.options.get("rate")
         ):
             return "sgd stalled where it began. Raise its rate, or leave that unset."
         return None
 
     def solution(self) -> Solution:
-        return Solution(aligned_copy(self._answer))
+        value, weights, _ = self._best
+        # A rate that is on trial may have made things worse.
+        is_worse = bool(self._values) and self._values[-1] > value
+        return Solution(aligned_copy(weights if is_worse else self._answer))
 
     def memory(self) -> Memory:
         numbers = {"rate": self._rate, "share": self._share, "epoch_length": self._epoch_length}
@@ -128,7 +160,7 @@ class Sgd(OnlineSolver):
         if len(values) < 2 * stretch:
             return False
         earlier, later = fmean(values[-2 * stretch : -stretch]), fmean(values[-stretch:])
-        return earlier - later <= self.tol * max(later, 1e-2 * values[0])
+        return earlier - later <= self.tol * max(later, 1e-2 * self._first_value)
 
     def _run(self, order: Longs | None, rate: float, decay: float) -> tuple[float, Floats, Floats]:
         """The losses met from the current weights on, the last weights, and those to report."""
@@ -154,6 +186,7 @@ class Sgd(OnlineSolver):
         """Train briefly at rates a factor apart, and judge each on other examples."""
         objective = self.objective
         trial, judged = order[:_TRIAL_SIZE], order[-_TRIAL_SIZE:]
+        trial = np.tile(trial, -(-_FEWEST_TRIAL_VISITS // len(trial)))
         visits_in_all = 1 / self.share_per_visit
 
         def outcome(rate: float) -> float:
@@ -173,13 +206,17 @@ class Sgd(OnlineSolver):
                 rate, best = rate * factor, value
         return rate
 
+    def _magnitudes(self) -> Floats:
+        """Of each weight's feature, and 0 for padding."""
+        layout = self.objective.layout
+        return layout.from_matrices(layout.to_matrices(self.objective.statistics()[1]))
+
     def _row_norm(self) -> float:
         """The mean squared norm of a row, as the steps see it."""
         norm = self.objective.measure_rows()
         if not len(self.sized):
             return norm
-        counts, magnitudes = self.objective.statistics()
-        squares = counts * magnitudes**2
+        squares = self.objective.statistics()[0] * self._magnitudes() ** 2
         before = squares.sum()
         squares[self.sized] /= self._squares
         return norm * squares.sum() / before

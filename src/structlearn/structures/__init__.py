@@ -5,7 +5,7 @@ from structlearn.structures.chain import Chain
 from structlearn.structures.chain.varying import VaryingChain
 from structlearn.structures.custom import Custom
 from structlearn.structures.graph import Pairwise
-from structlearn.structures.graph.multilabel import Multilabel
+from structlearn.structures.graph.multilabel import ListedSets, Multilabel
 from structlearn.structures.graph.relaxation import Relaxed
 from structlearn.structures.multiclass import Multiclass
 from structlearn.structures.segments import Segments
@@ -19,6 +19,7 @@ STRUCTURES: dict[str, type[Structure]] = {
         Multiclass,
         Pairwise,
         Relaxed,
+        ListedSets,
         Multilabel,
         Segments,
         Tree,

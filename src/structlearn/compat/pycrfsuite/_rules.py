@@ -86,7 +86,7 @@ class CalibratedSgd(Sgd):
             n_left = params["candidates"]
             for _ in range(params["max_trials"] - len(outcomes)):
                 with np.errstate(all="ignore"):
-                    losses, weights, _ = self._run(sample, 1 / rate)
+                    losses, weights, _ = self._run(sample, rate, 0.0)
                 value = losses + objective.penalty(weights) * len(sample) * self.share_per_visit
                 outcomes[rate] = value if math.isfinite(value) else math.inf
                 n_left -= value < useless

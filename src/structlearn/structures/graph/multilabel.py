@@ -1,15 +1,20 @@
 """A set of labels: one two-valued node for each, on a graph that all examples share."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import Ints, Longs
+from structlearn._kernels.arrays import Floats, Ints, Longs
+from structlearn._kernels.compiling import kernel
+from structlearn._kernels.rows import fill, log_sum_exp
 from structlearn.limits import MAX_LABELS
 from structlearn.structures.base import LABELS, Group, Links, Structure
 from structlearn.structures.graph import Pairwise
 from structlearn.structures.graph.parts import PAIRS
+
+MOST_LISTED = 8
 
 
 class Multilabel(Pairwise):
@@ -17,8 +22,13 @@ class Multilabel(Pairwise):
 
     name = "multilabel"
 
-    def __init__(self, n_labels: int, n_nodes: int, edges: Sequence[Sequence[int]], scheme: str = "bethe") -> None:
-        super().__init__(n_labels, scheme=scheme)
+    def __init__(
+        self, n_labels: int, n_nodes: int, edges: Sequence[Sequence[int]], scheme: str = "bethe"
+    ) -> None:
+        # Whole sets are scored, so the best one is wanted even where the bound's marginals are.
+        super().__init__(
+            n_labels, "directed", "auto" if scheme == "bethe" else "max_product", scheme
+        )
         self.sites_per_row, self.edges = int(n_nodes), np.array(edges, np.int32).reshape(-1, 2)
         in_range = (self.edges >= 0).all() and (self.edges < n_nodes).all()
         if (
@@ -55,3 +65,52 @@ class Multilabel(Pairwise):
 
     def work_size(self, n_sites: int, n_best: int = 2, n_links: int = 0) -> int:
         return super().work_size(n_sites, n_best, len(self.edges))
+
+
+class ListedSets(Multilabel):
+    """So few labels that every set of them is scored, which is exact whatever the pairs."""
+
+    name = "listed multilabel"
+
+    def __init__(
+        self, n_labels: int, n_nodes: int, edges: Sequence[Sequence[int]], scheme: str
+    ) -> None:
+        super().__init__(n_labels, n_nodes, edges, scheme)
+        if n_nodes > MOST_LISTED:
+            raise ValueError("there are too many sets to list")
+
+    def work_size(self, n_sites: int, n_best: int = 2, n_links: int = 0) -> int:
+        return 2**MOST_LISTED + MOST_LISTED
+
+    def is_exact(self, operation: str, shapes: Ints, shape_starts: Longs) -> bool:
+        return True
+
+    @kernel
+    def argmax(self, shape: Ints, theta: Floats, output: Ints, work: Floats) -> float:
+        self.score_sets(shape, theta, output, work)
+        best = 0
+        for number in range(1 << shape[0]):
+            best = number if work[number] > work[best] else best
+        for node in range(shape[0]):
+            output[node] = best >> node & 1
+        return work[best]
+
+    @kernel
+    def marginals(self, shape: Ints, theta: Floats, mu: Floats, work: Floats) -> float:
+        output = work[1 << MOST_LISTED :].view(np.int32)
+        self.score_sets(shape, theta, output, work)
+        log_partition = log_sum_exp(work[: 1 << shape[0]])
+        fill(mu, 0.0)
+        for number in range(1 << shape[0]):
+            for node in range(shape[0]):
+                output[node] = number >> node & 1
+            self.add_parts(shape, output, theta, math.exp(work[number] - log_partition), mu)
+        return log_partition
+
+    @kernel
+    def score_sets(self, shape: Ints, theta: Floats, output: Ints, scores: Floats) -> None:
+        """A set's number has a bit for each label."""
+        for number in range(1 << shape[0]):
+            for node in range(shape[0]):
+                output[node] = number >> node & 1
+            scores[number] = self.add_parts(shape, output, theta, 0.0, theta)

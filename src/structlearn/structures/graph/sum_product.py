@@ -14,66 +14,64 @@ from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.lanes import exp, load, maximum, splat, store, where_greater
 from structlearn._kernels.rows import LOG_FLOOR, add_scaled, copy, dot, fill, log_sum_exp
 from structlearn.structures.graph.parts import PairParts, first_label_part, pair_part
-from structlearn.structures.graph.shares import BETHE, UNROLLED, write_shares
+from structlearn.structures.graph.shares import UNROLLED, write_shares
 from structlearn.structures.graph.topology import IS_FOREST, N_EDGES, split_shape
 
 ROUNDS = 4
 """Of unrolled inference. It is part of the model format, since the weights are fitted to it."""
-_MOST_ROUNDS, _MOST_BETHE_ROUNDS, _SETTLED = 2000, 100, 1e-9
-_BELIEF, _CAVITY, _PEAKS, _MASSES, _SLOPE, _TABLE = range(6)
-"""Rows of `work`. The table has one for each label."""
+_LIMITS = ((100, 1e-9), (500, 1e-4), (ROUNDS, 0.0))
+"""For each scheme, the most rounds, and the change in any message below which they have settled.
+The error in log Z is about its square."""
+_N_ROWS = 5
 
 
 class SumProduct(PairParts):
-    """Its `work` holds rows, messages [end, label], their gradients, shares, and then a tape of
-    the messages that each round overwrote."""
-
     scheme: int
 
     def work_size(self, n_sites: int, n_best: int = 2, n_links: int = 0) -> int:
         tape = ROUNDS * 2 * n_links * self.n_labels * (self.scheme == UNROLLED)
-        return (_TABLE + self.n_labels + 4 * n_links) * self.stride + n_links + 3 * n_sites + tape
+        return (_N_ROWS + self.n_labels + 4 * n_links) * self.stride + n_links + 3 * n_sites + tape
 
     @kernel
     def marginals(self, shape: Ints, theta: Floats, mu: Floats, work: Floats) -> float:
         """With the reweighted free energy for log Z."""
         self.propagate(shape, theta, False, work)
         node_at, starts, ends, _, _ = split_shape(shape)
-        belief, cavity, peaks = _row(self, work, _BELIEF), _row(self, work, _CAVITY), _row(self, work, _PEAKS)
-        shares, log_partition = _shares(self, shape, work), 0.0
+        belief, cavity, peaks, masses, _, table = _rows(self, work)
+        messages, _, shares, _ = _stores(self, shape, work)
+        stride, labels, log_partition = self.stride, mu[first_label_part(self, shape) :], 0.0
         fill(mu, 0.0)
         for node in range(shape[0]):
             self.believe(shape, theta, node, work)
-            own, count = log_sum_exp(belief), 1.0
-            if own == -math.inf:
-                return own
+            log_mass, count = log_sum_exp(belief), 1.0
+            if log_mass == -math.inf:
+                return log_mass
             for at in range(starts[node], starts[node + 1]):
                 count -= shares[ends[at] >> 1]
-            log_partition += count * own
+            log_partition += count * log_mass
             for label in range(self.n_labels):
-                part = first_label_part(self, shape) + node * self.stride + label
-                mu[part] = math.exp(belief[label] - own)
+                labels[node * stride + label] = math.exp(belief[label] - log_mass)
         for end in range(0, len(node_at), 2):
             self.believe(shape, theta, node_at[end], work)
             self.weigh_pairs(shape, theta, end, work)
             self.believe(shape, theta, node_at[end + 1], work)
-            _leave_out(belief, _message(self, work, end + 1), cavity)
-            masses = _row(self, work, _MASSES)
+            _leave_out(belief, messages[(end + 1) * stride :], cavity)
             for there in range(self.n_labels):
                 belief[there] = cavity[there] + peaks[there] + math.log(masses[there])
-            own = log_sum_exp(belief)
-            log_partition += shares[end >> 1] * own
+            log_mass = log_sum_exp(belief)
+            log_partition += shares[end >> 1] * log_mass
             for there in range(self.n_labels):
-                scale = math.exp(cavity[there] + peaks[there] - own) if masses[there] else 0.0
+                scale = math.exp(cavity[there] + peaks[there] - log_mass)
                 for here in range(self.n_labels):
-                    if (part := pair_part(self, end, here, there)) >= 0:
-                        mu[part] += scale * _row(self, work, _TABLE + here)[there]
+                    part = pair_part(self, end, here, there)
+                    if part >= 0:
+                        mu[part] += scale * table[here * stride + there]
         return log_partition
 
     @kernel
     def likeliest_labels(self, shape: Ints, theta: Floats, output: Ints, work: Floats) -> None:
         self.propagate(shape, theta, False, work)
-        belief = _row(self, work, _BELIEF)
+        belief = work[: self.stride]
         for node in range(shape[0]):
             self.believe(shape, theta, node, work)
             output[node] = 0
@@ -85,34 +83,32 @@ class SumProduct(PairParts):
         self.propagate(shape, theta, True, work)
         for node in range(shape[0]):
             self.believe(shape, theta, node, work)
-            copy(_row(self, work, _BELIEF), scores[node * self.stride :])
+            copy(work[: self.stride], scores[node * self.stride :])
 
     @kernel
     def through_site_scores(
         self, shape: Ints, theta: Floats, gradient: Floats, work: Floats
     ) -> None:
-        """Runs the rounds of `site_scores` in reverse (Domke, 2013)."""
-        node_at, shares = split_shape(shape)[0], _shares(self, shape, work)
-        labels = gradient[first_label_part(self, shape) :]
+        """Runs the rounds of `site_scores` in reverse (Domke, 2013). They must be unrolled."""
+        node_at, stride = split_shape(shape)[0], self.stride
+        _, slopes, shares, _ = _stores(self, shape, work)
         fill(gradient[: first_label_part(self, shape)], 0.0)
+        fill(slopes, 0.0)
         for end in range(len(node_at)):
-            slope, first = _slope(self, shape, work, end), node_at[end] * self.stride
-            fill(slope, 0.0)
-            add_scaled(labels[first : first + self.stride], shares[end >> 1], slope)
+            first = first_label_part(self, shape) + node_at[end] * stride
+            add_scaled(gradient[first : first + stride], shares[end >> 1], slopes[end * stride :])
         for turn in range((2 if shape[IS_FOREST] else 2 * ROUNDS) - 1, -1, -1):
             self.undo_sums(shape, theta, turn, gradient, work)
 
     @kernel
     def propagate(self, shape: Ints, theta: Floats, taping: bool, work: Floats) -> None:
-        first = (_TABLE + self.n_labels) * self.stride
-        fill(work[first : first + 2 * shape[N_EDGES] * self.stride], 0.0)
-        write_shares(shape, self.scheme, _shares(self, shape, work))
-        n_rounds = _MOST_BETHE_ROUNDS if self.scheme == BETHE else _MOST_ROUNDS
-        unrolled = self.scheme == UNROLLED
-        for turn in range(0, 2 if shape[IS_FOREST] else 2 * (ROUNDS if unrolled else n_rounds), 2):
-            change = self.send_sums(shape, theta, turn, taping and unrolled, work)
-            change = max(change, self.send_sums(shape, theta, turn + 1, taping and unrolled, work))
-            if change < _SETTLED and not unrolled:
+        messages, _, shares, _ = _stores(self, shape, work)
+        fill(messages, 0.0)
+        write_shares(shape, self.scheme, shares)
+        taping, (n_rounds, settled) = taping and self.scheme == UNROLLED, _LIMITS[self.scheme]
+        for turn in range(0, 2 if shape[IS_FOREST] else 2 * n_rounds, 2):
+            change = self.send_sums(shape, theta, turn, taping, work)
+            if max(change, self.send_sums(shape, theta, turn + 1, taping, work)) < settled:
                 break
 
     @kernel
@@ -122,22 +118,23 @@ class SumProduct(PairParts):
         Returns the largest change.
         """
         node_at, starts, ends, order, ranks = split_shape(shape)
-        peaks, masses, change = _row(self, work, _PEAKS), _row(self, work, _MASSES), 0.0
+        _, _, peaks, masses, _, _ = _rows(self, work)
+        messages, _, _, tape = _stores(self, shape, work)
+        n_labels, change = self.n_labels, 0.0
         for step in range(len(order)):
             node = order[step if turn & 1 else len(order) - 1 - step]
             self.believe(shape, theta, node, work)
-            for at in range(starts[node], starts[node + 1]):
-                end = ends[at]
+            for end in ends[starts[node] : starts[node + 1]]:
                 if (ranks[node_at[end ^ 1]] > ranks[node]) != (turn & 1 == 1):
                     continue
                 self.weigh_pairs(shape, theta, end, work)
-                message, top = _message(self, work, end ^ 1), -1e300
-                for there in range(self.n_labels):
+                message, top = messages[(end ^ 1) * self.stride :], -1e300
+                for there in range(n_labels):
                     peaks[there] += math.log(masses[there])
                     top = max(top, peaks[there])
-                for there in range(self.n_labels if taping else 0):
-                    _tape(self, shape, work, turn, end)[there] = message[there]
-                for there in range(self.n_labels):
+                for there in range(n_labels if taping else 0):
+                    tape[((turn >> 1) * len(ends) + end) * n_labels + there] = message[there]
+                for there in range(n_labels):
                     if peaks[there] - top != message[there]:
                         change = max(change, abs(peaks[there] - top - message[there]))
                     message[there] = peaks[there] - top
@@ -149,102 +146,108 @@ class SumProduct(PairParts):
     ) -> None:
         """Put back the messages of before that turn, and pass their gradients on."""
         node_at, starts, ends, order, ranks = split_shape(shape)
-        shares, masses = _shares(self, shape, work), _row(self, work, _MASSES)
-        of_belief = _row(self, work, _SLOPE)
+        _, _, _, masses, of_belief, table = _rows(self, work)
+        messages, slopes, shares, tape = _stores(self, shape, work)
+        n_labels, stride, parts = self.n_labels, self.stride, self.pair_parts
         for step in range(len(order)):
             node = order[len(order) - 1 - step if turn & 1 else step]
             self.believe(shape, theta, node, work)
             fill(of_belief, 0.0)
-            for at in range(starts[node], starts[node + 1]):
-                end = ends[at]
+            for end in ends[starts[node] : starts[node + 1]]:
                 if (ranks[node_at[end ^ 1]] > ranks[node]) != (turn & 1 == 1):
                     continue
                 self.weigh_pairs(shape, theta, end, work)
-                sent, reply = _slope(self, shape, work, end ^ 1), _slope(self, shape, work, end)
+                sent, before = slopes[(end ^ 1) * stride :][:stride], (turn >> 1) * len(ends) + end
                 # A message's level has no effect, so its gradient sums to 0 but for rounding,
                 # which loops would multiply.
-                level = 0.0
-                for there in range(self.n_labels):
-                    level += sent[there] / self.n_labels
-                for there in range(self.n_labels):
-                    _message(self, work, end ^ 1)[there] = _tape(self, shape, work, turn, end)[there]
-                    sent[there] = (sent[there] - level) / masses[there] if masses[there] else 0.0
-                for here in range(self.n_labels):
-                    weights = _row(self, work, _TABLE + here)
+                level, sharpness = 0.0, 1 / shares[end >> 1]
+                for there in range(n_labels):
+                    level += sent[there] / n_labels
+                for there in range(n_labels):
+                    messages[(end ^ 1) * stride + there] = tape[before * n_labels + there]
+                    sent[there] = (sent[there] - level) / masses[there]
+                down, across = (1, n_labels) if end & 1 else (n_labels, 1)
+                of_pairs = gradient[(end >> 1) * self.pair_stride :]
+                for here in range(n_labels):
+                    weights = table[here * stride : (here + 1) * stride]
                     amount = dot(weights, sent)
-                    of_belief[here], reply[here] = of_belief[here] + amount, reply[here] - amount
-                    for there in range(self.n_labels):
-                        if (part := pair_part(self, end, here, there)) >= 0:
-                            gradient[part] += weights[there] * sent[there] / shares[end >> 1]
+                    of_belief[here] += amount
+                    slopes[end * stride + here] -= amount
+                    for there in range(n_labels):
+                        part = parts[here * down + there * across]
+                        if part >= 0:
+                            of_pairs[part] += weights[there] * sent[there] * sharpness
                 fill(sent, 0.0)
-            add_scaled(of_belief, 1.0, gradient[first_label_part(self, shape) + node * self.stride :])
-            for at in range(starts[node], starts[node + 1]):
-                add_scaled(of_belief, shares[ends[at] >> 1], _slope(self, shape, work, ends[at]))
+            add_scaled(of_belief, 1.0, gradient[first_label_part(self, shape) + node * stride :])
+            for end in ends[starts[node] : starts[node + 1]]:
+                add_scaled(of_belief, shares[end >> 1], slopes[end * stride :])
 
     @kernel
     def believe(self, shape: Ints, theta: Floats, node: int, work: Floats) -> None:
+        """Write the node's belief in the first row."""
         _, starts, ends, _, _ = split_shape(shape)
-        belief, shares = _row(self, work, _BELIEF), _shares(self, shape, work)
-        first = first_label_part(self, shape) + node * self.stride
-        copy(theta[first : first + self.stride], belief)
-        for at in range(starts[node], starts[node + 1]):
-            add_scaled(_message(self, work, ends[at]), shares[ends[at] >> 1], belief)
+        messages, _, shares, _ = _stores(self, shape, work)
+        stride, first = self.stride, first_label_part(self, shape) + node * self.stride
+        copy(theta[first : first + stride], work)
+        for end in ends[starts[node] : starts[node + 1]]:
+            add_scaled(messages[end * stride : (end + 1) * stride], shares[end >> 1], work)
 
     @kernel
     def weigh_pairs(self, shape: Ints, theta: Floats, end: int, work: Floats) -> None:
         """From the belief at this end: the terms [here, there] of its message, as a table of
         exp(term - the peak of its column), with the columns' peaks and masses."""
-        n_labels, stride, cavity = self.n_labels, self.stride, _row(self, work, _CAVITY)
-        _leave_out(_row(self, work, _BELIEF), _message(self, work, end), cavity)
-        table, sharpness = work[_TABLE * stride :], 1 / _shares(self, shape, work)[end >> 1]
+        belief, cavity, peaks, masses, _, table = _rows(self, work)
+        messages, _, shares, _ = _stores(self, shape, work)
+        n_labels, stride, sharpness = self.n_labels, self.stride, 1 / shares[end >> 1]
+        _leave_out(belief, messages[end * stride :], cavity)
         scores, barred = theta[(end >> 1) * self.pair_stride :], splat(-math.inf)
-        down, across = (1, n_labels) if end & 1 else (n_labels, 1)
+        parts, (down, across) = self.pair_parts, (1, n_labels) if end & 1 else (n_labels, 1)
         for here in range(n_labels):
             store(table, (here + 1) * stride - LANES, barred)
             for there in range(n_labels):
-                part = self.pair_parts[here * down + there * across]
+                part = parts[here * down + there * across]
                 score = scores[part] * sharpness if part >= 0 else 0.0
                 table[here * stride + there] = cavity[here] + score
         for column in range(0, stride, LANES):
-            peaks, masses = splat(-1e300), splat(0.0)
-            for at in range(column, n_labels * stride, stride):
-                peaks = maximum(peaks, load(table, at))
-            for at in range(column, n_labels * stride, stride):
-                weights = exp(maximum(load(table, at) - peaks, splat(LOG_FLOOR)))
+            peak, mass = splat(-1e300), splat(0.0)
+            for at in range(column, len(table), stride):
+                peak = maximum(peak, load(table, at))
+            for at in range(column, len(table), stride):
+                weights = exp(maximum(load(table, at) - peak, splat(LOG_FLOOR)))
                 weights = where_greater(load(table, at), barred, weights, splat(0.0))
                 store(table, at, weights)
-                masses += weights
-            store(work, _PEAKS * stride + column, peaks)
-            store(work, _MASSES * stride + column, masses)
+                mass += weights
+            store(peaks, column, peak)
+            store(masses, column, mass)
 
 
 @inlined
-def _row(graph: PairParts, work: Floats, index: int) -> Floats:
-    return work[index * graph.stride : (index + 1) * graph.stride]
+def _rows(graph: PairParts, work: Floats) -> tuple[Floats, Floats, Floats, Floats, Floats, Floats]:
+    """A belief, its cavity, a table's peaks and masses, a belief's gradient, and that table."""
+    n = graph.stride
+    table = work[_N_ROWS * n : (_N_ROWS + graph.n_labels) * n]
+    return (
+        work[:n],
+        work[n : 2 * n],
+        work[2 * n : 3 * n],
+        work[3 * n : 4 * n],
+        work[4 * n : 5 * n],
+        table,
+    )
 
 
 @inlined
-def _message(graph: PairParts, work: Floats, end: int) -> Floats:
-    """The one that arrives at that end."""
-    return _row(graph, work, _TABLE + graph.n_labels + end)
-
-
-@inlined
-def _slope(graph: PairParts, shape: Ints, work: Floats, end: int) -> Floats:
-    """The gradient in that message."""
-    return _message(graph, work, 2 * shape[N_EDGES] + end)
-
-
-@inlined
-def _shares(graph: PairParts, shape: Ints, work: Floats) -> Floats:
-    return work[(_TABLE + graph.n_labels + 4 * shape[N_EDGES]) * graph.stride :]
-
-
-@inlined
-def _tape(graph: PairParts, shape: Ints, work: Floats, turn: int, end: int) -> Floats:
-    """What the message from that end was before that turn."""
-    place = ((turn >> 1) * 2 * shape[N_EDGES] + end) * graph.n_labels
-    return _shares(graph, shape, work)[shape[N_EDGES] + 3 * shape[0] + place :]
+def _stores(graph: PairParts, shape: Ints, work: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """The messages [end, label] that arrive at each end, their gradients, the edges' shares, and
+    a tape [round, sending end, label] of the messages that were overwritten."""
+    first, size = (_N_ROWS + graph.n_labels) * graph.stride, 2 * shape[N_EDGES] * graph.stride
+    rest = work[first + 2 * size :]
+    return (
+        work[first : first + size],
+        work[first + size : first + 2 * size],
+        rest,
+        rest[shape[N_EDGES] + 3 * shape[0] :],
+    )
 
 
 @inlined
