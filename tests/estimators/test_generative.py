@@ -53,7 +53,7 @@ def test_maximum_likelihood_gives_exact_zeros_and_no_nan():
 
 def test_negative_counts_are_refused():
     with pytest.raises(ValueError, match="Negative values"):
-        HMM().fit([[{"a": -1.0}]], [["A"]])
+        HMM(distribution="multinomial").fit([[{"a": -1.0}]], [["A"]])
 
 
 def textbook_estimates(sequences, posterior, alpha, n_states=2, n_words=3):

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from structlearn._kernels.arrays import Floats, Ints
-from structlearn.errors import InputError
 from structlearn.features.base import Encoder
 from structlearn.linear.rows import Rows
 
@@ -44,7 +43,11 @@ def count_features(rows: Rows, shares: Any) -> Matrix:
     """[feature, label], given each row's share of each label. Sparse features come first."""
     halves = [] if rows.sparse is None else [rows.sparse.to_matrix().T @ shares]
     halves += [] if rows.dense is None else [rows.dense.T @ shares]
-    return np.vstack([half.toarray() if sparse.issparse(half) else half for half in halves])
+    return np.vstack(list(map(as_array, halves)))
+
+
+def as_array(matrix: Any) -> Matrix:
+    return matrix.toarray() if sparse.issparse(matrix) else matrix
 
 
 def one_hot(gold: Ints, weights: Floats, n_labels: int) -> Any:
@@ -66,11 +69,3 @@ def as_tables(weights: Matrix, encoder: Encoder) -> dict[str, Any]:
         "dense": weights[n_sparse:],
     }
     return {half: tables[half] for half in widths}
-
-
-def refuse_negative(rows: Rows, estimator: str) -> None:
-    if rows.has_negative_values():
-        raise InputError(
-            f"Negative values in data passed to {estimator}, which counts its features. "
-            "Use counts, or a loss such as log."
-        )

@@ -1,7 +1,7 @@
 """The hidden Markov model: the chain under the joint log loss."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -9,39 +9,29 @@ from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
 from structlearn.errors import InputError
-from structlearn.estimators import arguments, counting
+from structlearn.estimators import arguments, hmm_parameters
 from structlearn.estimators.alternatives import ChainAlternatives
-from structlearn.estimators.back_off import BACK_OFF_TEMPLATES
 from structlearn.estimators.base import InterruptedTraining
-from structlearn.estimators.hmm_estimates import Estimates
-from structlearn.estimators.labelled import Labelled
+from structlearn.estimators.distributions import DISTRIBUTIONS
+from structlearn.estimators.hmm_counts import log_likelihoods
+from structlearn.estimators.hmm_tokens import as_rows, read_emissions, read_labels, read_sequences
+from structlearn.estimators.hmm_training import Fit, Training
 from structlearn.estimators.plan import reporter
 from structlearn.estimators.sequences import SequenceEstimator
-from structlearn.estimators.tables import Design, new_model
-from structlearn.features.base import Encoder
-from structlearn.features.choice import check_features, choose_encoder, refuse_pair_templates
-from structlearn.features.expansion import TemplateEncoder
-from structlearn.features.inputs import Inputs, Sequences
+from structlearn.features.choice import check_features, refuse_pair_templates
+from structlearn.features.inputs import Sequences
 from structlearn.features.kernel import Kernel
-from structlearn.features.labels import Label, distinct_labels, number_labels, sort_labels
-from structlearn.features.rescaled import RescaledEncoder
+from structlearn.features.symbols import SymbolEncoder
 from structlearn.features.templates import Templates
-from structlearn.features.values import warn_of_large_values
-from structlearn.losses.cost import Cost
-from structlearn.losses.joint import JointLikelihood
-from structlearn.objective.objective import Objective, Penalty, TrainingSet
 from structlearn.objective.team import check_jobs
-from structlearn.solvers.base import Settings
-from structlearn.solvers.driver import minimise
-from structlearn.solvers.expectation import ExpectationMaximisation
-from structlearn.structures.chain import BOUNDARIES, TRANSITIONS, Chain
 
 
 class HMM(SequenceEstimator, ChainAlternatives):
     """A first-order hidden Markov model, whose log-probabilities are the weights of a chain.
 
-    X is as for `SequenceTagger`. In y, None stands for an unknown label or an unlabelled
-    sequence, and the model is then trained by Baum-Welch, starting from the labels there are.
+    X is as for `SequenceTagger`, and a token may also be a bare number. In y, None stands for an
+    unknown label or an unlabelled sequence, and the model is then trained by Baum-Welch, starting
+    from the labels there are.
 
     Parameters
     ----------
@@ -50,20 +40,35 @@ class HMM(SequenceEstimator, ChainAlternatives):
     alpha : float, default=0.1
         Added to every count. 0 is maximum likelihood. A plain word's counts are smoothed towards
         those of rare words with its shape and ending, which is also how unknown words are tagged.
-    distribution : {"multinomial", "bernoulli"}, default="multinomial"
-        How a state emits features, where tokens are not plain words: as in `NaiveBayes`.
+    distribution : {"auto", "gaussian", "categorical", "multinomial", "bernoulli"}, default="auto"
+        How a state emits a token. "auto" takes measurements for Gaussian, integer tokens for
+        symbols, and named features for counts.
+    covariance_type : {"auto", "diag", "full", "tied"}, default="auto"
+        Of Gaussians. "auto" fits "diag" and "full", and keeps the one of lower BIC.
+    ends : bool or "auto", default="auto"
+        Whether the model says when a sequence ends. "auto" does, but for Gaussians and symbols.
+    init : dict or None, default=None
+        Parameters at which Baum-Welch starts: any of "startprob", "transmat", "means", "covars"
+        and "emissionprob", shaped like the attributes. A start or transition of 0 stays 0.
+    n_init : int, default=10
+        With no labels at all, the number of starts. The likeliest result is kept.
     features : "auto" or Templates, default="auto"
     cost : {"hamming", "zero_one"}, matrix or dict, default="hamming"
     decode : {"map", "min_cost"}, default="map"
-    max_iter : int, default=200
-    tol : float, default=1e-4
-        Baum-Welch stops when an iteration changes the log-likelihood by less than this fraction.
+    max_iter : int, default=1000
+        With `init`, 0 keeps the given parameters.
+    tol : float, default=1e-5
+        Baum-Welch stops when its gains in log-likelihood per token are below this, and shrinking.
     n_jobs, random_state, verbose
         As for `SequenceTagger`.
 
     Attributes
     ----------
     classes_, n_iter_, history_
+    startprob_, transmat_, endprob_, means_, covars_, symbols_, emissionprob_
+        The parameters, with states in the order of `classes_`.
+    distribution_, covariance_type_ : str
+        What was chosen. The second is None but for Gaussians.
     objective_ : float
         Minus the log-probability of the tokens and the known labels.
 
@@ -73,23 +78,29 @@ class HMM(SequenceEstimator, ChainAlternatives):
     >>> hmm = HMM().fit(X, [["DET", "NOUN", "VERB"], ["DET", None, "VERB"], None])
     >>> hmm.predict([["a", "dog", "jumped"]])
     [['DET', 'NOUN', 'VERB']]
+    >>> sorted(HMM(2).fit([[9.8, 10.1, 10.1, 20.3, 19.9, 19.8]]).means_.round(1).tolist())
+    [[10.0], [20.0]]
     """
 
     _saved_as = "HMM"
     _structure_names = ("chain",)
-    _saved_attributes = ("objective_", "n_iter_", "history_")
+    _saved_attributes = ("objective_", "n_iter_", "history_", "distribution_", "covariance_type_")
 
     def __init__(
         self,
         n_states: int | None = None,
         *,
         alpha: float = 0.1,
-        distribution: str = "multinomial",
+        distribution: str = "auto",
+        covariance_type: str = "auto",
+        ends: bool | str = "auto",
+        init: Mapping[str, Any] | None = None,
+        n_init: int = 10,
         features: str | Templates = "auto",
         cost: Any = "hamming",
         decode: str = "map",
-        max_iter: int = 200,
-        tol: float = 1e-4,
+        max_iter: int = 1000,
+        tol: float = 1e-5,
         n_jobs: int | None = None,
         random_state: Any = 0,
         verbose: bool | Callable[[dict[str, float]], object] = False,
@@ -97,6 +108,10 @@ class HMM(SequenceEstimator, ChainAlternatives):
         self.n_states = n_states
         self.alpha = alpha
         self.distribution = distribution
+        self.covariance_type = covariance_type
+        self.ends = ends
+        self.init = init
+        self.n_init = n_init
         self.features = features
         self.cost = cost
         self.decode = decode
@@ -106,16 +121,24 @@ class HMM(SequenceEstimator, ChainAlternatives):
         self.random_state = random_state
         self.verbose = verbose
 
+    def _inputs(self, X: Any, name: str = "X") -> Sequences:  # type: ignore[override]
+        return as_rows(read_sequences(X, name))
+
     def _check_arguments(self) -> None:
         if self.n_states is not None:
             arguments.count("n_states", self.n_states, ", or None")
         arguments.amount("alpha", self.alpha)
-        arguments.choice("distribution", self.distribution, ("multinomial", "bernoulli"))
+        arguments.choice("distribution", self.distribution, DISTRIBUTIONS)
+        arguments.choice("covariance_type", self.covariance_type, ("auto", "diag", "full", "tied"))
+        if not (isinstance(self.ends, str) and self.ends == "auto"):
+            arguments.flag("ends", self.ends)
         if isinstance(self.features, Kernel):
             raise InputError("an HMM counts its features, so it cannot take a Kernel")
         check_features(self.features)
         refuse_pair_templates(self.features, "an HMM")
-        arguments.count("max_iter", self.max_iter)
+        if not (hmm_parameters.read_init(self.init) and self.max_iter == 0):
+            arguments.count("max_iter", self.max_iter)
+        arguments.count("n_init", self.n_init)
         arguments.amount("tol", self.tol)
         arguments.generator(self.random_state)
         check_jobs(self.n_jobs)
@@ -124,83 +147,105 @@ class HMM(SequenceEstimator, ChainAlternatives):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Count what the labels show, and use Baum-Welch for what they do not."""
         self._check_arguments()
-        inputs = Sequences(X)
-        if y is None and len(inputs) and all(map(_is_pair, inputs.items)):
-            raise InputError("X holds pairs (x, y), but an HMM takes no source: call fit(X, y)")
-        data = Labelled(inputs, _with_unknown_labels(y, inputs))
-        labels = self._states(distinct_labels(data.outputs, allow_unknown=True))
-        gold = number_labels(data.outputs.tokens, [None, *labels]) - 1
-        encoder = self._new_encoder(inputs)
-        training = TrainingSet(
-            encoder.encode(inputs, learn=True), gold, data.sample_weights(sample_weight)
+        inputs, given = read_sequences(X), hmm_parameters.read_init(self.init)
+        n_states = self.n_states or next((len(table) for table in given.values()), None)
+        labels, gold, weights = read_labels(inputs, y, sample_weight, n_states)
+        if given and gold.min() >= 0:
+            raise InputError("init is where Baum-Welch starts, but y leaves no label unknown")
+        site_weights = np.repeat(weights, np.diff(inputs.starts))
+        distribution = self.distribution
+        if distribution == "auto":
+            distribution = self._implied_distribution(given)
+        n_symbols = given["emissionprob"].shape[-1] if "emissionprob" in given else 0
+        emissions = read_emissions(
+            distribution, self.features, inputs, gold, site_weights, n_symbols
         )
-        counting.refuse_negative(training.rows, "HMM")
-        warn_of_large_values(encoder, training.rows)
-        model = new_model(
-            Design(Chain, (TRANSITIONS, BOUNDARIES)), encoder, labels, training.rows, gold
+        is_series = emissions.gaussians is not None or isinstance(emissions.encoder, SymbolEncoder)
+        training = Training(
+            labels,
+            gold,
+            weights,
+            site_weights,
+            alpha=self.alpha,
+            ends=not is_series if isinstance(self.ends, str) else bool(self.ends),
+            n_init=self.n_init,
+            max_iter=self.max_iter,
+            tol=self.tol,
+            rng=arguments.generator(self.random_state),
+            n_jobs=self.n_jobs,
+            report=reporter(self.verbose),
+            given=given,
         )
-        self._decision_cost(model)
+        self._keep(training.best_fit(emissions, self.covariance_type))
+        return self
 
-        rng, estimate = (
-            arguments.generator(self.random_state),
-            Estimates(model, training.rows, self.alpha),
-        )
-        start = estimate.first(gold, data.by_site(training.sample_weight), rng)
-        loss = JointLikelihood(Cost(None))
-        with Objective(
-            model.structure, model.layout, training, loss, Penalty(), self.n_jobs
-        ) as objective:
-            settings = Settings(self.tol, rng, {"maximise": estimate.from_gradient})
-            solver = ExpectationMaximisation(objective, start, settings)
-            result = minimise(solver, self.max_iter, report=reporter(self.verbose))
-        model.weights = result.solution.weights
-        self.objective_, self.history_, self.n_iter_ = (
-            -result.objective,
-            result.history,
-            len(result.history),
-        )
-        self._adopt(model)
-        if result.interrupted:
+    def _implied_distribution(self, given: Mapping[str, Any]) -> str:
+        if self.covariance_type != "auto" or given.keys() & {"means", "covars"}:
+            return "gaussian"
+        return "categorical" if "emissionprob" in given else "auto"
+
+    def _keep(self, fit: Fit) -> None:
+        self._decision_cost(fit.model)
+        self._adopt(fit.model)
+        self.objective_, self.history_ = fit.climb.objective, fit.climb.history
+        self.n_iter_, self.distribution_ = len(self.history_), fit.emissions.distribution
+        self.covariance_type_ = fit.emissions.gaussians and fit.emissions.gaussians.kind
+        if fit.interrupted:
             raise InterruptedTraining
-        if result.warning:
+        if self.max_iter and not fit.climb.converged:
             warnings.warn(
                 f"Baum-Welch reached max_iter={self.max_iter}. Raise max_iter or tol.",
                 ConvergenceWarning,
-                stacklevel=2,
+                stacklevel=3,
             )
-        return self
 
     def predict_proba(self, X: Any, *, allowed: Any = None) -> list[NDArray[np.float64]]:
         """For each sequence, the probabilities [token, label], in the order of `classes_`."""
         return self._probabilities(X, allowed)
 
-    def _states(self, labels: list[Label]) -> list[Label]:
-        if not labels and self.n_states is None:
-            raise InputError("y has no labels, so n_states must say how many states there are")
-        if labels and self.n_states not in (None, len(labels)):
-            raise InputError(f"n_states is {self.n_states}, but y has {len(labels)} labels")
-        return labels or sort_labels(range(self.n_states or 0))
+    def log_likelihood(self, X: Any) -> NDArray[np.float64]:
+        """log p(x) of each sequence, summed over all its possible states."""
+        model = self._fitted_model()
+        return log_likelihoods(model, model.encoder.encode(self._inputs(X)))
 
-    def _new_encoder(self, inputs: Inputs) -> Encoder:
-        encoder = choose_encoder(self.features, inputs)
-        if isinstance(encoder, TemplateEncoder) and encoder.words_only:
-            return TemplateEncoder(BACK_OFF_TEMPLATES, words_only=True)
-        return RescaledEncoder(encoder, "binary") if self.distribution == "bernoulli" else encoder
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """The share of labelled tokens that are right or, without y, the log-likelihood of X."""
+        if y is not None:
+            return super().score(X, y, sample_weight)
+        values = self.log_likelihood(X)
+        return float(values @ arguments.sample_weights(sample_weight, len(values)))
 
+    @property
+    def startprob_(self) -> NDArray[np.float64]:
+        """The probability that a sequence begins in each state."""
+        return hmm_parameters.moves(self._fitted_model())[-1]
 
-def _with_unknown_labels(y: Any, inputs: Sequences) -> Sequences:
-    lengths = np.diff(inputs.starts).tolist()
-    y = [None] * len(lengths) if y is None else y
-    if np.iterable(y) and not isinstance(y, str):
-        y = [
-            [None] * lengths[i] if labels is None and i < len(lengths) else labels
-            for i, labels in enumerate(y)
-        ]
-    return Sequences(y, "y")
+    @property
+    def transmat_(self) -> NDArray[np.float64]:
+        """[state, next state], given that the sequence goes on. Each row sums to 1."""
+        return hmm_parameters.moves(self._fitted_model())[:-1]
 
+    @property
+    def endprob_(self) -> NDArray[np.float64]:
+        """The probability that a sequence ends after each state: 0 in a model without `ends`."""
+        return hmm_parameters.endings(self._fitted_model())
 
-def _is_pair(item: Any) -> bool:
-    """Whether it looks like tokens and their labels, which must not be read as two tokens."""
-    if not (isinstance(item, tuple) and len(item) in (2, 3)):
-        return False
-    return isinstance(item[0], list) and isinstance(item[1], list) and len(item[0]) == len(item[1])
+    @property
+    def means_(self) -> NDArray[np.float64]:
+        """[state, measurement], in the units of X."""
+        return hmm_parameters.moments(self._fitted_model())[0]
+
+    @property
+    def covars_(self) -> NDArray[np.float64]:
+        """[state, measurement, measurement], whatever the `covariance_type`."""
+        return hmm_parameters.moments(self._fitted_model())[1]
+
+    @property
+    def symbols_(self) -> list[Any]:
+        """The symbol, word or feature of each column of `emissionprob_`."""
+        return hmm_parameters.emission_table(self._fitted_model())[0]
+
+    @property
+    def emissionprob_(self) -> NDArray[np.float64]:
+        """[state, symbol]. For Bernoulli emissions, the probability that a feature is on."""
+        return hmm_parameters.emission_table(self._fitted_model())[1]

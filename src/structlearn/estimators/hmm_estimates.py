@@ -1,72 +1,70 @@
 """The closed form of an HMM's weights."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from structlearn._kernels.arrays import Floats, Ints
 from structlearn.estimators import counting
-from structlearn.estimators.back_off import BackOff
-from structlearn.features.expansion import TemplateEncoder
-from structlearn.features.rescaled import RescaledEncoder
-from structlearn.linear.rows import Rows
+from structlearn.estimators.counting import Matrix
+from structlearn.estimators.emissions import Emissions
 from structlearn.model import Model
 from structlearn.structures.chain import BOUNDARIES, TRANSITIONS
 
 
+class Tables(NamedTuple):
+    """An HMM's weights, or their counts."""
+
+    emissions: Matrix
+    """[feature, state], with sparse features first."""
+    transitions: Matrix
+    boundaries: Matrix
+    """A row for the first state, and one for the last."""
+
+    @classmethod
+    def of(cls, model: Model, vector: Floats) -> "Tables":
+        matrices = model.layout.to_matrices(vector)
+        halves = [counting.as_array(matrices[h]) for h in ("sparse", "dense") if h in matrices]
+        return cls(np.vstack(halves), matrices[TRANSITIONS], matrices[BOUNDARIES])
+
+    def as_vector(self, model: Model) -> Floats:
+        tied = {TRANSITIONS: self.transitions, BOUNDARIES: self.boundaries}
+        return model.layout.from_matrices(counting.as_tables(self.emissions, model.encoder) | tied)
+
+
+def count_labels(emissions: Emissions, gold: Ints, site_weights: Floats, n_states: int) -> Tables:
+    """Tokens whose label is -1 are left out."""
+    rows, shares = emissions.rows, counting.one_hot(gold, site_weights, n_states)
+    starts, filled = rows.example_starts, rows.lengths > 0
+    firsts, lasts = starts[:-1][filled], starts[1:][filled] - 1
+    goes_on = np.ones(len(gold))
+    goes_on[lasts] = 0
+    transitions = (counting.one_hot(gold, goes_on, n_states)[:-1].T @ shares[1:]).toarray()
+    boundaries = np.array([shares[firsts].sum(axis=0), shares[lasts].sum(axis=0)])
+    return Tables(counting.count_features(rows, shares), transitions, boundaries)
+
+
+@dataclass(frozen=True)
 class Estimates:
     """The weights that follow from counts of emissions, transitions, and first and last labels."""
 
-    def __init__(self, model: Model, rows: Rows, alpha: float) -> None:
-        self._model, self._rows, self._alpha = model, rows, alpha
-        self._back_off = None
-        if isinstance(model.encoder, TemplateEncoder) and model.encoder.words_only:
-            assert rows.sparse is not None
-            self._back_off = BackOff(rows.sparse)
+    emissions: Emissions
+    alpha: float
+    ends: bool
+    """Whether ending is one more state to go to."""
+    possible: Matrix | float = 1.0
+    """[state or start, state]: 0 where smoothing must not make a move possible."""
 
-    def first(self, gold: Ints, site_weights: Floats, rng: np.random.Generator) -> Floats:
-        """From the known labels or, if there are none, from random ones."""
-        n_labels, starts = len(self._model.labels), self._rows.example_starts
-        guessed = (
-            gold if (gold >= 0).any() else rng.integers(n_labels, size=len(gold), dtype=np.int32)
-        )
-        shares = counting.one_hot(guessed, site_weights, n_labels)
-        firsts, lasts = starts[:-1][self._rows.lengths > 0], starts[1:][self._rows.lengths > 0] - 1
-        goes_on = np.ones(len(gold))
-        goes_on[lasts] = 0
-        transitions = (counting.one_hot(guessed, goes_on, n_labels)[:-1].T @ shares[1:]).toarray()
-        boundaries = np.array([shares[firsts].sum(axis=0), shares[lasts].sum(axis=0)])
-        # Baum-Welch never revives a probability of zero, so it must not begin with one.
-        alpha = self._alpha if (gold >= 0).all() else max(self._alpha, 0.01)
-        emissions = counting.count_features(self._rows, shares)
-        return self._weights(emissions, shares.sum(axis=0), transitions, boundaries, alpha)
-
-    def from_gradient(self, gradient: Floats) -> Floats:
-        counts = self._model.layout.to_matrices(gradient)
-        halves = [counts[half] for half in self._model.encoder.widths()]
-        emissions = np.vstack(
-            [half if isinstance(half, np.ndarray) else half.toarray() for half in halves]
-        )
-        totals = counts[TRANSITIONS].sum(axis=0) + counts[BOUNDARIES][0]
-        return self._weights(
-            emissions, totals, counts[TRANSITIONS], counts[BOUNDARIES], self._alpha
-        )
-
-    def _weights(
-        self, emissions: Any, totals: Any, transitions: Any, boundaries: Any, alpha: float
-    ) -> Floats:
-        encoder, on_arrival = self._model.encoder, np.zeros_like(totals)
-        if self._back_off is not None:
-            emitted = self._back_off.weights(emissions, alpha)
-        elif isinstance(encoder, RescaledEncoder):
-            emitted, on_arrival = counting.bernoulli(emissions, totals, alpha)
-        else:
-            emitted = counting.smoothed(emissions, alpha)
-        # Ending is one more state to go to.
-        leaving = counting.smoothed(np.column_stack((transitions, boundaries[1])), alpha, axis=1)
-        starting = counting.smoothed(boundaries[0], alpha) + on_arrival
-        tied = {
-            TRANSITIONS: leaving[:, :-1] + on_arrival,
-            BOUNDARIES: np.array([starting, leaving[:, -1]]),
-        }
-        return self._model.layout.from_matrices(counting.as_tables(emitted, encoder) | tied)
+    def weights(self, counts: Tables, totals: Floats | None = None) -> Tables:
+        """`totals` are the states' numbers of tokens, if some of their transitions are unknown."""
+        moves = np.concatenate((counts.transitions, counts.boundaries[:1]))
+        totals = moves.sum(axis=0) if totals is None else totals
+        emitted, on_arrival = self.emissions.weights(counts.emissions, totals, self.alpha)
+        moves = (moves + self.alpha) * self.possible
+        leaving, ending = moves.sum(axis=1), np.zeros(len(totals))
+        if self.ends:
+            leaving[:-1] += counts.boundaries[1] + self.alpha
+            ending = counting.log_ratio(counts.boundaries[1] + self.alpha, leaving[:-1])
+        moves = counting.log_ratio(moves, leaving[:, None]) + on_arrival
+        return Tables(emitted, moves[:-1], np.array([moves[-1], ending]))

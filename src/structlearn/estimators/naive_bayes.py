@@ -1,25 +1,29 @@
 """Naive Bayes: the classifier under the joint log loss."""
 
-from collections.abc import Mapping
+import itertools
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_softmax
 
+from structlearn._kernels.arrays import Floats, Ints
 from structlearn.errors import InputError
 from structlearn.estimators import arguments, counting
+from structlearn.estimators.distributions import DISTRIBUTIONS, choose_emissions
+from structlearn.estimators.emissions import Emissions
 from structlearn.estimators.flat import FlatEstimator
 from structlearn.estimators.tables import INTERCEPT, Design, new_model
-from structlearn.features.base import Encoder
+from structlearn.features.arrays import ArrayEncoder
 from structlearn.features.choice import choose_encoder
-from structlearn.features.inputs import Inputs
+from structlearn.features.inputs import Inputs, Items
 from structlearn.features.labels import distinct_labels, number_labels
-from structlearn.features.rescaled import RescaledEncoder
 from structlearn.features.table import TableEncoder
-from structlearn.features.values import warn_of_large_values
 from structlearn.objective.team import check_jobs
 from structlearn.structures.multiclass import Multiclass
+
+_MOST_CODES = 10
+_ROWS_PER_CODE = 20
 
 
 class NaiveBayes(FlatEstimator):
@@ -29,13 +33,15 @@ class NaiveBayes(FlatEstimator):
 
     Parameters
     ----------
-    distribution : {"auto", "categorical", "bernoulli", "multinomial"}, default="auto"
+    distribution : {"auto", "gaussian", "categorical", "multinomial", "bernoulli"}, default="auto"
+        "gaussian": numbers are measurements, beside any categories and texts.
         "categorical": each column of a table takes one of its values, numbers included.
-        "bernoulli": each feature is on, if positive, or off. "multinomial": features are counts.
-        "auto" is "categorical" for a table that has any column of strings, else "multinomial".
+        "multinomial": features are counts. "bernoulli": each is on, if positive, or off.
+        "auto" gives each column of a table its own distribution. Numbers that may be counts as
+        well as measurements are read in the way that predicts held-out rows better.
     alpha : float, default=1.0
         A probability is (count + alpha) / (class count + alpha * number of values).
-        0 is maximum likelihood, and 1 is Laplace's rule. Class priors are not smoothed.
+        0 is maximum likelihood, and 1 is Laplace's rule. Priors and Gaussians are not smoothed.
     cost : {"hamming", "zero_one"}, matrix or dict, default="hamming"
     decode : {"map", "min_cost"}, default="map"
         Predict the likeliest class, or the one of least expected ``cost``.
@@ -46,6 +52,7 @@ class NaiveBayes(FlatEstimator):
     classes_, coef_, intercept_, feature_names_
         As for `LinearClassifier`.
     distribution_ : str
+        It is "gaussian" if any column is.
     objective_ : float
         Minus the log-probability of the training data.
 
@@ -78,16 +85,14 @@ class NaiveBayes(FlatEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.positive_only = self.distribution in ("auto", "multinomial")
+        tags.input_tags.positive_only = self.distribution == "multinomial"
         tags.input_tags.categorical = self.distribution == "categorical"
         tags.input_tags.sparse = self.distribution != "categorical"
         tags.classifier_tags.poor_score = True
         return tags
 
     def _check_arguments(self) -> None:
-        arguments.choice(
-            "distribution", self.distribution, ("auto", "categorical", "bernoulli", "multinomial")
-        )
+        arguments.choice("distribution", self.distribution, DISTRIBUTIONS)
         arguments.amount("alpha", self.alpha)
         check_jobs(self.n_jobs)
         self._check_decision_rule()
@@ -99,14 +104,17 @@ class NaiveBayes(FlatEstimator):
             data = self._read(X, y, reset=True)
             weights, labels = data.sample_weights(sample_weight), distinct_labels(data.outputs)
             gold = number_labels(data.outputs.tokens, labels)
-            self.distribution_, encoder = self._choose(data.inputs)
-            rows = encoder.encode(data.inputs, learn=True)
-            counting.refuse_negative(rows, "NaiveBayes")
-            warn_of_large_values(encoder, rows)
+            emissions = self._emissions(data.inputs, gold, weights)
+            self.distribution_, encoder, rows = (
+                emissions.distribution,
+                emissions.encoder,
+                emissions.rows,
+            )
             model = new_model(Design(Multiclass, intercept=True), encoder, labels, rows, gold)
             counts = counting.count_features(rows, counting.one_hot(gold, weights, len(labels)))
-            totals = np.bincount(gold, weights, len(labels))
-            coef, intercept = self._estimate(encoder, counts, totals)
+            totals = np.bincount(gold, weights, len(labels)).astype(float)
+            coef, constants = emissions.weights(counts, totals, self.alpha)
+            intercept = counting.smoothed(totals, 0.0) + constants
             model.weights = model.layout.from_matrices(
                 counting.as_tables(coef, encoder) | {INTERCEPT: intercept[None]}
             )
@@ -115,36 +123,30 @@ class NaiveBayes(FlatEstimator):
             self._fitted_model()
         return self
 
-    def _choose(self, inputs: Inputs) -> tuple[str, Encoder]:
-        encoder, distribution = choose_encoder("auto", inputs), self.distribution
-        if distribution == "auto":
-            has_categories = isinstance(encoder, TableEncoder) and encoder.categorical
-            distribution = "categorical" if has_categories else "multinomial"
-        if distribution == "categorical":
-            _, columns = next(inputs.blocks())
-            if not isinstance(encoder, TableEncoder) or not isinstance(columns, Mapping):
+    def _emissions(self, inputs: Inputs, gold: Ints, weights: Floats) -> Emissions:
+        encoder = choose_encoder("auto", inputs)
+        if self.distribution == "categorical":
+            if not isinstance(encoder, TableEncoder):
                 raise InputError(
                     "a categorical model needs dense data: an array, a data frame or a "
                     "dict of columns"
                 )
-            encoder = TableEncoder([], list(columns))
-        return distribution, RescaledEncoder(
-            encoder, "binary"
-        ) if distribution == "bernoulli" else encoder
+            _read_as_categories(encoder, encoder.numeric)
+        rows = encoder.encode(inputs, learn=True)
+        emissions = choose_emissions(self.distribution, encoder, rows, gold, weights)
+        if self.distribution != "auto" or emissions.gaussians is None or rows.dense is None:
+            return emissions
+        coded = [_are_codes(column, weights) for column in rows.dense.T]
+        if any(coded) and isinstance(encoder, ArrayEncoder) and isinstance(inputs, Items):
+            inputs = Items({str(at): column for at, column in enumerate(rows.dense.T)})
+            encoder = TableEncoder(list(inputs.examples), [])
+        if not (any(coded) and isinstance(encoder, TableEncoder)):
+            return emissions
+        _read_as_categories(encoder, list(itertools.compress(encoder.numeric, coded)))
+        return choose_emissions("auto", encoder, encoder.encode(inputs, learn=True), gold, weights)
 
     def _reads_tables(self) -> bool:
         return self.distribution == "categorical"
-
-    def _estimate(self, encoder: Encoder, counts: Any, totals: Any) -> tuple[Any, Any]:
-        priors = counting.smoothed(totals, 0.0)
-        if self.distribution_ == "bernoulli":
-            odds, all_off = counting.bernoulli(counts, totals, self.alpha)
-            return odds, priors + all_off
-        if self.distribution_ == "multinomial":
-            return counting.smoothed(counts, self.alpha), priors
-        assert isinstance(encoder, TableEncoder)
-        columns = number_labels([name for name, _ in encoder.pairs], encoder.categorical)
-        return counting.categorical(counts, columns, self.alpha), priors
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """The probabilities [example, class], in the order of `classes_`."""
@@ -153,3 +155,15 @@ class NaiveBayes(FlatEstimator):
     def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
         """Their logarithms."""
         return log_softmax(self._label_scores(X), axis=1)
+
+
+def _read_as_categories(encoder: TableEncoder, names: list[str]) -> None:
+    encoder.categorical = encoder.categorical + names
+    encoder.numeric = list(itertools.filterfalse(set(names).__contains__, encoder.numeric))
+
+
+def _are_codes(values: Floats, weights: Floats) -> bool:
+    """Whether a column has a few whole values, each with enough rows to be counted by itself."""
+    distinct = np.unique(values[weights > 0])
+    most = min(_MOST_CODES, weights.sum() / _ROWS_PER_CODE)
+    return 1 < len(distinct) <= most and bool((distinct == np.round(distinct)).all())

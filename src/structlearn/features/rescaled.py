@@ -47,7 +47,9 @@ class RescaledEncoder(Encoder):
         return type(self)(inner, self.scaling), kept
 
     def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
-        rows = self.inner.encode(inputs, learn=learn)
+        return self.rescale(self.inner.encode(inputs, learn=learn))
+
+    def rescale(self, rows: Rows) -> Rows:
         if rows.dense is not None:
             rows = dataclasses.replace(rows, dense=(rows.dense > 0).astype(float))
         if rows.sparse is None:

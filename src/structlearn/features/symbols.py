@@ -1,0 +1,72 @@
+"""Tokens that are nothing but one of some symbols: integers, or strings."""
+
+import numbers
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from structlearn._kernels.arrays import Ints
+from structlearn.errors import InputError
+from structlearn.features.base import Encoder
+from structlearn.features.inputs import Inputs, describe
+from structlearn.features.labels import Label
+from structlearn.linear.rows import Rows, SparseRows
+
+
+class SymbolEncoder(Encoder):
+    """A feature for each symbol, in sorted order, and a last one for all others.
+
+    An integer may come in a row of its own.
+    """
+
+    kind = "symbols"
+
+    def __init__(self, symbols: Sequence[Label] = ()) -> None:
+        self.symbols = list(symbols)
+        if not all(isinstance(symbol, str | int) for symbol in self.symbols):
+            raise ValueError("a symbol is neither a string nor an integer")
+
+    def state(self) -> dict[str, Any]:
+        return {"symbols": self.symbols}
+
+    def widths(self) -> dict[str, int]:
+        return {"sparse": len(self.symbols) + 1}
+
+    def column_names(self, half: str) -> list[str]:
+        return [*(f"symbol={symbol}" for symbol in self.symbols), "(unknown symbol)"]
+
+    def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
+        distinct, codes = _distinct(inputs)
+        if learn:
+            self.symbols = sorted({*self.symbols, *distinct}, key=lambda s: (isinstance(s, str), s))
+        known = {symbol: column for column, symbol in enumerate(self.symbols)}
+        columns = np.array([known.get(symbol, len(known)) for symbol in distinct], np.int32)[codes]
+        starts = np.arange(len(columns) + 1)
+        return Rows(inputs.starts, SparseRows(starts, columns, np.zeros(0), len(self.symbols) + 1))
+
+
+def _distinct(inputs: Inputs) -> tuple[list[Label], Ints]:
+    """The symbols that occur, and each token's place among them."""
+    blocks = [block for _, block in inputs.blocks()]
+    if blocks and all(isinstance(b, np.ndarray) and b.shape[1:] == (1,) for b in blocks):
+        column = np.concatenate(blocks).ravel()
+        values = np.unique(column)
+        codes = values.searchsorted(column).astype(np.int32)
+        return [_symbol(v, inputs, codes, at) for at, v in enumerate(values.tolist())], codes
+    tokens = inputs.tokens
+    if set(map(type, tokens)) - {str}:
+        rows = np.arange(len(tokens), dtype=np.int32)
+        tokens = [_symbol(token, inputs, rows, row) for row, token in enumerate(tokens)]
+    places = {symbol: at for at, symbol in enumerate(dict.fromkeys(tokens))}
+    return list(places), np.fromiter(map(places.__getitem__, tokens), np.int32, len(tokens))
+
+
+def _symbol(token: Any, inputs: Inputs, codes: Ints, code: int) -> Label:
+    value = token[0] if isinstance(token, list | tuple | np.ndarray) and len(token) == 1 else token
+    if isinstance(value, str):
+        return str(value)
+    if isinstance(value, numbers.Real | np.bool_) and float(value).is_integer():
+        return int(value)  # type: ignore[arg-type]
+    where = inputs.locate(int(np.argmax(codes == code)))
+    raise InputError(f"{where}: a symbol is an integer or a string, not {describe(token)}")
