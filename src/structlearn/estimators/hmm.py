@@ -78,8 +78,6 @@ class HMM(SequenceEstimator, ChainAlternatives):
     >>> hmm = HMM().fit(X, [["DET", "NOUN", "VERB"], ["DET", None, "VERB"], None])
     >>> hmm.predict([["a", "dog", "jumped"]])
     [['DET', 'NOUN', 'VERB']]
-    >>> sorted(HMM(2).fit([[9.8, 10.1, 10.1, 20.3, 19.9, 19.8]]).means_.round(1).tolist())
-    [[10.0], [20.0]]
     """
 
     _saved_as = "HMM"

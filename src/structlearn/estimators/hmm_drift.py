@@ -1,6 +1,6 @@
 """With some labels known, Baum-Welch may drift to states that are likelier but are not the labels.
 
-That is usual for words (Merialdo, 1994). A trial in which some of the labels are hidden shows it.
+That is usual for words (Merialdo, 1994). A trial that predicts known labels as it goes shows it.
 """
 
 import math
@@ -14,7 +14,6 @@ from structlearn.model import Model
 from structlearn.objective.dataset import Dataset
 from structlearn.solvers.expectation import Climb
 
-ENOUGH_HIDDEN = 10
 _CHECKS = (0, 1, 2, 4, 8, 16, 32, 64)
 
 
@@ -27,14 +26,14 @@ def tokens_to_hide(gold: Ints) -> NDArray[np.bool_]:
     return hidden
 
 
-def helpful_iterations(climb: Climb, model: Model, rows: Rows, hidden_gold: Ints) -> int | None:
-    """After how many the hidden labels were predicted best. None unless more do clear harm."""
+def helpful_iterations(climb: Climb, model: Model, rows: Rows, judged: Ints) -> int | None:
+    """After how many the labels in `judged` were predicted best. None unless more do clear harm."""
     data, right = Dataset(model.structure, model.layout, rows), {}
     for n_iterations in _CHECKS:
         climb.run(n_iterations)
         model.weights = climb.parameters.as_vector(model)
-        right[n_iterations] = (model.decode(data, 1) == hidden_gold)[hidden_gold >= 0]
+        right[n_iterations] = (model.decode(data, 1) == judged)[judged >= 0]
     best, last = max(right, key=lambda n: right[n].sum()), right[_CHECKS[-1]]
-    # McNemar's test, at one standard deviation, since to drift costs more than to stop early.
-    is_clear = right[best].sum() - last.sum() > math.sqrt((right[best] != last).sum())
+    # McNemar's test, at two standard deviations.
+    is_clear = right[best].sum() - last.sum() > 2 * math.sqrt((right[best] != last).sum())
     return best if is_clear else None

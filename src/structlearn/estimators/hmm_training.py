@@ -107,13 +107,15 @@ class Training:
             return 0
         if self.given or self.gold.max() < 0:
             return None
-        hidden = hmm_drift.tokens_to_hide(np.where(self.site_weights > 0, self.gold, -1))
-        if hidden.sum() < hmm_drift.ENOUGH_HIDDEN:
-            return None
-        trial = dataclasses.replace(self, gold=np.where(hidden, -1, self.gold), report=None)
+        gold, judged = self.gold, np.where(self.site_weights > 0, self.gold, -1)
+        # Gaussians cannot learn their labels by heart, so none need be hidden from them.
+        if emissions.rows.sparse is not None or emissions.gaussians is None:
+            hidden = hmm_drift.tokens_to_hide(judged)
+            gold, judged = np.where(hidden, -1, gold), np.where(hidden, gold, -1)
+        trial = dataclasses.replace(self, gold=gold, report=None)
         with trial._problem(emissions) as (model, problem, starts):
-            climb, hidden_gold = Climb(problem, next(starts)), np.where(hidden, self.gold, -1)
-            return hmm_drift.helpful_iterations(climb, model, emissions.rows, hidden_gold)
+            climb = Climb(problem, next(starts))
+            return hmm_drift.helpful_iterations(climb, model, emissions.rows, judged)
 
     @contextlib.contextmanager
     def _problem(self, emissions: Emissions) -> Iterator[tuple[Model, Problem, Iterator[Tables]]]:

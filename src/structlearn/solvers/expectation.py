@@ -11,7 +11,7 @@ from structlearn.solvers.driver import Entry
 
 _CALM_ITERATIONS = 4
 _ROUNDING = 1e-12
-_HEATS = ((15, 3), (60, 1))
+_HEATS = ((15, 5), (60, 2))
 """After so many iterations, so many of the starts go on."""
 
 
