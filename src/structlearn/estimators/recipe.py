@@ -12,6 +12,7 @@ from structlearn.estimators import arguments, costs
 from structlearn.estimators.base import ModelEstimator
 from structlearn.estimators.labelled import Labelled
 from structlearn.estimators.plan import Plan, make_plan
+from structlearn.estimators.scoring import check_scoring
 from structlearn.estimators.tables import Design
 from structlearn.features.base import Encoder
 from structlearn.features.hashing import NAME_BITS, hash_bits_of
@@ -19,12 +20,14 @@ from structlearn.features.inputs import Inputs
 from structlearn.features.kernel import Kernel
 from structlearn.features.partial import is_partial, named_labels
 from structlearn.losses import LOSSES
+from structlearn.losses.base import Loss
 from structlearn.model import Model
 from structlearn.objective.objective import Penalty, TrainingSet
 from structlearn.structures.base import Structure
 
 
 class Recipe(ModelEstimator):
+    loss: str
     class_weight: Any
     scoring: Any
     warm_start: bool
@@ -34,6 +37,11 @@ class Recipe(ModelEstimator):
     features: Any
     hash_bits: Any = None
     _read: Callable[..., Labelled]
+
+    def _loss(self) -> type[Loss]:
+        if isinstance(self.loss, str) and self.loss == "joint":
+            raise InputError("the joint loss has estimators of its own: HMM and NaiveBayes")
+        return LOSSES[arguments.choice("loss", self.loss, LOSSES)]
 
     def _design(self) -> Design:
         raise NotImplementedError
@@ -48,6 +56,10 @@ class Recipe(ModelEstimator):
 
     def _design_from(self, tally: Any) -> Design:
         """For a cold start, where the structure may depend on the data."""
+        return self._design()
+
+    def _design_after(self, tally: Callable[[], Any]) -> Design:
+        """For a warm start, where the structure may have to make room for the data."""
         return self._design()
 
     def _design_with(self, design: Design, encoder: Encoder, labels: list[Any]) -> Design:
@@ -107,6 +119,7 @@ class Recipe(ModelEstimator):
         arguments.flag("warm_start", self.warm_start)
         costs.check_cost(self.cost)
         costs.check_class_weight(self.class_weight)
+        check_scoring(self, self.scoring)
         plan = make_plan(self, default_l2, incremental=incremental)
         if not (self._decodes_by_cost() or plan.uses_cost or costs.is_named(self.cost, "hamming")):
             raise InputError(f"cost {self._unused_by(plan)}")
