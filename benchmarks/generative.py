@@ -51,7 +51,7 @@ def fit_theirs(kind, sequences, start, n_iter, implementation="scaling"):
         else GaussianHMM(n_states, kind, covars_prior=0, **shared)
     )
     for name, value in start.items():
-        setattr(hmm, f"{name}_", value.copy())
+        setattr(hmm, f"{name}_", (value[0] if (kind, name) == ("tied", "covars") else value).copy())
     return hmm.fit(np.concatenate(sequences), list(map(len, sequences)))
 
 

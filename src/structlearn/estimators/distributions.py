@@ -19,6 +19,7 @@ from structlearn.linear.rows import Rows
 DISTRIBUTIONS = ("auto", "gaussian", "categorical", "multinomial", "bernoulli")
 _WORD_LIKE = 50
 """So many columns, if mostly zeros, are counts of words or the like."""
+_LARGEST_COUNT = 10_000
 _ENOUGH_LABELS = 20
 """Rows of known label, to judge distributions by."""
 
@@ -69,9 +70,10 @@ def _plausible(encoder: Encoder, rows: Rows, values: Matrix) -> list[str]:
         return ["multinomial"]
     if ((values == 0) | (values == 1)).all():
         return ["bernoulli", "multinomial"]
-    if mostly_zeros and values.shape[1] >= _WORD_LIKE:
-        return ["multinomial"]
-    return ["multinomial", "gaussian"] if mostly_zeros else ["gaussian", "multinomial"]
+    # A column with no zeros may be a measurement among one-hot columns.
+    if not mostly_zeros or values.all(axis=0).any():
+        return ["gaussian", "multinomial"]
+    return ["multinomial"] if values.shape[1] >= _WORD_LIKE else ["multinomial", "gaussian"]
 
 
 def _sparse_measurements(encoder: Encoder, rows: Rows, row_weights: Floats, sure: bool) -> Longs:
@@ -84,18 +86,19 @@ def _sparse_measurements(encoder: Encoder, rows: Rows, row_weights: Floats, sure
         return none
     if not (sure or isinstance(encoder, NamedEncoder) or entries.values.min() < 0):
         return none
-    valued = np.unique(entries.columns[(entries.values != 0) & (entries.values != 1)])
-    if sure:
-        return valued.astype(np.int64)
-    shares = entries.statistics(row_weights)[0][valued] / row_weights.sum()
-    if len(valued) and shares.mean() >= 0.5:
-        return valued.astype(np.int64)
-    fractional = np.isin(valued, entries.columns[(entries.values % 1 != 0) | (entries.values < 0)])
-    signed = np.isin(valued, entries.columns[entries.values < 0])
-    # Beside a bag, only what cannot be a count, and is no weight of a rare word.
-    return valued[fractional & (shares > 0.99) | signed & (signed.sum() < _WORD_LIKE)].astype(
+    valued = np.unique(entries.columns[(entries.values != 0) & (entries.values != 1)]).astype(
         np.int64
     )
+    if sure:
+        return valued
+    shares = entries.statistics(row_weights)[0][valued] / row_weights.sum()
+    if len(valued) and shares.mean() >= 0.5:
+        return valued
+    # Beside a bag, only what is no count and no weight of a rare word.
+    is_odd = (entries.values % 1 != 0) | (entries.values > _LARGEST_COUNT)
+    everywhere = np.isin(valued, entries.columns[is_odd]) & (shares > 0.99)
+    signed = np.isin(valued, entries.columns[entries.values < 0])
+    return valued[everywhere | (signed & (signed.sum() < _WORD_LIKE))]
 
 
 def _held_out_accuracy(emissions: Emissions, gold: Ints, row_weights: Floats) -> float:

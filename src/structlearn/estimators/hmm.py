@@ -146,10 +146,12 @@ class HMM(SequenceEstimator, ChainAlternatives):
         """Count what the labels show, and use Baum-Welch for what they do not."""
         self._check_arguments()
         inputs, given = read_sequences(X), hmm_parameters.read_init(self.init)
-        n_states = self.n_states or next((len(table) for table in given.values()), None)
+        n_states = self.n_states or next((len(given[key]) for key in given), None)
         labels, gold, weights = read_labels(inputs, y, sample_weight, n_states)
         if given and gold.min() >= 0:
             raise InputError("init is where Baum-Welch starts, but y leaves no label unknown")
+        if self.covariance_type == "tied" and np.ndim(given.get("covars", 0)) == 2:
+            given["covars"] = np.array([given["covars"]] * len(labels))
         site_weights = np.repeat(weights, np.diff(inputs.starts))
         distribution = self.distribution
         if distribution == "auto":

@@ -81,6 +81,10 @@ def read_init(init: Any) -> dict[str, Matrix]:
     return given
 
 
+def implied_covariance_type(covars: Matrix) -> str:
+    return "full" if covars.ndim == 3 and np.triu(covars, 1).any() else "diag"
+
+
 def possible_moves(given: dict[str, Matrix], n_states: int) -> Matrix:
     """[state or start, state]. A probability that is given as 0 stays 0."""
     possible = np.ones((n_states + 1, n_states))
@@ -120,6 +124,8 @@ def _gaussian_weights(
 ) -> Matrix:
     means, covariances = gaussians.from_weights(encoder, weights)
     n_states, width = means.shape
+    for column in np.flatnonzero(encoder.scales == 0)[:1]:
+        raise InputError(f"init cannot describe column {column} of X, which is constant")
     if "means" in given:
         means = _shaped(given, "means", means.shape)
     if "covars" in given and given["covars"].ndim == 3:

@@ -32,6 +32,14 @@ def from_labels(estimates: Estimates, gold: Ints, site_weights: Floats, n_states
     return dataclasses.replace(estimates, alpha=alpha).weights(counts, totals)
 
 
+def all_alike(estimates: Estimates, site_weights: Floats, n_states: int) -> Tables:
+    """For given means or emissions to tell apart."""
+    rows = estimates.emissions.rows
+    counts = counting.count_features(rows, site_weights[:, None]).repeat(n_states, axis=1)
+    moves = np.full((n_states, n_states), site_weights.sum() / n_states)
+    return estimates.weights(Tables(counts, moves, np.full((2, n_states), len(rows.lengths))))
+
+
 def guesses(
     estimates: Estimates, site_weights: Floats, n_states: int, rng: np.random.Generator
 ) -> Iterator[Tables]:

@@ -68,7 +68,7 @@ def read_emissions(
     site_weights: Floats,
     n_symbols: int = 0,
 ) -> Emissions:
-    """Integer symbols below `n_symbols` exist, whether or not they occur."""
+    """If fewer than `n_symbols` integers occur, the symbols are those from 0 up to it."""
     bare, inputs = _are_bare(inputs), as_rows(inputs)
     encoder: Encoder = choose_encoder(features, inputs)
     if isinstance(encoder, TemplateEncoder) and encoder.words_only:
@@ -84,10 +84,18 @@ def read_emissions(
         and encoder.widths() == {"dense": 1}
         and _are_symbols(inputs, bare=bare)
     ):
-        encoder = SymbolEncoder(range(n_symbols))
-        return Emissions("categorical", encoder, encoder.encode(inputs, learn=True))
+        return _symbols(inputs, n_symbols)
     rows = encoder.encode(inputs, learn=True)
     return choose_emissions(distribution, encoder, rows, gold, site_weights)
+
+
+def _symbols(inputs: Sequences, n_symbols: int) -> Emissions:
+    encoder = SymbolEncoder()
+    rows = encoder.encode(inputs, learn=True)
+    if len(encoder.symbols) < n_symbols:
+        encoder = SymbolEncoder(range(n_symbols))
+        rows = encoder.encode(inputs, learn=True)
+    return Emissions("categorical", encoder, rows)
 
 
 def read_labels(

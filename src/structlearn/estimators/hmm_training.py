@@ -63,6 +63,8 @@ class Training:
         """Under "auto", the kind of covariance with the least Bayesian information criterion."""
         if emissions.gaussians is None:
             return self.fit(emissions)
+        if covariance_type == "auto" and "covars" in self.given:
+            covariance_type = hmm_parameters.implied_covariance_type(self.given["covars"])
         if covariance_type != "auto":
             return self.fit(emissions.with_covariances(covariance_type))
         fits, width = [self.fit(emissions)], len(emissions.gaussians.floors)
@@ -141,9 +143,10 @@ class Training:
         n_states = len(self.labels)
         if self.gold.max() >= 0:
             return [hmm_starts.from_labels(estimates, self.gold, self.site_weights, n_states)]
-        n_init = 1 if self.given.keys() & {"means", "emissionprob"} else self.n_init
+        if self.given.keys() & {"means", "emissionprob"}:
+            return [hmm_starts.all_alike(estimates, self.site_weights, n_states)]
         guesses = hmm_starts.guesses(estimates, self.site_weights, n_states, self.rng)
-        return itertools.islice(guesses, n_init)
+        return itertools.islice(guesses, self.n_init)
 
 
 def _unless_degenerate(collapsed: Fit, tied: Fit) -> Fit:

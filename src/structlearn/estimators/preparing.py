@@ -68,7 +68,11 @@ class Preparing(Recipe):
         return training, plan.loss(Cost(matrix, training.possible)), penalty
 
     def _set_up(
-        self, data: Labelled, sample_weight: Any, previous: Model | None, announced: list[Any] | None
+        self,
+        data: Labelled,
+        sample_weight: Any,
+        previous: Model | None,
+        announced: list[Any] | None,
     ) -> tuple[Model, TrainingSet]:
         """A model with zero weights, which has the data's features and labels, and any before."""
         data = self._admitted(data)
@@ -87,7 +91,10 @@ class Preparing(Recipe):
         rows = encoder.encode(data.inputs, learn=True)
         warn_of_large_values(encoder, rows)
         training, seen, self._label_totals = self._training_set(data, sample_weight, labels, rows)
-        design, columns = self._design_with(design, encoder, labels), Columns.of(rows, sample_weight)
+        design, columns = (
+            self._design_with(design, encoder, labels),
+            Columns.of(rows, sample_weight),
+        )
         if announced is not None and previous is not None:
             columns = Columns.from_notes(self._column_notes, encoder).continued(columns)
             self._column_notes = columns.to_notes(encoder)

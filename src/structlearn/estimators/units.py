@@ -81,7 +81,9 @@ class Units:
 
     def for_solver(self, weights: Floats) -> Floats:
         weights = self._shifted(weights, 1.0)
-        return aligned_copy(weights * self._by_weight(self._divisors)) if self._divisors else weights
+        return (
+            aligned_copy(weights * self._by_weight(self._divisors)) if self._divisors else weights
+        )
 
     def for_original(self, solution: Solution) -> Solution:
         voters = tuple((votes, self._original(own)) for votes, own in solution.voters)
@@ -117,7 +119,9 @@ class Units:
         for name, centres in self._centres.items():
             matrix = layout.tables[name].to_matrix(weights[layout.slices[name]])
             # Not through BLAS, whose idle threads would spin on the cores that ours need.
-            shift = centres @ matrix if sparse.issparse(matrix) else (centres[:, None] * matrix).sum(0)
+            shift = (
+                centres @ matrix if sparse.issparse(matrix) else (centres[:, None] * matrix).sum(0)
+            )
             shifted[layout.slices[INTERCEPT]][: len(shift)] += sign * shift
         return shifted
 

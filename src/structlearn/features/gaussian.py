@@ -1,6 +1,7 @@
 """Measurements as the features in which the logarithm of a Gaussian density is linear."""
 
 import dataclasses
+import functools
 from typing import Any
 
 import numpy as np
@@ -34,9 +35,12 @@ class GaussianEncoder(Encoder):
         ):
             raise ValueError("the measurements are described wrongly")
         self.varying = np.flatnonzero(self.scales)
-        own = np.arange(len(self.varying))
-        self.products = np.triu_indices(len(own)) if full else (own, own)
+
+    @functools.cached_property
+    def products(self) -> tuple[Longs, ...]:
         """The two factors of each product, counted among the measurements that vary."""
+        own = np.arange(len(self.varying))
+        return np.triu_indices(len(own)) if self.full else (own, own)
 
     @property
     def reads_tables(self) -> bool:
@@ -46,7 +50,8 @@ class GaussianEncoder(Encoder):
         return {key: vars(self)[key] for key in ("inner", "lifted", "centres", "scales", "full")}
 
     def widths(self) -> dict[str, int]:
-        return self.inner.widths() | {"dense": 1 + len(self.varying) + len(self.products[0])}
+        n = len(self.varying)
+        return self.inner.widths() | {"dense": 1 + n + (n * (n + 1) // 2 if self.full else n)}
 
     def column_names(self, half: str) -> list[str]:
         if half == "sparse":

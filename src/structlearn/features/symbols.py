@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from structlearn._kernels.arrays import Ints
 from structlearn.errors import InputError
@@ -51,8 +52,7 @@ def _distinct(inputs: Inputs) -> tuple[list[Label], Ints]:
     blocks = [block for _, block in inputs.blocks()]
     if blocks and all(isinstance(b, np.ndarray) and b.shape[1:] == (1,) for b in blocks):
         column = np.concatenate(blocks).ravel()
-        values = np.unique(column)
-        codes = values.searchsorted(column).astype(np.int32)
+        values, codes = _numbered(column)
         return [_symbol(v, inputs, codes, at) for at, v in enumerate(values.tolist())], codes
     tokens = inputs.tokens
     if set(map(type, tokens)) - {str}:
@@ -60,6 +60,15 @@ def _distinct(inputs: Inputs) -> tuple[list[Label], Ints]:
         tokens = [_symbol(token, inputs, rows, row) for row, token in enumerate(tokens)]
     places = {symbol: at for at, symbol in enumerate(dict.fromkeys(tokens))}
     return list(places), np.fromiter(map(places.__getitem__, tokens), np.int32, len(tokens))
+
+
+def _numbered(column: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
+    """Small integers need no sorting."""
+    if column.dtype.kind == "i" and column.min() >= 0 and column.max() < len(column):
+        occurs = np.bincount(column) > 0
+        return np.flatnonzero(occurs), (occurs.cumsum() - 1).astype(np.int32)[column]
+    values, codes = np.unique(column, return_inverse=True)
+    return values, codes.astype(np.int32)
 
 
 def _symbol(token: Any, inputs: Inputs, codes: Ints, code: int) -> Label:

@@ -35,7 +35,11 @@ class Pairwise(SumProduct):
     associative: int
 
     def __init__(
-        self, n_labels: int, sharing: str = "directed", inference: str = "auto", scheme: str = "bethe"
+        self,
+        n_labels: int,
+        sharing: str = "directed",
+        inference: str = "auto",
+        scheme: str = "bethe",
     ) -> None:
         super().__init__(n_labels, sharing)
         self.scheme = SCHEMES.index(scheme)

@@ -24,9 +24,7 @@ def split_work(
 
 
 @inlined
-def sweep(
-    graph: PairParts, shape: Ints, theta: Floats, backward: bool, work: Floats
-) -> float:
+def sweep(graph: PairParts, shape: Ints, theta: Floats, backward: bool, work: Floats) -> float:
     """Send every message that points one way in the order of nodes. Returns the largest change.
 
     On loops, it weights each belief as in sequential tree-reweighted message passing

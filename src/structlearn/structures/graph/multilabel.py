@@ -17,7 +17,9 @@ class Multilabel(Pairwise):
 
     name = "multilabel"
 
-    def __init__(self, n_labels: int, n_nodes: int, edges: Sequence[Sequence[int]], scheme: str = "bethe") -> None:
+    def __init__(
+        self, n_labels: int, n_nodes: int, edges: Sequence[Sequence[int]], scheme: str = "bethe"
+    ) -> None:
         super().__init__(n_labels, scheme=scheme)
         self.sites_per_row, self.edges = int(n_nodes), np.array(edges, np.int32).reshape(-1, 2)
         in_range = (self.edges >= 0).all() and (self.edges < n_nodes).all()

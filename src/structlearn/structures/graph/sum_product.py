@@ -39,7 +39,11 @@ class SumProduct(PairParts):
         """With the reweighted free energy for log Z."""
         self.propagate(shape, theta, False, work)
         node_at, starts, ends, _, _ = split_shape(shape)
-        belief, cavity, peaks = _row(self, work, _BELIEF), _row(self, work, _CAVITY), _row(self, work, _PEAKS)
+        belief, cavity, peaks = (
+            _row(self, work, _BELIEF),
+            _row(self, work, _CAVITY),
+            _row(self, work, _PEAKS),
+        )
         shares, log_partition = _shares(self, shape, work), 0.0
         fill(mu, 0.0)
         for node in range(shape[0]):
@@ -167,7 +171,9 @@ class SumProduct(PairParts):
                 for there in range(self.n_labels):
                     level += sent[there] / self.n_labels
                 for there in range(self.n_labels):
-                    _message(self, work, end ^ 1)[there] = _tape(self, shape, work, turn, end)[there]
+                    _message(self, work, end ^ 1)[there] = _tape(self, shape, work, turn, end)[
+                        there
+                    ]
                     sent[there] = (sent[there] - level) / masses[there] if masses[there] else 0.0
                 for here in range(self.n_labels):
                     weights = _row(self, work, _TABLE + here)
@@ -177,7 +183,9 @@ class SumProduct(PairParts):
                         if (part := pair_part(self, end, here, there)) >= 0:
                             gradient[part] += weights[there] * sent[there] / shares[end >> 1]
                 fill(sent, 0.0)
-            add_scaled(of_belief, 1.0, gradient[first_label_part(self, shape) + node * self.stride :])
+            add_scaled(
+                of_belief, 1.0, gradient[first_label_part(self, shape) + node * self.stride :]
+            )
             for at in range(starts[node], starts[node + 1]):
                 add_scaled(of_belief, shares[ends[at] >> 1], _slope(self, shape, work, ends[at]))
 
