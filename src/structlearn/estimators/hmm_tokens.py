@@ -77,6 +77,8 @@ def read_emissions(
         plain = distribution == "categorical"
         encoder = SymbolEncoder() if plain else TemplateEncoder(BACK_OFF_TEMPLATES, words_only=True)
         return Emissions("categorical", encoder, encoder.encode(inputs, learn=True))
+    if isinstance(encoder, TableEncoder):
+        encoder.text_length = 0.0  # Words are counted, not scaled.
     if distribution == "categorical" and isinstance(encoder, TableEncoder) and not encoder.numeric:
         distribution = "auto"
     elif distribution == "categorical" or (
