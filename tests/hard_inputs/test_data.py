@@ -84,7 +84,7 @@ def test_nan_infinity_or_none_as_a_value_is_located(form, value):
         fitted(form).predict(form.X(tokens))
 
 
-@every_estimator("DependencyParser")
+@every_estimator("DependencyParser", *COUNTING)
 def test_a_timestamp_is_named_in_a_warning(form):
     tokens = tokens_of(LABELS, lambda label: {label: 1, "time": 1.7e9})
     with pytest.warns(UserWarning) as caught:  # noqa: PT030
@@ -93,13 +93,9 @@ def test_a_timestamp_is_named_in_a_warning(form):
 
 
 @every_estimator("DependencyParser")
-def test_features_that_are_only_ever_negative_are_learnt_unless_they_are_counts(form):
+def test_features_that_are_only_ever_negative_are_learnt(form):
     tokens = tokens_of(LABELS, lambda label: {label: -1.0})
-    if form.name in COUNTING:
-        with pytest.raises(ValueError, match=r"(?i)negative"):
-            form.fit(tokens, LABELS)
-    else:
-        assert predicts(form.fit(tokens, LABELS), form, tokens, LABELS)
+    assert predicts(form.fit(tokens, LABELS), form, tokens, LABELS)
 
 
 @every_estimator()

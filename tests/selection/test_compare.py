@@ -73,17 +73,22 @@ def test_each_family_sees_the_test_set_once_even_with_a_report(monkeypatch, tmp_
     assert seen == ["log", "ramp"]
 
 
-def test_flat_data_adds_a_tree_and_negative_features_skip_naive_bayes():
+def test_flat_data_adds_a_tree():
     X = np.random.default_rng(0).normal(size=(400, 2))
     y = (X[:, 0] * X[:, 1] > 0).astype(int)
     result = compare(LinearClassifier(), X[:300], y[:300], X[300:], y[300:])
-    assert list(result.families) == [*USUAL[1:], "tree"]
-    assert "negative" in result.skipped["generative"].lower()
+    assert list(result.families) == [*USUAL, "tree"]
     assert result.best == "tree"
     assert result.families["log"].p_value < 0.01
     tree = result.families["tree"]
     alone = DecisionTreeClassifier(random_state=0, **tree.tuning.params).fit(X[:300], y[:300])
     assert tree.test_score == alone.score(X[300:], y[300:])
+
+
+def test_a_bag_of_negative_features_skips_naive_bayes():
+    X, y = [{f"word {at % 60}": -1.0, f"row {at}": 1} for at in range(150)], [0, 1] * 75
+    result = compare(LinearClassifier(), X[:120], y[:120], X[120:], y[120:], families=USUAL[:2])
+    assert "negative" in result.skipped["generative"].lower()
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from structlearn.features.base import Encoder, NamingEncoder
 from structlearn.features.custom import CustomEncoder
 from structlearn.features.expansion import TemplateEncoder
 from structlearn.features.frames import Frame, column_names
+from structlearn.features.gaussian import GaussianEncoder
 from structlearn.features.graphs import GraphEncoder
 from structlearn.features.hashing import HashedVocabulary
 from structlearn.features.inputs import Inputs, Items, describe
@@ -21,6 +22,7 @@ from structlearn.features.kernel import Kernel, KernelEncoder
 from structlearn.features.named import NamedEncoder
 from structlearn.features.rescaled import RescaledEncoder
 from structlearn.features.segments import SegmentEncoder
+from structlearn.features.symbols import SymbolEncoder
 from structlearn.features.table import TableEncoder
 from structlearn.features.table_columns import columns_of_frames, rows_as_columns
 from structlearn.features.templates import Templates, columns_of, parse_templates
@@ -33,11 +35,13 @@ ENCODERS: dict[str, type[Encoder]] = {
         ArcEncoder,
         ArrayEncoder,
         CustomEncoder,
+        GaussianEncoder,
         GraphEncoder,
         KernelEncoder,
         NamedEncoder,
         RescaledEncoder,
         SegmentEncoder,
+        SymbolEncoder,
         TableEncoder,
         TemplateEncoder,
         TextEncoder,

@@ -21,7 +21,7 @@ Inputs = FeatureColumns | TextColumns | NumberedFeatures
 def inputs_of(model: Model) -> Inputs:
     """From the notes that `train` left or, for a model trained in Python, from the encoder."""
     encoder: Any = model.encoder
-    if encoder.kind == "rescaled":
+    if encoder.kind in ("rescaled", "gaussian"):
         encoder = encoder.inner
     saved = model.notes.get("columns", {})
     if encoder.kind == "text":
