@@ -46,7 +46,10 @@ def test_the_docstring_example():
 @pytest.mark.parametrize(
     ("loss", "solver"),
     [
-        *itertools.product(["log", "softmax_margin", "perceptron", "hinge", "ramp"], ["auto"]),
+        *itertools.product(
+            ["marginal", "log", "softmax_margin", "perceptron", "hinge", "ramp"], ["auto"]
+        ),
+        ("marginal", "sgd"),
         *itertools.product(["hinge"], ["cutting_plane", "sgd", "mira", "arow", "voted_perceptron"]),
     ],
 )
@@ -101,7 +104,7 @@ def test_all_solvers_keep_to_the_bounds_and_find_one_optimum():
 def test_the_relaxation_trains_to_the_optimum_of_exact_cuts():
     graphs, labels = images(4, (3, 3), n_labels=2)
     cuts, relaxed = (
-        GraphLabeler(associative=True, inference=name, tol=1e-4).fit(graphs, labels)
+        GraphLabeler("hinge", associative=True, inference=name, tol=1e-4).fit(graphs, labels)
         for name in ("auto", "lp")
     )
     assert cuts.exact_
@@ -115,7 +118,7 @@ def test_the_relaxation_trains_to_the_optimum_of_exact_cuts():
 def test_one_large_graph():
     (graph,), (labels,) = images(1, (40, 40), seed=3)
     held = np.arange(1600) % 40 >= 30
-    labeler = GraphLabeler(associative=True).fit(
+    labeler = GraphLabeler("hinge", associative=True).fit(
         [graph.subgraph(~held)], [labels[~held]], X_val=[graph.subgraph(held)], y_val=[labels[held]]
     )
     assert labeler.solver_ == "cutting_plane"
@@ -178,7 +181,8 @@ NODES = np.eye(3)
             {"loss": "log", "decode": "min_cost"},
             "needs exact marginals",
         ),
-        (Graph(NODES, []), {"cost": "zero_one"}, "two best outputs"),
+        (Graph(NODES, []), {"loss": "hinge", "cost": "zero_one"}, "two best outputs"),
+        (Graph(NODES, []), {"cost": "zero_one"}, "counts single nodes"),
         (Graph(NODES, []), {"loss": "log", "inference": "lp"}, "hinge loss only"),
         (Graph(NODES, []), {"solver": "frank_wolfe", "inference": "lp"}, "fractional"),
         (Graph(NODES, []), {"associative": True, "directed": True}, "no direction"),
@@ -200,7 +204,9 @@ def test_a_subgraph_renumbers_good_edges_and_refuses_bad_ones():
 
 def test_a_large_edge_feature_is_named():
     with pytest.warns(UserWarning, match="'edge feature 0' has values as large"):
-        labeler = GraphLabeler("perceptron").fit([Graph(NODES, [[0, 1]], [1e9])], [[0, 0, 1]])
+        labeler = GraphLabeler(solver="perceptron").fit(
+            [Graph(NODES, [[0, 1]], [1e9])], [[0, 0, 1]]
+        )
     assert labeler.coef_.shape == (2, 3)
 
 

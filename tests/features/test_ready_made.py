@@ -121,11 +121,13 @@ def test_seen_pairs_or_all(all_pairs, n_weights):
     assert model.layout.to_matrices(model.weights)["sparse"].nnz == n_weights
 
 
-def test_a_timestamp_is_named_and_the_model_is_still_useful():
+def test_a_timestamp_does_no_harm_or_is_named():
     words, y = tagged_words(100)
     X = [
         [dict.fromkeys(token, 1) | {"time": 1.7e9 + at} for at, token in enumerate(tokens)]
         for tokens in as_lists(words)
     ]
+    for arguments in ({}, {"loss": "hinge", "l2": 1}, {"loss": "perceptron"}):
+        assert SequenceTagger(**arguments).fit(X, y).score(X, y) > 0.88
     with pytest.warns(UserWarning, match=r"Feature 'time' has values as large as 1.7e\+09"):
-        assert SequenceTagger().fit(X, y).score(X, y) > 0.88
+        SequenceTagger("perceptron", solver="perceptron").fit(X, y)

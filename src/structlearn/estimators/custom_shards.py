@@ -49,7 +49,7 @@ def prepared(
         objective = SummedObjective(
             store, model.layout, *estimator._problem(plan, model, sample)[1:]
         )
-        yield model, plan, objective, estimator._units(model, plan)
+        yield model, plan, objective, estimator._units(model, plan, sample.rows)
 
 
 def _set_up(

@@ -43,7 +43,8 @@ class MultilabelClassifier(FlatEstimator, TrainedEstimator):
     ----------
     pairs : {"tree", "none", "all"}, default="tree"
         Which pairs of labels have scores. "tree" is the Chow-Liu tree of the training labels, on
-        which inference is exact. With "all" it is approximate past 8 labels. "none" is independent classifiers.
+        which inference is exact. With "all" it is approximate past 8 labels. "none" is independent
+        classifiers.
     cost : {"hamming", "zero_one"}, matrix or dict, default="hamming"
         As for `SequenceTagger`, over the two values 0 and 1 of each label.
     fit_intercept : bool, default=True

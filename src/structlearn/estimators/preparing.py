@@ -48,13 +48,15 @@ class Preparing(Recipe):
         if training.possible is not None:
             plan = plan.for_partial_labels(costs.is_named(self.cost, "zero_one"))
         training, loss, penalty = self._problem(plan, model, training)
-        units = self._units(model, plan)
+        units = self._units(model, plan, training.rows)
         problem = (units.applied(training), loss, penalty)
         with Objective(model.structure, model.layout, *problem, plan.n_jobs) as objective:
             self._check_inference(objective)
             yield model, plan, objective, units
 
-    def _units(self, model: Model, plan: Plan) -> Units:
+    def _units(self, model: Model, plan: Plan, sample: Rows) -> Units:
+        if plan.solvers[0].units == "given":
+            warn_of_large_values(model.encoder, sample)
         return Units(model, Columns.from_notes(self._column_notes, model.encoder), plan)
 
     def _problem(
@@ -89,7 +91,6 @@ class Preparing(Recipe):
         else:
             design = self._design_after(lambda: self._tally(data, sample_weight))
         rows = encoder.encode(data.inputs, learn=True)
-        warn_of_large_values(encoder, rows)
         training, seen, self._label_totals = self._training_set(data, sample_weight, labels, rows)
         design, columns = (
             self._design_with(design, encoder, labels),

@@ -79,11 +79,12 @@ class Scorer:
     def __call__(self, estimator: Any, X: Any, y: Any, weights: Floats | None = None) -> float:
         try:
             value = self.function(estimator, X, y, **self._weighting(weights))
-        except AttributeError as error:
-            raise UnscorableError(
-                f"the {self.name} score cannot take this model: {error}"
-            ) from error
-        except ValueError as error:
+        except (AttributeError, ValueError) as error:
+            if hasattr(error, "__notes__"):  # It is from a user's structure, and says where.
+                raise
+            if isinstance(error, AttributeError):
+                problem = f"the {self.name} score cannot take this model: {error}"
+                raise UnscorableError(problem) from error
             raise InputError(f"the {self.name} score cannot be computed: {error}") from error
         if not isinstance(value, numbers.Real):
             raise InputError(f"scoring must return one number, not {describe(value)}")

@@ -27,7 +27,6 @@ from structlearn.estimators.units import Units
 from structlearn.features.base import Encoder
 from structlearn.features.kernel import Kernel
 from structlearn.features.labels import Label, sort_labels
-from structlearn.features.values import warn_of_large_values
 from structlearn.linear.rows import Rows
 from structlearn.model import Model
 from structlearn.objective.objective import Objective, TrainingSet
@@ -122,7 +121,7 @@ def _bound(
     plan = plan_in_parts(estimator, plan, on_cluster=not store.takes_turns)
     if partial:
         plan = plan.for_partial_labels(costs.is_named(estimator.cost, "zero_one"))
-    units = estimator._units(model, plan)
+    units = estimator._units(model, plan, sample.rows)
     # Shards have their numbers by now, so workers need neither the names nor these weights.
     bare = dataclasses.replace(model, encoder=Encoder(), weights=np.zeros(0))
     sent = dataclasses.replace(plan, report=None)
@@ -186,7 +185,7 @@ class _Reader:
             partial = self.estimator._is_partial(data.outputs)
             labels = self.estimator._named_labels(data.outputs)
             encoder = copy.deepcopy(self.encoder)
-            warn_of_large_values(encoder, encoder.encode(data.inputs, learn=True))
+            encoder.encode(data.inputs, learn=True)
         tally = self.estimator._tally(data, weights)
         n_sites, weight = int(data.outputs.starts[-1]), float(data.by_site(weights).sum())
         return Survey(encoder, labels, partial, n_sites, weight, tally)

@@ -3,7 +3,7 @@
 A column far from zero is nearly a copy of the intercept, which slows every solver and fools its
 stopping rule. An unpenalised intercept makes up for taking off its mean, so the optimum stays.
 Update rules have no penalty to keep, so their columns are also divided by their spread. An
-optimiser's are only where the user named no penalty, and the default one would not suit them.
+optimiser's are only where they are of an extreme size.
 """
 
 import dataclasses
@@ -28,8 +28,9 @@ _OFF_CENTRE = {"centred": 3.0, "sized": 3.0, "standard": 1.0}
 """In deviations: how far from zero a mean may be before a model needs an intercept."""
 _NARROWEST = 0.1
 """The default penalty would switch off a column whose values all lie closer together."""
-_LARGEST_FOR_MARGINS = 10.0
-"""Beside a larger column, the solvers of the hinge cannot get to its corners in time."""
+_LARGEST_FOR_MARGINS, _HOPELESS = 10.0, 100.0
+"""Beside a larger column the solvers of the hinge are slow, and beside the second they fail.
+Shrinking it to the first adds a hundredth of the penalty that a standardised column has."""
 _MOST_BESIDE_NAMES = 16
 """The squared length of a standard dense row beside sparse features, which it must not drown."""
 
@@ -70,8 +71,9 @@ class Units:
             divisors = sizes * math.sqrt(max(beside_names * len(sizes) / _MOST_BESIDE_NAMES, 1))
         elif plan.default_penalty:
             divisors = np.where(moments.are_narrower(_NARROWEST), np.minimum(sizes, 1), 1.0)
-            if not plan.loss.smooth:
-                divisors *= np.maximum(sizes / _LARGEST_FOR_MARGINS, 1)
+        if kind != "standard" and not plan.loss.smooth:
+            is_large = sizes > (_LARGEST_FOR_MARGINS if plan.default_penalty else _HOPELESS)
+            divisors = np.where(is_large, sizes / _LARGEST_FOR_MARGINS, divisors)
         self._divisors[name] = divisors
         if kind == "sized":
             self._sizes[name] = sizes / divisors

@@ -33,7 +33,7 @@ class Lbfgs(Solver):
 
     @classmethod
     def tol_for(cls, objective: Objective) -> float:
-        # Through unrolled loops the last hundredth takes many times as long, for much the same score.
+        # Through unrolled loops the last hundredth takes many times as long, and gains little.
         return cls.default_tol if objective.exact or objective.loss.convex else 1e-2
 
     def begin(self, start: Floats, memory: int | None = None, max_trials: int = 30) -> None:
@@ -58,7 +58,8 @@ class Lbfgs(Solver):
         value, promised = self._search_line()
         if value is None and self._hessian.count:
             self._hessian.count = 0
-            value, promised = self._search_line()
+            value, promised_afresh = self._search_line()
+            promised = min(promised, promised_afresh) if promised > 0 else promised_afresh
         if value is None:
             if promised <= max(self.tol, _ROUNDING) * self._scale():
                 return Step(self._values[-1], converged=True)
