@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from structlearn import Graph
 from structlearn.features.words import VIEWS
 from structlearn.formats.corpus import open_corpus
 from structlearn.formats.text import read_lines
@@ -131,3 +132,28 @@ def yeast():
     """Like `scene`, with the first 1,500 rows to train on."""
     table = pd.read_csv(data_path("yeast/yeast.csv.gz")).to_numpy()
     return [(part[:, :103], part[:, 103:].astype(int)) for part in np.split(table, [1500])]
+
+
+def cora_network():
+    """The graph, every paper's topic, and the nodes of the usual split."""
+    with np.load(data_path("cora_network/cora.npz")) as data:
+        parts = {name: data[name] for name in ("train", "val", "test")}
+        return Graph(data["X"], data["edges"]), data["y"], parts
+
+
+def superpixels():
+    """Training and test scenes, standardised. An edge has 1, and its ends' likeness in colour."""
+    with np.load(data_path("camvid_superpixels/superpixels.npz")) as file:
+        data = dict(file)
+    mean, spread = data["nodes_train"].mean(axis=0), data["nodes_train"].std(axis=0)
+
+    def scenes(part):
+        node_cuts, edge_cuts = data[f"sizes_{part}"].cumsum(axis=0)[:-1].T
+        nodes = np.split((data[f"nodes_{part}"] - mean) / spread, node_cuts)
+        graphs = []
+        for own, edges in zip(nodes, np.split(data[f"edges_{part}"], edge_cuts), strict=True):
+            likeness = np.exp(-(np.diff(own[edges, :3], axis=1) ** 2).sum(axis=(1, 2)))
+            graphs.append(Graph(own, edges, np.column_stack([np.ones(len(edges)), likeness])))
+        return graphs, np.split(data[f"y_{part}"], node_cuts)
+
+    return scenes("train"), scenes("test")

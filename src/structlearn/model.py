@@ -112,8 +112,8 @@ class Model:
         return np.array([self._best_outputs(data, weights, n_jobs) for _, weights in self.voters])
 
     def _best_outputs(self, data: Dataset, weights: Floats, n_jobs: int | None) -> Ints:
-        if self.cost is not None and not data.is_exact("marginals"):
-            raise InputError('decode="min_cost" needs exact marginals, so graphs without loops')
+        if self.cost is not None:
+            data.require_probabilities()
         outputs = np.full(data.site_starts[-1], -1, np.int32)
         cost = np.zeros(0) if self.cost is None else Cost(self.cost).matrix
         with Team(data, np.flatnonzero(data.n_sites), n_jobs) as team:

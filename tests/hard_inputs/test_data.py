@@ -85,8 +85,11 @@ def test_nan_infinity_or_none_as_a_value_is_located(form, value):
 
 
 @every_estimator("DependencyParser", *COUNTING)
-def test_a_timestamp_is_named_in_a_warning(form):
+def test_a_timestamp_does_no_harm_or_is_named_in_a_warning(form):
     tokens = tokens_of(LABELS, lambda label: {label: 1, "time": 1.7e9})
+    if form.name != "StructuredPredictor":
+        assert predicts(form.fit(tokens, LABELS), form, tokens, LABELS)
+        return
     with pytest.warns(UserWarning) as caught:  # noqa: PT030
         form.fit(tokens, LABELS)
     assert any("'time'" in str(warning.message) for warning in caught)

@@ -6,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 from scipy.sparse.csgraph import maximum_flow
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
 
 from structlearn.graphs import grid_edges, neighbour_edges
 from structlearn.structures.base import Links
 from structlearn.structures.graph import Pairwise
+from structlearn.structures.graph.multilabel import ListedSets
 from structlearn.structures.graph.relaxation import Relaxed
 from tests.structures.suite import Case, StructureSuite
 
@@ -42,7 +43,8 @@ class Enumerated:
 class TestForests(Enumerated, StructureSuite):
     def example(self, rng):
         n_labels, n_nodes = [(1, 3), (2, 1), (2, 7), (3, 5), (4, 4), (9, 2)][rng.integers(6)]
-        graph = Pairwise(n_labels, rng.choice(["directed", "symmetric", "associative"]))
+        sharing = rng.choice(["directed", "symmetric", "associative"])
+        graph = Pairwise(n_labels, sharing, scheme=rng.choice(["bethe", "bound"]))
         names = rng.permutation(n_nodes)
         edges = [
             rng.permutation(names[[node, rng.integers(node)]])
@@ -56,6 +58,15 @@ class TestForests(Enumerated, StructureSuite):
         )
 
 
+class TestListedSets(Enumerated, StructureSuite):
+    def example(self, rng):
+        n_nodes = rng.integers(3, 6)
+        edges = np.column_stack(np.triu_indices(n_nodes, 1))
+        outputs = list(itertools.product(range(2), repeat=n_nodes))
+        shape, theta = example(Pairwise(2), n_nodes, edges)
+        return ListedSets(2, n_nodes, edges, "bound"), shape, theta, outputs
+
+
 class Loops(Enumerated):
     def __init__(self, graph, n_nodes):
         self.graph, self.n_nodes = graph, n_nodes
@@ -65,6 +76,15 @@ class Loops(Enumerated):
         edges = ring + [rng.permutation(self.n_nodes)[:2] for _ in range(3)]
         outputs = list(itertools.product(range(self.graph.n_labels), repeat=self.n_nodes))
         return self.graph, *example(self.graph, self.n_nodes, edges), outputs
+
+
+class Fixed(Enumerated):
+    def __init__(self, graph, n_nodes, edges):
+        outputs = list(itertools.product(range(graph.n_labels), repeat=n_nodes))
+        self.given = graph, *example(graph, n_nodes, edges), outputs
+
+    def example(self, rng):
+        return self.given
 
 
 def loopy_case(graph, n_nodes, seed, change_pairs=None):
@@ -123,6 +143,49 @@ def test_loopy_marginals_are_near_the_truth_and_are_the_gradient_of_their_log_z(
         for s in (step, -step)
     )
     assert (up - down) / 2 == pytest.approx(mu @ step, rel=1e-4)
+
+
+def log_z(case, theta):
+    mu = np.empty_like(theta)
+    return case.structure.marginals(case.shape, theta, mu, case.work), mu
+
+
+@given(SEEDS, st.sampled_from(["directed", "associative"]))
+def test_the_bound_is_above_log_z_and_convex_and_its_marginals_are_its_slope(seed, sharing):
+    case = loopy_case(Pairwise(3, sharing, scheme="bound"), 5, seed)
+    step = np.random.default_rng(seed).normal(size=len(case.theta))
+    value, mu = log_z(case, case.theta)
+    assert value >= logsumexp(case.scores)
+    far, near = ([log_z(case, case.theta + s * step)[0] for s in (h, -h)] for h in (1, 0.003))
+    assert np.mean(far) > value
+    assert (near[0] - near[1]) / 0.006 == pytest.approx(mu @ step, abs=5e-3)
+
+
+@pytest.mark.parametrize("scheme", ["bound", "unrolled"])
+@pytest.mark.parametrize("scale", [720, 800_000])
+def test_huge_scores_on_loops_give_probabilities(scheme, scale):
+    case = loopy_case(Pairwise(3, scheme=scheme), 5, 0)
+    value, mu = log_z(case, scale * case.theta)
+    assert np.isfinite(value)
+    np.testing.assert_allclose(mu.reshape(-1, 8)[-5:].sum(axis=1), 1)
+
+
+@pytest.mark.parametrize("scheme", ["bound", "unrolled"])
+def test_a_tree_that_hangs_from_a_loop_is_summed_exactly(scheme):
+    graph, edges = Pairwise(2, scheme=scheme), [(0, 1), (1, 2), (1, 3), (3, 4), (4, 5), (5, 3)]
+    case = Case(Fixed(graph, 6, edges), 0, 1.0, 0.0)
+    case.theta.reshape(-1, 8)[3:6, :4] = 0
+    expected = softmax(case.scores_under(case.theta)) @ case.counts
+    np.testing.assert_allclose(log_z(case, case.theta)[1], expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("scale", [1e-12, 1e-9, 1e9])
+def test_the_relaxation_gives_the_same_labels_at_any_scale(seed, scale):
+    case = loopy_case(Relaxed(2, "associative"), 6, seed, np.abs)
+    output = np.full(6, -1, np.int32)
+    case.structure.argmax(case.shape, scale * case.theta, output, case.work)
+    assert output.tolist() == case.outputs[case.scores.argmax()].tolist()
 
 
 @pytest.mark.parametrize("seed", range(8))

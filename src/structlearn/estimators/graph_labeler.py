@@ -23,9 +23,10 @@ from structlearn.features.kernel import Kernel
 from structlearn.losses import LOSSES
 from structlearn.losses.base import Loss
 from structlearn.losses.contrast import Hinge
+from structlearn.losses.cost import Cost
 from structlearn.losses.marginal import Marginal
-from structlearn.model import split
-from structlearn.objective.objective import Penalty
+from structlearn.model import Model, split
+from structlearn.objective.objective import Penalty, TrainingSet
 from structlearn.solvers import SOLVERS
 from structlearn.structures.base import Structure
 from structlearn.structures.graph import METHODS, Pairwise
@@ -33,6 +34,8 @@ from structlearn.structures.graph.parts import PAIRS, PairParts
 from structlearn.structures.graph.relaxation import Relaxed
 
 _INFERENCES = (*METHODS, "lp")
+_MOSTLY_KNOWN = 0.25
+"""Several graphs with a smaller share of unknown labels are for learning to label new ones."""
 
 
 class GraphLabeler(SiteCosts):
@@ -197,6 +200,7 @@ class GraphLabeler(SiteCosts):
             all_pairs=arguments.flag("all_pairs", self.all_pairs),
             min_count=arguments.count("min_count", self.min_count),
             non_negative_edges=associative,
+            pooled_agreement=loss is Marginal,
         )
 
     def _plan(self, default_l2: float = 1.0, *, incremental: bool = False) -> Plan:
@@ -212,6 +216,24 @@ class GraphLabeler(SiteCosts):
             raise InputError(f'inference="lp" trains the hinge loss only, not {plan.loss.name!r}')
         return plan.without("frank_wolfe", "keeps whole outputs, and the LP's may be fractional")
 
+    def _decodes_by_cost(self) -> bool:
+        # The marginal loss can weigh nodes, but not price each mistake.
+        has_prices = not isinstance(self.cost, str) and self._loss() is Marginal
+        return super()._decodes_by_cost() or has_prices
+
+    def _problem(
+        self, plan: Plan, model: Model, training: TrainingSet
+    ) -> tuple[TrainingSet, Loss, Penalty]:
+        if plan.loss is not Marginal:
+            return super()._problem(plan, model, training)
+        matrix = 1 - np.eye(len(model.labels))
+        if self._decision_cost(model) is None:
+            matrix *= self._class_weights(model)[:, None]
+        loss = Marginal(Cost(matrix, training.possible))
+        unknown = float(np.mean(training.gold >= len(model.labels)))
+        loss.gives_hints = unknown > (0 if len(training.sample_weight) == 1 else _MOSTLY_KNOWN)
+        return training, loss, plan.penalty
+
     def _can_go_on(self) -> bool:
         wanted, own = self._design().structure(1), self._model.structure
         return wanted.arguments()["sharing"] == own.arguments()["sharing"] and super()._can_go_on()
@@ -225,4 +247,4 @@ class GraphLabeler(SiteCosts):
         )
 
     def _default_l2(self, encoder: Encoder) -> float:
-        return 0.3 if self._loss() is Marginal else 1.0
+        return 1.0

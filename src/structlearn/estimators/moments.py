@@ -1,6 +1,7 @@
 """The mean and spread of each column of features, in a form that adds up over batches."""
 
 import dataclasses
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -15,9 +16,14 @@ from structlearn.model import table_name
 from structlearn.structures.base import LABELS
 
 Mask = NDArray[np.bool_]
-_WEIGHT, _MEAN, _SQUARES, _LOW, _HIGH = range(5)
+_WEIGHT, _NON_ZERO, _MEAN, _SQUARES, _LOW, _HIGH = range(6)
 _LARGEST_COUNT = 2.0
 """Sparse values up to about this size are counts or weights of words, and have no other unit."""
+_NEARLY_ALL, _MOST_IN_A_TABLE = 0.9, 200
+"""A column measures something if nearly all rows have a value, or if it is one of a few dense
+ones. Others are like the words of a text, whose sizes are in proportion, and must stay so."""
+_SHORT = 0.5
+"""The length of a row below which all its columns are in a small unit."""
 _ROWS_AT_ONCE = 2048
 
 
@@ -29,8 +35,10 @@ class Moments:
     total: float
     """The weight of all the rows."""
     table: NDArray[np.float64]
-    """[statistic, column]: the weight of the values, their mean, their squared distances from
-    it, the lowest and the highest."""
+    """[statistic, column]: the weight of the values and of those that are not 0, their mean, their
+    squared distances from it, the lowest and the highest."""
+    lengths: float = 0.0
+    """The weighted sum of the squared lengths of sparse rows."""
 
     @classmethod
     def of_dense(cls, matrix: NDArray[np.float64], weights: Floats) -> "Moments":
@@ -42,6 +50,7 @@ class Moments:
             block, own = (block, own) if own.all() else (block[own > 0], own[own > 0])
             table[_LOW] = np.minimum(table[_LOW], block.min(axis=0, initial=np.inf))
             table[_HIGH] = np.maximum(table[_HIGH], block.max(axis=0, initial=-np.inf))
+            table[_NON_ZERO] += np.einsum("i,ij->j", own, block != 0)
             table[_SQUARES] += np.einsum("i,ij->j", own, (block - table[_MEAN]) ** 2)
         return cls(True, float(total), table)
 
@@ -50,19 +59,20 @@ class Moments:
         """Columns that are only ever 1, as most are, count as having no values."""
         valued = np.zeros(rows.n_columns, bool)
         valued[rows.columns[: len(rows.values)][rows.values != 1]] = True
-        if not valued.any():
-            return cls(False, float(weights.sum()), _blank(0))
+        total, lengths = float(weights.sum()), float((weights * rows.squared_norms()).sum())
+        if not valued.any():  # However few a row has, ones are in no small unit.
+            return cls(False, total, _blank(0), max(lengths, total))
         table, by_entry = _blank(rows.n_columns), np.repeat(weights, np.diff(rows.starts))
         chosen = valued[rows.columns] & (by_entry > 0)
         columns, values, by_entry = rows.columns[chosen], rows.values[chosen], by_entry[chosen]
-        table[_WEIGHT] = np.bincount(columns, by_entry, rows.n_columns)
+        table[_WEIGHT] = table[_NON_ZERO] = np.bincount(columns, by_entry, rows.n_columns)
         table[_MEAN] = np.bincount(columns, by_entry * values, rows.n_columns)
         table[_MEAN] = _ratio(table[_MEAN], table[_WEIGHT])
         distances = values - table[_MEAN][columns]
         table[_SQUARES] = np.bincount(columns, by_entry * distances**2, rows.n_columns)
         np.minimum.at(table[_LOW], columns, values)
         np.maximum.at(table[_HIGH], columns, values)
-        return cls(False, float(weights.sum()), table)
+        return cls(False, total, table, lengths)
 
     def __add__(self, other: "Moments") -> "Moments":
         width = max(self.table.shape[1], other.table.shape[1])
@@ -71,12 +81,14 @@ class Moments:
         share = _ratio(second[_WEIGHT], weight)
         table = (
             weight,
+            first[_NON_ZERO] + second[_NON_ZERO],
             first[_MEAN] + share * step,
             first[_SQUARES] + second[_SQUARES] + first[_WEIGHT] * share * step**2,
             np.minimum(first[_LOW], second[_LOW]),
             np.maximum(first[_HIGH], second[_HIGH]),
         )
-        return Moments(self.is_dense, self.total + other.total, np.array(table))
+        total, lengths = self.total + other.total, self.lengths + other.lengths
+        return Moments(self.is_dense, total, np.array(table), lengths)
 
     def widened(self, width: int) -> "Moments":
         table = np.hstack((self.table, _blank(width - self.table.shape[1])))
@@ -85,7 +97,7 @@ class Moments:
     @property
     def centres(self) -> Floats:
         """The mean of a column that every row has, and 0 for another."""
-        return np.where(self._is_measure, self.table[_MEAN], 0.0)
+        return np.where(self._is_everywhere, self.table[_MEAN], 0.0)
 
     def is_off_centre(self, deviations: float) -> bool:
         """Whether any column but an indicator has its mean further than that from 0."""
@@ -96,7 +108,7 @@ class Moments:
     def are_narrower(self, width: float) -> Mask:
         """For each column, whether it varies, but by less than that."""
         widths = self.table[_HIGH] - self.table[_LOW]
-        return self._is_measure & (widths > 0) & (widths < width)
+        return self.are_measures & (widths > 0) & (widths < width)
 
     def sizes(self, *, centred: bool) -> Floats:
         """The typical size of each column's values, or of their distances from `centres`.
@@ -108,12 +120,28 @@ class Moments:
         sizes = np.where(self._has_two_values, np.maximum(high, -low), plain)
         if centred:
             spreads = np.where(self._has_two_values, high - low, np.sqrt(self._variances))
-            sizes = np.where(spreads > 0, spreads, sizes)
-        sizes = np.where(self._is_measure, sizes, np.maximum(plain / _LARGEST_COUNT, 1))
+            sizes = np.where(self._is_everywhere & (spreads > 0), spreads, sizes)
+        where_used = plain * np.sqrt(_ratio(self.table[_WEIGHT], self.table[_NON_ZERO]))
+        sizes = np.where(self.are_measures, sizes, np.maximum(where_used / _LARGEST_COUNT, 1))
         return np.where(sizes > 1e-100, sizes, 1.0)
 
+    def common_unit(self, *, centred: bool) -> float:
+        """The length of a typical row if that is short, and otherwise 1."""
+        if self.is_dense:
+            square = (self._variances + (0 if centred else self.table[_MEAN] ** 2)).sum()
+        else:
+            square = self.lengths / (self.total or 1)
+        return math.sqrt(square) if 1e-200 < square < _SHORT**2 else 1.0
+
     @property
-    def _is_measure(self) -> Mask:
+    def are_measures(self) -> Mask:
+        is_common = self.table[_NON_ZERO] > _NEARLY_ALL * self.total
+        if self.is_dense:
+            return is_common | (len(is_common) <= _MOST_IN_A_TABLE)
+        return is_common & (self.table[_HIGH] > self.table[_LOW])
+
+    @property
+    def _is_everywhere(self) -> Mask:
         is_everywhere = self.table[_WEIGHT] > self.total * (1 - 1e-9)
         return is_everywhere & (self.is_dense | (self.table[_HIGH] > self.table[_LOW]))
 
@@ -131,11 +159,12 @@ class Moments:
 
     def to_note(self, encoder: Encoder) -> dict[str, Any]:
         """Plain values for the columns that have a unit. Saving may renumber sparse ones."""
-        has_unit = (self.table[_WEIGHT] > self.total * (1 - 1e-9)) | (self.sizes(centred=False) > 1)
+        is_common = self.table[_WEIGHT] > _NEARLY_ALL * self.total
+        has_unit = is_common | (self.sizes(centred=False) > 1)
         columns = np.flatnonzero(has_unit).tolist()
         names = None if self.is_dense else encoder.names_at("sparse", columns) if columns else []
-        table = self.table[:, columns].tolist()
-        return {"total": self.total, "columns": columns, "names": names, "table": table}
+        own = {"columns": columns, "names": names, "table": self.table[:, columns].tolist()}
+        return own | {"total": self.total, "lengths": self.lengths}
 
     @classmethod
     def from_note(cls, note: dict[str, Any], encoder: Encoder) -> "Moments":
@@ -146,7 +175,7 @@ class Moments:
             columns = np.array([numbers.get(name, -1) for name in names])
         table = _blank(columns.max(initial=-1) + 1)
         table[:, columns[columns >= 0]] = values[:, columns >= 0]
-        return cls(names is None, float(note["total"]), table)
+        return cls(names is None, float(note["total"]), table, float(note["lengths"]))
 
 
 class Columns(dict[str, Moments]):
@@ -186,7 +215,7 @@ def _has_names(encoder: Encoder, columns: list[int], names: list[str]) -> bool:
 
 
 def _blank(width: int) -> NDArray[np.float64]:
-    return np.repeat([[0], [0], [0], [np.inf], [-np.inf]], width, axis=1)
+    return np.repeat([[0], [0], [0], [0], [np.inf], [-np.inf]], width, axis=1)
 
 
 def _ratio(amounts: Floats, weights: Floats) -> Floats:

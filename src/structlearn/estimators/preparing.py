@@ -96,6 +96,8 @@ class Preparing(Recipe):
             self._design_with(design, encoder, labels),
             Columns.of(rows, sample_weight),
         )
+        if announced is not None:  # A solver's memory must be laid out as the fitted model is.
+            design = dataclasses.replace(design, pooled_agreement=False)
         if announced is not None and previous is not None:
             columns = Columns.from_notes(self._column_notes, encoder).continued(columns)
             self._column_notes = columns.to_notes(encoder)
@@ -128,12 +130,13 @@ class Preparing(Recipe):
         return training, seen, totals.astype(float)
 
     def _check_inference(self, objective: Objective) -> None:
-        loss, decode = objective.loss, self.decode
+        loss = objective.loss
         if not objective.data.structure.provides(loss.needs(bool(loss.cost.whole))):
             raise InputError(
                 f'loss={loss.name!r} with cost="zero_one" needs the two best outputs, which a '
                 'graph does not give. Use another cost, or the loss "softmax_margin".'
             )
-        if (loss.needs_exact_inference or decode == "min_cost") and not objective.exact:
-            culprit = f"loss={loss.name!r}" if loss.needs_exact_inference else f"decode={decode!r}"
-            raise InputError(f"{culprit} needs exact marginals, so graphs without loops")
+        if loss.needs_exact_inference and not objective.exact:
+            raise InputError(f"loss={loss.name!r} needs exact marginals, so graphs without loops")
+        if self.decode == "min_cost":
+            objective.data.require_probabilities()

@@ -16,15 +16,18 @@ from structlearn.linear.dense import DenseTable
 from structlearn.linear.hashed import HashedRows, HashedTable
 from structlearn.linear.layout import Layout
 from structlearn.linear.patterns import check_number_of_weights, choose_pairs
+from structlearn.linear.pooled import PooledTable
 from structlearn.linear.rows import Rows
 from structlearn.linear.sparse import SparseTable
 from structlearn.linear.tied import TiedTable
 from structlearn.model import Model, table_name
 from structlearn.structures.base import LABELS, Structure
 from structlearn.structures.chain import TRANSITIONS
-from structlearn.structures.graph.parts import PAIRS
+from structlearn.structures.graph.parts import PAIRS, PairParts
 
-INTERCEPT = "intercept"
+INTERCEPT, AGREEMENT = "intercept", "agreement"
+_AGREEMENT_GAIN = 1.0
+"""So the one weight that rewards every label alike for agreeing has a ninth of the penalty."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class Design:
     all_pairs: bool = True
     min_count: int = 1
     non_negative_edges: bool = False
+    pooled_agreement: bool = False
+    """Let a few known labels show that neighbours agree, without showing it of each label."""
     mirrored: bool = False
     """Two labels have opposite weights, so a feature needs both."""
 
@@ -105,6 +110,11 @@ def model_for(
             table = DenseTable(group, (own.dense.shape[1], width), stride)
             table.non_negative = group == PAIRS and design.non_negative_edges
             tables[table_name(group, "dense")] = table
+    if design.pooled_agreement:
+        assert isinstance(structure, PairParts)
+        pattern = np.zeros(structure.n_pair_parts)
+        pattern[structure.pair_parts[:: len(labels) + 1]] = _AGREEMENT_GAIN
+        tables[AGREEMENT] = PooledTable(tables[PAIRS], pattern)
     for name, tied in groups.items():
         if tied.tied_rows and name in design.tied:
             tables[name] = TiedTable(name, (tied.tied_rows, tied.width), len(tied.blank))
@@ -139,7 +149,21 @@ def carry_over(vector: Floats, previous: Model, model: Model) -> Floats:
 
 
 def compacted(model: Model) -> Model:
-    """The same model or, if its encoder absorbs the dense weights, one that reads their scores."""
+    """The same scores, without the tables that only training needs."""
+    return _absorbed(_unpooled(model))
+
+
+def _unpooled(model: Model) -> Model:
+    tables = dict(model.layout.tables)
+    if not isinstance(pooled := tables.pop(AGREEMENT, None), PooledTable):
+        return model
+    layout, matrices = Layout(tables), model.layout.to_matrices(model.weights)
+    matrices[PAIRS] += pooled.spread(matrices.pop(AGREEMENT))
+    return dataclasses.replace(model, layout=layout, weights=layout.from_matrices(matrices))
+
+
+def _absorbed(model: Model) -> Model:
+    """If the encoder absorbs the dense weights, a model that reads their scores."""
     table = model.layout.tables.get("dense")
     if table is None:
         return model

@@ -16,12 +16,13 @@ from scipy import sparse
 from structlearn._kernels.arrays import Floats, aligned_copy
 from structlearn.estimators.moments import Columns, Moments
 from structlearn.estimators.plan import Plan
-from structlearn.estimators.tables import INTERCEPT
+from structlearn.estimators.tables import AGREEMENT, INTERCEPT
 from structlearn.linear.rows import Rows
 from structlearn.model import Model, table_name
 from structlearn.objective.objective import TrainingSet
 from structlearn.solvers.base import Solution
 from structlearn.structures.base import LABELS
+from structlearn.structures.graph.parts import PAIRS
 
 _OF_SITES = ("dense", "sparse")
 _OFF_CENTRE = {"centred": 3.0, "sized": 3.0, "standard": 1.0}
@@ -54,23 +55,31 @@ class Units:
         if kind == "given" or (kind == "standard" and model.encoder.has_kernel):
             return
         for name, moments in columns.items():
-            if name in layout.tables and moments.table.size:
-                own = moments.widened(layout.tables[name].shape[0])
-                centred = INTERCEPT in layout.tables and name in _OF_SITES
-                self._centres[name] = own.centres * centred
+            centred = INTERCEPT in layout.tables and name in _OF_SITES
+            unit = moments.common_unit(centred=centred)
+            if name in layout.tables and (moments.table.size or unit < 1):
+                moments = moments.widened(layout.tables[name].shape[0])
+                self._centres[name] = moments.centres * centred
                 if not model.encoder.has_kernel:  # Its columns must stay in proportion.
-                    self._choose_scale(name, own, own.sizes(centred=centred), plan)
+                    self._choose_scale(name, moments, centred, plan)
         self._centres = {name: own for name, own in self._centres.items() if own.any()}
         self._divisors = {name: own for name, own in self._divisors.items() if (own != 1).any()}
         self._sizes = {name: own for name, own in self._sizes.items() if (own != 1).any()}
 
-    def _choose_scale(self, name: str, moments: Moments, sizes: Floats, plan: Plan) -> None:
-        kind, divisors = plan.solvers[0].units, np.ones_like(sizes)
+    def _choose_scale(self, name: str, moments: Moments, centred: bool, plan: Plan) -> None:
+        kind, sizes = plan.solvers[0].units, moments.sizes(centred=centred)
+        is_free = kind == "standard" or plan.default_penalty
+        unit, divisors = (
+            moments.common_unit(centred=centred) if is_free else 1.0,
+            np.ones_like(sizes),
+        )
+        sizes = np.where(moments.are_measures, sizes, sizes * unit)
         if kind == "standard":
             beside_names = moments.is_dense and "sparse" in self._layout.tables
-            divisors = sizes * math.sqrt(max(beside_names * len(sizes) / _MOST_BESIDE_NAMES, 1))
+            excess = beside_names * moments.are_measures.sum() / _MOST_BESIDE_NAMES
+            divisors = np.where(moments.are_measures, sizes * math.sqrt(max(excess, 1)), sizes)
         elif plan.default_penalty:
-            divisors = np.where(moments.are_narrower(_NARROWEST), np.minimum(sizes, 1), 1.0)
+            divisors = np.where(moments.are_narrower(_NARROWEST), np.minimum(sizes, unit), unit)
         if kind != "standard" and not plan.loss.smooth:
             is_large = sizes > (_LARGEST_FOR_MARGINS if plan.default_penalty else _HOPELESS)
             divisors = np.where(is_large, sizes / _LARGEST_FOR_MARGINS, divisors)
@@ -138,6 +147,8 @@ class Units:
 
     def _by_weight(self, by_column: dict[str, Floats]) -> Floats:
         vector = np.ones(self._layout.size)
+        if AGREEMENT in self._layout.tables and PAIRS in by_column:
+            by_column = by_column | {AGREEMENT: by_column[PAIRS]}
         for name, values in by_column.items():
             table, own = self._layout.tables[name], vector[self._layout.slices[name]]
             matrix = table.to_matrix(own)

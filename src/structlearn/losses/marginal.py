@@ -2,52 +2,94 @@
 
 import math
 
-from structlearn._kernels.arrays import Ints
-from structlearn._kernels.compiling import kernel
+from structlearn._kernels.arrays import Floats, Ints
+from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.rows import add_scaled, copy, fill, log_sum_exp
 from structlearn.losses.base import Loss
 from structlearn.structures.base import Structure
 from structlearn.structures.workspace import Workspace
 
+_ALL = 2
+"""In place of one half of the sites, 0 or 1."""
+
 
 class Marginal(Loss):
     """The sum over sites of -log p(the gold label), with p as inference gives it, exact or not.
 
-    Under a cost matrix each label's -log p counts by what it saves over the dearest mistake, so
-    the likeliest label is the cheapest. A set of labels has the sum of their probabilities.
+    A site counts by the cost of missing its label, and a set of labels has their summed p.
     """
 
     name = "marginal"
     smooth = True
     convex = False
 
+    gives_hints: int
+    """Whether half of the loss is that of each half of the sites, given the other's labels.
+
+    Only that teaches a model to spread known labels, as `allowed` will ask it to.
+    """
+
     @kernel
     def evaluate(self, structure: Structure, shape: Ints, gold: Ints, space: Workspace) -> float:
         theta, delta = space.theta[: space.n_parts], space.delta[: space.n_parts]
-        stride, n_labels = structure.stride, structure.n_labels
-        sites, wanted = delta[len(delta) - len(gold) * stride :], space.spare[:stride]
-        structure.site_scores(shape, theta, sites, space.work)
-        space.flat, value = False, 0.0
-        for site in range(len(gold)):
-            row, costs = sites[site * stride :][:stride], self.cost.matrix[gold[site] * stride :]
-            dearest, log_total, total = 0.0, log_sum_exp(row), 0.0
-            for label in range(n_labels):
-                dearest = max(dearest, costs[label])
-            fill(wanted, 0.0)
-            if gold[site] < n_labels:
-                for label in range(n_labels):
-                    wanted[label] = dearest - costs[label]
-                    value += wanted[label] * (log_total - row[label])
-            elif dearest:
-                copy(row, wanted)
-                add_scaled(self.cost.bars[gold[site] * stride :][:stride], 1.0, wanted)
-                log_inside = log_sum_exp(wanted)
-                value += dearest * (log_total - log_inside)
-                for label in range(stride):
-                    wanted[label] = dearest * math.exp(wanted[label] - log_inside)
-            for label in range(n_labels):
-                total += wanted[label]
-            for label in range(stride):
-                row[label] = total * math.exp(row[label] - log_total) - wanted[label]
-        structure.through_site_scores(shape, theta, delta, space.work)
+        space.flat, share, stride = False, 0.5 if self.gives_hints else 1.0, structure.stride
+        value = self.of_sites(structure, shape, gold, _ALL, share, theta, delta, space.work)
+        hinted, gradient = space.scratch[: space.n_parts], space.spare[: space.n_parts]
+        for half in range(2 if self.gives_hints else 0):
+            copy(theta, hinted)
+            for site in range(len(gold)):
+                if _half_of(site) != half:
+                    bars = self.cost.bars[gold[site] * stride :][:stride]
+                    add_scaled(bars, 1.0, hinted[len(theta) - (len(gold) - site) * stride :])
+            value += self.of_sites(
+                structure, shape, gold, half, share, hinted, gradient, space.work
+            )
+            add_scaled(gradient, 1.0, delta)
         return value
+
+    @kernel
+    def of_sites(
+        self,
+        structure: Structure,
+        shape: Ints,
+        gold: Ints,
+        half: int,
+        share: float,
+        theta: Floats,
+        gradient: Floats,
+        work: Floats,
+    ) -> float:
+        stride, n_labels, value = structure.stride, structure.n_labels, 0.0
+        sites = gradient[len(gradient) - len(gold) * stride :]
+        structure.site_scores(shape, theta, sites, work)
+        for site in range(len(gold)):
+            row, first, weight = sites[site * stride :][:stride], gold[site] * stride, 0.0
+            for label in range(n_labels if half == _ALL or half == _half_of(site) else 0):
+                weight = max(weight, share * self.cost.matrix[first + label])
+            if not weight:
+                fill(row, 0.0)
+                continue
+            log_total, top, mass = log_sum_exp(row), -math.inf, 0.0
+            for label in range(n_labels):
+                top = max(top, row[label]) if _fits(self, gold[site], label, stride) else top
+            for label in range(n_labels):
+                mass += math.exp(row[label] - top) if _fits(self, gold[site], label, stride) else 0
+            value += weight * (log_total - top - math.log(mass))
+            for label in range(stride):
+                fits = label < n_labels and _fits(self, gold[site], label, stride)
+                wanted = math.exp(row[label] - top) / mass if fits else 0.0
+                row[label] = weight * (math.exp(row[label] - log_total) - wanted)
+        structure.through_site_scores(shape, theta, gradient, work)
+        return value
+
+
+@inlined
+def _fits(loss: Marginal, code: int, label: int, stride: int) -> bool:
+    return loss.cost.bars[code * stride + label] == 0 if len(loss.cost.bars) else label == code
+
+
+@inlined
+def _half_of(site: int) -> int:
+    """By a hash, since labels often follow the order of the sites."""
+    mixed = (site + 1) * 0x9E3779B1 & 0x7FFFFFFF
+    return ((mixed ^ mixed >> 15) * 0x2C1B3C6D >> 27) & 1

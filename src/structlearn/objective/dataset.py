@@ -8,6 +8,7 @@ from structlearn._kernels.arrays import Floats, Ints, Longs
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.random import Random
 from structlearn._kernels.records import Record
+from structlearn.errors import InputError
 from structlearn.features.partial import PartlyKnown
 from structlearn.limits import require_room
 from structlearn.linear.bars import Bars
@@ -73,6 +74,13 @@ class Dataset(Record):
 
     def is_exact(self, operation: str) -> bool:
         return self.structure.is_exact(operation, self.shapes, self.shape_starts)
+
+    def require_probabilities(self) -> None:
+        if not (self.structure.has_fitted_marginals() or self.is_exact("marginals")):
+            raise InputError(
+                'decode="min_cost" needs exact marginals, so graphs without loops, or else '
+                "GraphLabeler's default loss"
+            )
 
     @kernel
     def decode(

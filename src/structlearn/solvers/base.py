@@ -84,7 +84,9 @@ class Solver(Record):
 
     @classmethod
     def tol_for(cls, objective: Objective) -> float:
-        return cls.default_tol
+        # Through unrolled loops the last hundredths take many times as long, and gain little.
+        is_unrolled = not (objective.exact or objective.loss.convex) and objective.loss.smooth
+        return 2e-2 if is_unrolled else cls.default_tol
 
     def begin(self, start: Floats, *options: Any, **named_options: Any) -> None:
         raise NotImplementedError

@@ -31,11 +31,6 @@ class Lbfgs(Solver):
     def refusal(cls, loss: type[Loss], penalty: Penalty) -> str | None:
         return None if loss.smooth else "needs a smooth loss"
 
-    @classmethod
-    def tol_for(cls, objective: Objective) -> float:
-        # Through unrolled loops the last hundredth takes many times as long, and gains little.
-        return cls.default_tol if objective.exact or objective.loss.convex else 1e-2
-
     def begin(self, start: Floats, memory: int | None = None, max_trials: int = 30) -> None:
         self._max_trials = max_trials
         self.weights = aligned_copy(start)

@@ -67,7 +67,7 @@ class Sgd(OnlineSolver):
 
     @classmethod
     def tol_for(cls, objective: Objective) -> float:
-        return cls.default_tol * (1 if objective.loss.smooth else 10)
+        return super().tol_for(objective) * (1 if objective.loss.smooth else 10)
 
     @classmethod
     def suits(cls, objective: Objective) -> bool:

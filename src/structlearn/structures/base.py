@@ -82,6 +82,10 @@ class Structure(Record):
         """Whether that operation is exact on all these examples, whatever their scores."""
         return True
 
+    def has_fitted_marginals(self) -> bool:
+        """Whether training made its marginals good probabilities, although they are not exact."""
+        return False
+
     def may_bar_everything(self) -> bool:
         """Whether its constraints might leave some example with no output."""
         return False

@@ -32,6 +32,9 @@ class SumProduct(PairParts):
         tape = ROUNDS * 2 * n_links * self.n_labels * (self.scheme == UNROLLED)
         return (_N_ROWS + self.n_labels + 4 * n_links) * self.stride + n_links + 3 * n_sites + tape
 
+    def has_fitted_marginals(self) -> bool:
+        return self.scheme == UNROLLED
+
     @kernel
     def marginals(self, shape: Ints, theta: Floats, mu: Floats, work: Floats) -> float:
         """With the reweighted free energy for log Z."""
