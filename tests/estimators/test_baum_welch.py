@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from sklearn.datasets import load_breast_cancer
 
 from benchmarks import corpora
-from structlearn import HMM
+from structlearn import HMM, NaiveBayes
 from structlearn.solvers.expectation import Climb, Problem
 from tests.toy_series import dice, matched_accuracy, stays
 
@@ -58,6 +59,23 @@ def test_a_few_labels_name_the_states():
     X, y = [rng.normal(size=1000) + 2 * states], [np.array(["low", "high"])[states].tolist()]
     few = [[label if token % 100 == 0 else None for token, label in enumerate(y[0])]]
     assert HMM().fit(X, few).score(X, y) > HMM().fit(X, y).score(X, y) - 0.01
+
+
+def test_spells_of_rain_are_states_and_showers_are_not():
+    rng = np.random.default_rng(3)
+    states = stays(rng, 2, 2000)
+    X = [rng.exponential(5, 2000) * (rng.random(2000) < np.array([0.1, 0.8])[states])]
+    assert matched_accuracy(HMM(2).fit(X).predict(X), [states]) > 0.83
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_labels_outweigh_likelier_states(seed):
+    rng, (rows, labels) = np.random.default_rng(seed), load_breast_cancer(return_X_y=True)
+    states = stays(rng, 2, 1000)
+    X = [np.array([rows[rng.choice(np.flatnonzero(labels == own)), :10] for own in states])]
+    few = [[own if token % 50 == 0 else None for token, own in enumerate(states)]]
+    labelled_only = NaiveBayes().fit(X[0][::50], states[::50]).score(X[0], states)
+    assert HMM().fit(X, few).score(X, [states]) > labelled_only
 
 
 def test_sample_weights_are_repeats():

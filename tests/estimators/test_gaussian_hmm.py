@@ -167,3 +167,12 @@ def test_occupancy(data_dir, columns):
     X_test, y_test = (first + second for first, second in zip(*tests, strict=True))
     assert HMM().fit(X, y).score(X_test, y_test) >= 0.98
     assert matched_accuracy(HMM(2).fit(X).predict(X_test), y_test) >= 0.96
+
+
+@pytest.mark.parametrize(("share", "least"), [(0.002, 0.95), (0.01, 0.97)])
+def test_occupancy_with_few_labels(data_dir, share, least):
+    columns = ["Temperature", "Humidity", "Light", "CO2", "HumidityRatio"]
+    X, y = days(data_dir / "occupancy/datatraining.txt.gz", columns)
+    rng = np.random.default_rng(0)
+    few = [np.where(rng.random(len(own)) < share, own, None).tolist() for own in y]
+    assert HMM().fit(X, few).score(X, y) > least

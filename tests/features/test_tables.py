@@ -53,6 +53,16 @@ def dict_rows(frame, **options):
         ("x", ["this one is quite good", "this one is quite bad", ""] * 9, Kind.TEXTS),
         ("x", [f"{a} {b}" for a in "abcdefg" for b in "hijklmn"] * 3, Kind.TEXTS),
         ("x", ["这家餐厅的菜很好吃", "服务态度实在太差了"], Kind.TEXTS),
+        ("x", ["income is < 50K a year", "income is > 50K a year"] * 9, Kind.CATEGORIES),
+        ("x", ["from Oslo to New York", "from New York to Oslo"] * 9, Kind.CATEGORIES),
+        ("x", [f"2015-02-04 {hour}:51:00" for hour in range(16)], Kind.CATEGORIES),
+        ("x", [f"2/4/2015 {n // 10}:{n % 10}0 PM" for n in range(40)] * 2, Kind.CATEGORIES),
+        ("x", [f"10:0{n} the disk is full" for n in range(9)], Kind.TEXTS),
+        ("x", [f"{37 * n:06}" for n in range(40)], Kind.NUMBERS),
+        ("x", [f"{37 * n:05}" for n in range(40)] * 2, Kind.CATEGORIES),
+        ("index", ["2", "0", "1"], Kind.IDS),
+        ("Index", ["4100", "3950", "4372"], Kind.NUMBERS),
+        ("ID", ["5%", "6%", "7%"], Kind.NUMBERS),
         ("ID", ["7", "3", "900"], Kind.IDS),
         ("PassengerId", ["1", "2", "3"], Kind.IDS),
         ("paid", ["1", "2", "3"], Kind.NUMBERS),
@@ -68,6 +78,25 @@ def test_files_and_python_agree_on_a_columns_kind(heading, cells, kind):
 def test_declared_categories_stay_categories():
     frame = pd.DataFrame({"a": ["1", "2", "1", "2"], "b": TEXTS}, dtype="category")
     assert LinearClassifier().fit(frame, SPAM).feature_names_[1:3] == ["a:2", "b:Cheap pills now"]
+
+
+@pytest.mark.parametrize("codes", [["1", "2", "3"], [str(90200 + n) for n in range(15)]])
+def test_digits_beside_true_numbers_stay_categories(codes):
+    table = {"code": codes * 8, "age": [str(20 + n) for n in range(len(codes) * 8)]}
+    table["noise"], labels = FRAME.noise[: len(table["age"])], [int(c) % 2 for c in table["code"]]
+    fitted = LinearClassifier().fit(pd.DataFrame(table), labels)
+    assert fitted.feature_names_ == [*(f"code:{code}" for code in codes), "age", "noise"]
+    assert fitted.score(pd.DataFrame(table), labels) == 1
+
+
+def test_a_code_that_lost_its_zeros_is_known():
+    fitted = LinearClassifier().fit({"zip": ["02134", "90210"] * 2}, SPAM)
+    assert np.ptp(fitted.predict_proba({"zip": ["02134", "2134", 2134]}), axis=0).max() == 0
+
+
+def test_percentages_do_not_mix_with_bare_numbers():
+    with pytest.raises(ValueError, match=r"example 2, column 'a' holds '15', but also '12%'"):
+        LinearClassifier().fit({"a": ["12%", "0", "15", "9%"]}, SPAM)
 
 
 @pytest.mark.parametrize("gap", ["", "NA", "?", None, np.nan])
@@ -100,7 +129,8 @@ def test_the_rows_of_a_csv_reader_are_a_table(decimal, tmp_path):
     frame = FRAME.drop(columns="noise")
     expected = LinearClassifier().fit(frame, y).predict_proba(frame)
     rows = dict_rows(frame.assign(id=range(200)), decimal=decimal)
-    LinearClassifier().fit(iter(rows), y).save(tmp_path / "model")
+    with pytest.warns(UserWarning, match="'id' is read as ids"):
+        LinearClassifier().fit(iter(rows), y).save(tmp_path / "model")
     loaded = load(tmp_path / "model")
     np.testing.assert_allclose(loaded.predict_proba(rows), expected, atol=1e-6)
     # Alone, these cells would look like other kinds.

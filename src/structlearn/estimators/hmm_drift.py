@@ -4,6 +4,7 @@ That is usual for words (Merialdo, 1994). A trial that predicts known labels as 
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,25 @@ from structlearn.objective.dataset import Dataset
 from structlearn.solvers.expectation import Climb
 
 _CHECKS = (0, 1, 2, 4, 8, 16, 32, 64)
+_CLEAR_SURPRISE = 10.0
+
+
+class Misfit(NamedTuple):
+    """How badly a model predicts the known labels from the tokens alone."""
+
+    errors: int
+    surprise: float
+    """Minus the sum of their log-probabilities."""
+
+    @classmethod
+    def of(cls, model: Model, rows: Rows, judged: Ints) -> "Misfit":
+        data, known = Dataset(model.structure, model.layout, rows), np.flatnonzero(judged >= 0)
+        table = model.label_table(data, 1, marginals=True)
+        errors = np.count_nonzero(table[known].argmax(axis=1) != judged[known])
+        return cls(int(errors), -np.log(table[known, judged[known]] + 1e-300).sum())
+
+    def is_clearly_below(self, other: "Misfit") -> bool:
+        return self.errors <= other.errors and self.surprise + _CLEAR_SURPRISE < other.surprise
 
 
 def tokens_to_hide(gold: Ints) -> NDArray[np.bool_]:

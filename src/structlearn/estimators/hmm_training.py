@@ -33,6 +33,8 @@ class Fit:
     model: Model
     climb: Climb
     interrupted: bool = False
+    cut_short: bool = False
+    """Whether it stopped before it drifted from the labels, and so rests on those."""
 
     def variances(self) -> Matrix:
         """[state, measurement], with 0 where a state has collapsed."""
@@ -60,7 +62,7 @@ class Training:
     given: dict[str, Matrix] = field(default_factory=dict)
 
     def best_fit(self, emissions: Emissions, covariance_type: str) -> Fit:
-        """Under "auto", the kind of covariance with the least Bayesian information criterion."""
+        """Under "auto", kinds of covariance are ranked by the Bayesian information criterion."""
         if emissions.gaussians is None:
             return self.fit(emissions)
         if covariance_type == "auto" and "covars" in self.given:
@@ -73,15 +75,34 @@ class Training:
         if tries_full and not fits[0].interrupted:
             fits.append(self.fit(emissions.with_covariances("full")))
         best = dataclasses.replace(min(fits, key=self._criterion), interrupted=fits[-1].interrupted)
-        if best.interrupted or self.gold.min() >= 0 or self.given or best.variances().all():
+        if best.interrupted or self.gold.min() >= 0 or self.given:
             return best
-        return _unless_degenerate(
-            best, self.fit(emissions.with_covariances("tied", full=tries_full))
-        )
+        if self.gold.max() < 0 and best.variances().all():
+            return best
+        tied = self.fit(emissions.with_covariances("tied", full=tries_full))
+        # Unlabelled tokens outweigh a few labels in the likelihood, so those are asked apart.
+        own, shared = self._misfit(best), self._misfit(tied)
+        if shared.is_clearly_below(own) or (
+            _is_degenerate(best, tied) and not own.is_clearly_below(shared)
+        ):
+            return tied
+        return dataclasses.replace(best, interrupted=tied.interrupted)
+
+    @property
+    def _known(self) -> Ints:
+        return np.where(self.site_weights > 0, self.gold, -1)
+
+    def _misfit(self, fit: Fit) -> hmm_drift.Misfit:
+        return hmm_drift.Misfit.of(fit.model, fit.emissions.rows, self._known)
 
     def _criterion(self, fit: Fit) -> float:
-        assert fit.emissions.gaussians is not None
-        n_parameters = fit.emissions.gaussians.n_parameters(len(self.labels))
+        gaussians, known = fit.emissions.gaussians, self.gold >= 0
+        assert gaussians is not None
+        if fit.cut_short and gaussians.kind == "full" and not known.all():
+            fewest = np.bincount(self.gold[known], self.site_weights[known]).min()
+            if fewest < gaussians.n_parameters(1):
+                return math.inf
+        n_parameters = gaussians.n_parameters(len(self.labels))
         return fit.climb.objective + n_parameters * math.log(max(self.site_weights.sum(), 2)) / 2
 
     def fit(self, emissions: Emissions) -> Fit:
@@ -101,7 +122,7 @@ class Training:
         best = min(climbs, key=lambda climb: climb.objective)
         best.converged |= limit is not None and limit <= self.max_iter
         model.weights = best.parameters.as_vector(model)
-        return Fit(emissions, model, best, interrupted)
+        return Fit(emissions, model, best, interrupted, cut_short=limit is not None)
 
     def _helpful_iterations(self, emissions: Emissions) -> int | None:
         """None if all are."""
@@ -109,7 +130,7 @@ class Training:
             return 0
         if self.given or self.gold.max() < 0:
             return None
-        gold, judged = self.gold, np.where(self.site_weights > 0, self.gold, -1)
+        gold, judged = self.gold, self._known
         # Gaussians cannot learn their labels by heart, so none need be hidden from them.
         if emissions.rows.sparse is not None or emissions.gaussians is None:
             hidden = hmm_drift.tokens_to_hide(judged)
@@ -149,13 +170,20 @@ class Training:
         return itertools.islice(guesses, self.n_init)
 
 
-def _unless_degenerate(collapsed: Fit, tied: Fit) -> Fit:
+def _is_degenerate(fit: Fit, tied: Fit) -> bool:
     """A state on one repeated value can have any likelihood, so that is no evidence for it.
 
     It stands if it leaves another state narrower than a shared covariance does. If not, it has
-    merely pushed all the other values into wider states.
+    merely pushed all the other values into wider states. It also stands if the states of the
+    shared covariance are much more fleeting, as showers are beside dry and wet spells.
     """
-    variances = collapsed.variances()
+    if _memory(tied) < _memory(fit) / 2:
+        return False
+    variances = fit.variances()
     narrowest = np.where(variances > 0, variances, np.inf).min(axis=0)
-    stands = (narrowest < tied.variances()[0])[~variances.all(axis=0)].all()
-    return dataclasses.replace(collapsed if stands else tied, interrupted=tied.interrupted)
+    return not (narrowest < tied.variances()[0])[~variances.all(axis=0)].all()
+
+
+def _memory(fit: Fit) -> float:
+    """0 if the next state does not depend on this one. It grows as states last longer."""
+    return abs(float(np.trace(hmm_parameters.moves(fit.model)[:-1])) - 1)

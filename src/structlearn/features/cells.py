@@ -75,6 +75,7 @@ def values_of(
     """With no `mark`, a cell that has a `doubtful` character could be read two ways."""
     values = dict.fromkeys(cells, 0.0)
     _require_one_currency(list(values), complain)
+    _require_all_or_no_percentages(list(values), complain)
     for cell in values:
         if mark is None and any(character in cell for character in doubtful):
             raise complain(cell, _ambiguity(cell))
@@ -89,6 +90,14 @@ def _require_one_currency(cells: list[str], complain: Complaint) -> None:
     firsts = [next(cell for cell in cells if sign in cell) for sign in _CURRENCIES if sign in text]
     if len(firsts) > 1:
         raise complain(firsts[1], f"but also {firsts[0]!r}. Use one currency.")
+
+
+def _require_all_or_no_percentages(cells: list[str], complain: Complaint) -> None:
+    """Beside 12%, a bare 15 may be 15% or 1,500%."""
+    if share := next((cell for cell in cells if cell.endswith("%")), None):
+        for cell in cells:
+            if not cell.endswith("%") and _value(cell, "."):
+                raise complain(cell, f"but also {share!r}. Write % in every row, or in none.")
 
 
 def _value(cell: str, mark: str) -> float:

@@ -20,7 +20,7 @@ from structlearn.features.table_columns import (
     columns_of,
     complaint,
     has_strings,
-    kind_of,
+    kinds_of,
     listed,
 )
 from structlearn.features.text import words_of
@@ -67,10 +67,8 @@ class TableEncoder(Encoder):
     ) -> "TableEncoder":
         """`inputs`, which the columns came from, locates a wrong cell."""
         names: dict[Kind, list[str]] = {kind: [] for kind in Kind}
-        for name, values in columns.items():
-            names[kind_of(values, name, complaint(values, name, inputs))].append(name)
-        if len(names[Kind.IDS]) == len(columns):
-            names[Kind.CATEGORIES] = names[Kind.IDS]
+        for name, kind in kinds_of(columns, inputs).items():
+            names[kind].append(name)
         numeric, categorical = names[Kind.NUMBERS], names[Kind.CATEGORIES]
         return cls(numeric, categorical, texts=names[Kind.TEXTS], columns=list(columns))
 
@@ -207,6 +205,8 @@ _NO_CATEGORY = (
 def _folded(category: str) -> str:
     """Single letters, as in codes and handwriting, often differ in case on purpose."""
     category = category.strip()
+    if category.isdecimal():  # Spreadsheets and pandas turn 02134 into 2134.
+        return category.lstrip("0")
     return category.casefold() if len(category) > 1 else category
 
 

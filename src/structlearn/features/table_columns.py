@@ -5,6 +5,7 @@ import itertools
 import numbers
 import operator
 import reprlib
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,8 +13,8 @@ import numpy as np
 from scipy import sparse
 
 from structlearn.errors import InputError
-from structlearn.features.cells import Complaint
-from structlearn.features.column_kinds import Category, Kind, Text, column_kind
+from structlearn.features.cells import Complaint, is_number
+from structlearn.features.column_kinds import Category, Kind, Text, are_bare_codes, column_kind
 from structlearn.features.frames import Frame, in_order, is_categorical, require_columns
 from structlearn.features.inputs import Inputs
 
@@ -86,6 +87,29 @@ def columns_of_frames(inputs: Inputs, first: Frame) -> dict[str, Any]:
     """Enough to tell the columns' kinds. One cell stands for a column declared as categories."""
     columns = columns_of(inputs, first.names)
     return columns | {name: [Category()] for name in first.categorical}
+
+
+def kinds_of(columns: Mapping[str, Any], inputs: Inputs | None) -> dict[str, Kind]:
+    """Beside true numbers, codes were left as strings on purpose."""
+    kinds = {n: kind_of(own, n, complaint(own, n, inputs)) for n, own in columns.items()}
+    if set(kinds.values()) == {Kind.IDS}:
+        return dict.fromkeys(kinds, Kind.CATEGORIES)
+    numeric = [name for name in kinds if kinds[name] is Kind.NUMBERS]
+    spelt = [name for name in numeric if _is_spelt(columns[name])]
+    if len(spelt) < len(numeric):
+        kinds |= {n: Kind.CATEGORIES for n in spelt if are_bare_codes(as_cells(columns[n]))}
+    for name, kind in kinds.items():
+        if kind is Kind.IDS and all(map(is_number, as_cells(columns[name]))):
+            warnings.warn(
+                f"Column {name!r} is read as ids, which are no features. Remove it or, to learn "
+                "from its numbers, rename it.",
+                stacklevel=2,
+            )
+    return kinds
+
+
+def _is_spelt(values: Any) -> bool:
+    return isinstance(next(iter(values), None), str)
 
 
 def kind_of(values: Any, name: str, complain: Complaint) -> Kind:
