@@ -124,6 +124,12 @@ def test_a_column_of_texts_beside_others(run, train):
     assert "headed 'stars'" in run("predict model -", stdin="review,zip\nfine,1", code=2).err
 
 
+def test_the_model_remembers_percentages(run, train):
+    train("share,label\n" + "90%,a\n10%,b\n" * 9)
+    assert run("predict model -", stdin="share\n12%").out.endswith("b\n")
+    assert "one of percentages" in run("predict model -", stdin="share\n12", code=2).err
+
+
 def test_free_text_needs_no_option(run, train):
     train("story,label\nthe red fox ran,a\nthe blue sea rose,b\n")
     assert run("predict model -", stdin="story\nA sea, too\nFox!").out == (

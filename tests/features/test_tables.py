@@ -95,8 +95,16 @@ def test_a_code_that_lost_its_zeros_is_known():
 
 
 def test_percentages_do_not_mix_with_bare_numbers():
-    with pytest.raises(ValueError, match=r"example 2, column 'a' holds '15', but also '12%'"):
+    with pytest.raises(
+        ValueError, match=r"example 2, column 'a' holds '15', but .* of percentages"
+    ):
         LinearClassifier().fit({"a": ["12%", "0", "15", "9%"]}, SPAM)
+    fitted = LinearClassifier().fit({"a": ["900%", "0", "800%", "9%"]}, SPAM)
+    assert fitted.predict({"a": [9.0, 0.09]}).tolist() == [1, 0]
+    with pytest.raises(ValueError, match=r"holds '9', but .* of percentages"):
+        fitted.predict({"a": ["9"]})
+    with pytest.raises(ValueError, match=r"holds '9%', but .* of plain numbers"):
+        fitted.fit({"a": [90, 0, 80, 9]}, SPAM).predict({"a": ["9%"]})
 
 
 @pytest.mark.parametrize("gap", ["", "NA", "?", None, np.nan])

@@ -36,6 +36,10 @@ _TO_PYTHON = {
 }
 
 
+class Percentage(float):
+    """A fraction that a file wrote as a percentage."""
+
+
 def is_number(cell: str) -> bool:
     return bool(_SYNTAX["."].fullmatch(cell) or _SYNTAX[","].fullmatch(cell))
 
@@ -75,7 +79,6 @@ def values_of(
     """With no `mark`, a cell that has a `doubtful` character could be read two ways."""
     values = dict.fromkeys(cells, 0.0)
     _require_one_currency(list(values), complain)
-    _require_all_or_no_percentages(list(values), complain)
     for cell in values:
         if mark is None and any(character in cell for character in doubtful):
             raise complain(cell, _ambiguity(cell))
@@ -92,12 +95,12 @@ def _require_one_currency(cells: list[str], complain: Complaint) -> None:
         raise complain(firsts[1], f"but also {firsts[0]!r}. Use one currency.")
 
 
-def _require_all_or_no_percentages(cells: list[str], complain: Complaint) -> None:
-    """Beside 12%, a bare 15 may be 15% or 1,500%."""
-    if share := next((cell for cell in cells if cell.endswith("%")), None):
-        for cell in cells:
-            if not cell.endswith("%") and _value(cell, "."):
-                raise complain(cell, f"but also {share!r}. Write % in every row, or in none.")
+def require_unit(cells: Iterable[str], in_percent: bool, complain: Complaint) -> None:
+    """Beside 12%, a bare 15 may be 15% or 1,500%. Only 0 is the same either way."""
+    for cell in dict.fromkeys(cells):
+        if cell.endswith("%") != in_percent and re.search("[1-9]", cell):
+            kind = "percentages" if in_percent else "plain numbers"
+            raise complain(cell, f"but the column is one of {kind}. Write % always, or never.")
 
 
 def _value(cell: str, mark: str) -> float:

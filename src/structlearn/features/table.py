@@ -12,13 +12,14 @@ from scipy import sparse
 from structlearn._kernels.arrays import Floats, Ints, starts_of
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
-from structlearn.features.cells import decimal_mark, values_of
+from structlearn.features.cells import decimal_mark, require_unit, values_of
 from structlearn.features.column_kinds import Kind
 from structlearn.features.inputs import Inputs, describe
 from structlearn.features.table_columns import (
     as_cells,
     columns_of,
     complaint,
+    has_percentages,
     has_strings,
     kinds_of,
     listed,
@@ -44,6 +45,7 @@ class TableEncoder(Encoder):
         text_length: float = 0.0,
         columns: Sequence[str] = (),
         marks: Sequence[Sequence[str]] = (),
+        percentages: Sequence[str] = (),
     ) -> None:
         self.numeric, self.categorical = list(map(str, numeric)), list(map(str, categorical))
         self.texts, self.text_length = list(map(str, texts)), float(text_length)
@@ -52,6 +54,8 @@ class TableEncoder(Encoder):
         """In the order of training, with those of ids, which give no features."""
         self.marks = {str(name): mark for name, mark in marks}
         """The decimal mark that a column of strings showed in training."""
+        self.percentages = list(map(str, percentages))
+        """The numeric columns that were written with %."""
         self.pairs = {(str(name), str(value)): at for at, (name, value) in enumerate(pairs)}
         """The sparse feature of each column's each category or word."""
         if len(self.pairs) != len(pairs) or {*self.sparse_sources()} - {*categorical, *texts}:
@@ -70,7 +74,9 @@ class TableEncoder(Encoder):
         for name, kind in kinds_of(columns, inputs).items():
             names[kind].append(name)
         numeric, categorical = names[Kind.NUMBERS], names[Kind.CATEGORIES]
-        return cls(numeric, categorical, texts=names[Kind.TEXTS], columns=list(columns))
+        percentages = [name for name in numeric if has_percentages(columns[name])]
+        texts = names[Kind.TEXTS]
+        return cls(numeric, categorical, texts=texts, columns=[*columns], percentages=percentages)
 
     @property
     def _used(self) -> list[str]:
@@ -101,7 +107,7 @@ class TableEncoder(Encoder):
         return True
 
     def state(self) -> dict[str, Any]:
-        plain = ("numeric", "categorical", "texts", "text_length", "columns")
+        plain = ("numeric", "categorical", "texts", "text_length", "columns", "percentages")
         listings = {"pairs": list(self.pairs), "marks": list(self.marks.items())}
         return {key: vars(self)[key] for key in plain} | listings
 
@@ -140,13 +146,14 @@ class TableEncoder(Encoder):
         return Rows(inputs.starts, entries, dense)
 
     def _numbers(self, values: Any, name: str, inputs: Inputs, learn: bool) -> Floats:
-        column = None
-        if self.marks.get(name) != "," or not has_strings(values):
+        column, in_percent = None, name in self.percentages
+        if not ((in_percent or self.marks.get(name) == ",") and has_strings(values)):
             with contextlib.suppress(TypeError, ValueError, OverflowError):
                 column = np.asarray(values, np.float64)
         if column is None or column.ndim != 1:
             cells, complain = as_cells(values), complaint(values, name, inputs)
             mark = decimal_mark(dict.fromkeys(cells), complain) or self.marks.get(name)
+            require_unit(cells, in_percent, complain)
             if learn and mark:
                 self.marks.setdefault(name, mark)
             column = np.array(values_of(cells, mark, complain))
@@ -206,7 +213,7 @@ def _folded(category: str) -> str:
     """Single letters, as in codes and handwriting, often differ in case on purpose."""
     category = category.strip()
     if category.isdecimal():  # Spreadsheets and pandas turn 02134 into 2134.
-        return category.lstrip("0")
+        return category.lstrip("0") or "0"
     return category.casefold() if len(category) > 1 else category
 
 

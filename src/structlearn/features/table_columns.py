@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from structlearn.errors import InputError
-from structlearn.features.cells import Complaint, is_number
+from structlearn.features.cells import Complaint, Percentage, is_number
 from structlearn.features.column_kinds import Category, Kind, Text, are_bare_codes, column_kind
 from structlearn.features.frames import Frame, in_order, is_categorical, require_columns
 from structlearn.features.inputs import Inputs
@@ -130,6 +130,12 @@ def kind_of(values: Any, name: str, complain: Complaint) -> Kind:
 
 def has_strings(values: Any) -> bool:
     return any(issubclass(own, str) for own in set(map(type, values)))
+
+
+def has_percentages(values: Any) -> bool:
+    if _is_spelt(values):
+        return "%" in "".join(as_cells(values))
+    return isinstance(next(iter(values), None), Percentage)
 
 
 def as_cells(values: Any) -> list[str]:

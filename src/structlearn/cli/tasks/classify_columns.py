@@ -1,12 +1,15 @@
 """Tables whose columns are features, each of numbers, categories or texts."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
 from structlearn.cli.tasks.base import Reading
 from structlearn.cli.tasks.classify_labels import respell
 from structlearn.errors import InputError
+from structlearn.features.cells import Percentage, require_unit
 from structlearn.features.column_kinds import Category, Kind, Text
+from structlearn.features.table_columns import has_percentages
 from structlearn.formats.csv_header import headed_as_labels
 from structlearn.formats.csv_numbers import read_numbers
 from structlearn.formats.csv_table import Table, fold
@@ -21,6 +24,7 @@ class FeatureColumns:
     categorical: dict[str, set[str]]
     """The values of each column that a saved model knows."""
     texts: list[str]
+    percentages: list[str]
     label: str | None = None
     delimiter: str | None = None
     decimal_mark: str | None = None
@@ -53,6 +57,11 @@ class FeatureColumns:
         # Another delimiter means another program, or other regional settings.
         usual = self.decimal_mark if table.dialect.delimiter == self.delimiter else None
         numbers, mark = read_numbers(table, [places[name] for name in self.numeric], usual, settled)
+        for name in self.numeric:
+            place, in_percent = places[name], name in self.percentages
+            require_unit(table.cells(place), in_percent, functools.partial(table.cell_error, place))
+            if in_percent:
+                numbers[place] = list(map(Percentage, numbers[place]))
         if self.delimiter is None:
             self.delimiter, self.decimal_mark = table.dialect.delimiter, mark
         return (
@@ -99,6 +108,7 @@ def learn_columns(table: Table, reading: Reading, word: int | None = None) -> Fe
         names[Kind.NUMBERS],
         categorical,
         names[Kind.TEXTS],
+        [name for name in names[Kind.NUMBERS] if has_percentages(table.cells(_place(table, name)))],
         table.headings[label],
         unused=", ".join(map(repr, names[Kind.IDS])),
     )

@@ -33,7 +33,12 @@ def inputs_of(model: Model) -> Inputs:
     if encoder.kind == "table":
         categories = {name: set(map(str, values)) for name, values in encoder.categories.items()}
         columns = noted_columns(
-            FeatureColumns, saved, list(encoder.numeric), categories, list(encoder.texts)
+            FeatureColumns,
+            saved,
+            list(encoder.numeric),
+            categories,
+            list(encoder.texts),
+            list(encoder.percentages),
         )
         require_note(columns.decimal_mark in (None, ".", ","), "columns")
         return columns
