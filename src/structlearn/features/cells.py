@@ -36,6 +36,10 @@ _TO_PYTHON = {
 }
 
 
+class Percentage(float):
+    """A fraction that a file wrote as a percentage."""
+
+
 def is_number(cell: str) -> bool:
     return bool(_SYNTAX["."].fullmatch(cell) or _SYNTAX[","].fullmatch(cell))
 
@@ -89,6 +93,14 @@ def _require_one_currency(cells: list[str], complain: Complaint) -> None:
     firsts = [next(cell for cell in cells if sign in cell) for sign in _CURRENCIES if sign in text]
     if len(firsts) > 1:
         raise complain(firsts[1], f"but also {firsts[0]!r}. Use one currency.")
+
+
+def require_unit(cells: Iterable[str], in_percent: bool, complain: Complaint) -> None:
+    """Beside 12%, a bare 15 may be 15% or 1,500%. Only 0 is the same either way."""
+    for cell in dict.fromkeys(cells):
+        if cell.endswith("%") != in_percent and re.search("[1-9]", cell):
+            kind = "percentages" if in_percent else "plain numbers"
+            raise complain(cell, f"but the column is one of {kind}. Write % always, or never.")
 
 
 def _value(cell: str, mark: str) -> float:

@@ -5,6 +5,7 @@ import itertools
 import numbers
 import operator
 import reprlib
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,8 +13,8 @@ import numpy as np
 from scipy import sparse
 
 from structlearn.errors import InputError
-from structlearn.features.cells import Complaint
-from structlearn.features.column_kinds import Category, Kind, Text, column_kind
+from structlearn.features.cells import Complaint, Percentage, is_number
+from structlearn.features.column_kinds import Category, Kind, Text, are_bare_codes, column_kind
 from structlearn.features.frames import Frame, in_order, is_categorical, require_columns
 from structlearn.features.inputs import Inputs
 
@@ -88,6 +89,29 @@ def columns_of_frames(inputs: Inputs, first: Frame) -> dict[str, Any]:
     return columns | {name: [Category()] for name in first.categorical}
 
 
+def kinds_of(columns: Mapping[str, Any], inputs: Inputs | None) -> dict[str, Kind]:
+    """Beside true numbers, codes were left as strings on purpose."""
+    kinds = {n: kind_of(own, n, complaint(own, n, inputs)) for n, own in columns.items()}
+    if set(kinds.values()) == {Kind.IDS}:
+        return dict.fromkeys(kinds, Kind.CATEGORIES)
+    numeric = [name for name in kinds if kinds[name] is Kind.NUMBERS]
+    spelt = [name for name in numeric if _is_spelt(columns[name])]
+    if len(spelt) < len(numeric):
+        kinds |= {n: Kind.CATEGORIES for n in spelt if are_bare_codes(as_cells(columns[n]))}
+    for name, kind in kinds.items():
+        if kind is Kind.IDS and all(map(is_number, as_cells(columns[name]))):
+            warnings.warn(
+                f"Column {name!r} is read as ids, which are no features. Remove it or, to learn "
+                "from its numbers, rename it.",
+                stacklevel=2,
+            )
+    return kinds
+
+
+def _is_spelt(values: Any) -> bool:
+    return isinstance(next(iter(values), None), str)
+
+
 def kind_of(values: Any, name: str, complain: Complaint) -> Kind:
     """Numbers and declared categories are what they are. Strings are read as a file's cells."""
     dtype = getattr(values, "dtype", None)
@@ -106,6 +130,12 @@ def kind_of(values: Any, name: str, complain: Complaint) -> Kind:
 
 def has_strings(values: Any) -> bool:
     return any(issubclass(own, str) for own in set(map(type, values)))
+
+
+def has_percentages(values: Any) -> bool:
+    if _is_spelt(values):
+        return "%" in "".join(as_cells(values))
+    return isinstance(next(iter(values), None), Percentage)
 
 
 def as_cells(values: Any) -> list[str]:
