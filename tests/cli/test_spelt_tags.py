@@ -63,6 +63,17 @@ def test_a_mix_is_refused(run, command):
     assert "line" in error
 
 
+def test_a_mix_can_be_scored_by_token(run):
+    write("train", [["B-X", "I-X", "O", "MISC"]] * 3, [list("abcd")] * 3)
+    write("test", [["B-X", "MISC", "O", "MISC"]], [list("abcd")])
+    assert "--scoring accuracy" in run("train train -o model --dev test", code=2).err
+    run("train train -o model --dev test --scoring accuracy")
+    assert "--tokens" in run("evaluate model test", code=2).err
+    scores = json.loads(run("evaluate model test --tokens --json").out)
+    assert (scores["unit"], scores["accuracy"]) == ("token", 3 / 4)
+    assert scores["f1"] == pytest.approx(2 / 3)
+
+
 @pytest.mark.parametrize("note", ["_", {"separator": 5}, {"marked": False}])
 def test_a_damaged_note_of_the_spelling_is_refused(run, note):
     write("train", tagged("IOB2"))

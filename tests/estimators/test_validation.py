@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import make_classification
-from sklearn.metrics import balanced_accuracy_score, f1_score, recall_score
+from sklearn.datasets import load_digits, make_classification
+from sklearn.metrics import balanced_accuracy_score, f1_score, get_scorer, recall_score
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import scale
 
@@ -53,16 +53,17 @@ def test_a_stalled_score_stops_training_only_near_the_optimum_or_after_long():
     [("log", "sdca"), ("log", "lbfgs"), ("hinge", "frank_wolfe"), ("hinge", "sgd")],
 )
 @pytest.mark.parametrize(
-    ("class_weight", "metric"), [(None, f1_score), ("balanced", balanced_accuracy_score)]
+    ("class_weight", "scoring"), [(None, "f1"), ("balanced", "balanced_accuracy")]
 )
 def test_with_rare_positives_validation_does_about_as_well_as_none(
-    loss, solver, class_weight, metric
+    loss, solver, class_weight, scoring
 ):
-    model, scores = LinearClassifier(loss, solver=solver, class_weight=class_weight), []
+    model = LinearClassifier(loss, solver=solver, class_weight=class_weight, scoring=scoring)
+    scores = []
     for seed in range(6):  # Some thirty positives choose, so one draw would be luck.
         X, y = make_classification(2000, 10, n_informative=5, weights=[0.95], random_state=seed)
         both = (model.fit(X[:700], y[:700], None, *own) for own in ((), (X[700:1300], y[700:1300])))
-        scores.append([metric(y[1300:], fitted.predict(X[1300:])) for fitted in both])
+        scores.append([get_scorer(scoring)(fitted, X[1300:], y[1300:]) for fitted in both])
     plain, validated = np.mean(scores, axis=0)
     assert validated > plain - 0.02
 
@@ -85,3 +86,13 @@ def test_balanced_weights_find_the_best_wines_with_validation_too(data_dir):
     found = model.fit(X, y, X_val=X_val, y_val=y_val).predict(X_test)
     assert recall_score(y_test, found) > 0.65
     assert balanced_accuracy_score(y_test, found) > balanced_accuracy_score(y_test, plain) - 0.03
+
+
+def test_a_handful_of_positives_chooses_only_if_a_score_is_named():
+    X, y = load_digits(return_X_y=True)
+    X, X_val, y, y_val = X[:500] / 16, X[500:600] / 16, y[:500] == 8, y[500:600] == 8
+    model = LinearClassifier().fit(X, y, X_val=X_val, y_val=y_val)
+    assert np.array_equal(model.coef_, LinearClassifier().fit(X, y).coef_)
+    model.set_params(scoring="f1").fit(X, y, X_val=X_val, y_val=y_val)
+    best = max(entry["validation"] for entry in model.history_)
+    assert f1_score(y_val, model.predict(X_val)) == pytest.approx(best)

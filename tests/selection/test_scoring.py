@@ -1,10 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import metrics
-from sklearn.datasets import make_classification
+from sklearn.datasets import load_iris, make_classification
 from sklearn.model_selection import KFold, LeaveOneOut, cross_val_predict, cross_val_score
 
-from structlearn import LinearClassifier, SequenceTagger
+from structlearn import LinearClassifier, NaiveBayes, SequenceTagger
 from structlearn.errors import InputError
 from structlearn.metrics import TaggingScorer
 from structlearn.selection import compare, tune
@@ -86,3 +87,63 @@ def test_a_function_gets_about_the_interval_of_the_same_score_by_name():
     )
     assert called.test_score == pytest.approx(named.test_score)
     assert np.ptp(called.interval) == pytest.approx(np.ptp(named.interval), rel=0.4)
+
+
+def test_families_that_cannot_train_with_costs_decode_by_them():
+    model = LinearClassifier("hinge", cost={(1, 0): 3}, class_weight="balanced")
+    families = compare(model, X, y, *TEST, families=["generative", "log", "tree"]).families
+    bayes, log, tree = (family.tuning.estimator for family in families.values())
+    chances = NaiveBayes(alpha=bayes.alpha).fit(X, y).predict_proba(TEST[0])
+    risks = chances * [1, 3] / np.bincount(y)
+    assert np.array_equal(bayes.predict(TEST[0]), risks.argmax(axis=1))
+    for weighted in (log, tree):
+        assert np.array_equal(
+            weighted.predict(TEST[0]), weighted.predict_proba(TEST[0])[:, 1] > 0.25
+        )
+
+
+def test_a_taggers_log_loss_and_hmm_decode_by_its_class_weights():
+    words, tags = tagged_words(40)
+    test, model = tagged_words(30, seed=1), SequenceTagger("hinge", class_weight={"L1": 20})
+    for family in compare(
+        model, words, tags, *test, families=["generative", "log"]
+    ).families.values():
+        fitted = family.tuning.estimator
+        risks = np.vstack(fitted.predict_proba(test[0])) * [1, 20, 1, 1]
+        assert np.array_equal(
+            np.hstack(fitted.predict(test[0])), fitted.classes_[risks.argmax(axis=1)]
+        )
+
+
+def test_a_frame_of_costs_goes_by_its_labels_in_the_folds():
+    frame = pd.DataFrame([[0, 9], [1, 0]], index=[1, 0], columns=[1, 0])
+    scores = [
+        tune(LinearClassifier(cost=cost, decode="min_cost"), X, y, **ONE).score
+        for cost in (frame, {(1, 0): 9})
+    ]
+    assert scores[0] == scores[1]
+
+
+def test_a_mix_of_tags_is_an_error_unless_tokens_are_to_be_counted():
+    words, tags, mix = [["a", "b", "c"]] * 4, [["B-X", "I-X", "O"]] * 4, [["B-X", "I_X", "O"]] * 4
+    new = [["b", "a", "c"]] * 4
+    for train, held_out in ((mix, mix), (tags, mix)):
+        dev = {"X_val": new, "y_val": held_out}
+        with pytest.raises(InputError, match=r"'I_X'.*accuracy"):
+            SequenceTagger().fit(words, train, **dev)
+        with pytest.raises(InputError, match="'I_X'"):
+            tune(SequenceTagger(), words, train, **dev)
+        with pytest.raises(InputError, match="'I_X'"):
+            compare(SequenceTagger(), words, train, new, held_out)
+    assert tune(SequenceTagger(), words, mix, cv=2, scoring="accuracy").score == 1
+
+
+def test_tuning_keeps_the_default_penalty_where_only_that_reads_tiny_columns(tmp_path):
+    rows, kinds = load_iris(return_X_y=True)
+    tiny, labels, test = rows[::2] * 1e-6, kinds[::2], (rows[1::2] * 1e-6, kinds[1::2])
+    result = tune(LinearClassifier(), tiny, labels, cv=2)
+    assert result.params == {"l1": 0, "l2": "auto"}
+    assert result.estimator.score(*test) > 0.9
+    compare(LinearClassifier(), tiny, labels, *test, families=["log"], report=tmp_path / "page")
+    assert "l2=auto" in (tmp_path / "page").read_text(encoding="utf-8")
+    assert all(step["l2"] != "auto" for step in tune(LinearClassifier(), X, y, cv=2).path)

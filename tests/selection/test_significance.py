@@ -4,6 +4,7 @@ from scipy import stats
 from seqeval.metrics import f1_score
 
 from structlearn import SequenceTagger
+from structlearn.errors import InputError
 from structlearn.estimators.tallies import score
 from structlearn.selection.examples import Examples
 from structlearn.selection.scoring import choose_judge
@@ -43,9 +44,10 @@ def test_tallies_add_up_to_the_span_f1_of_seqeval():
     assert score(span_tallies(data, predicted)) == pytest.approx(f1_score(data.y, predicted))
 
 
-def test_a_gold_label_that_is_no_span_tag_is_a_missed_span():
+def test_a_gold_label_that_is_no_span_tag_is_refused():
     data = Examples([], [["B-A", "MISC"]], flat=False)
-    assert span_tallies(data, [["B-A", "O"]]).tolist() == [[2, 3]]
+    with pytest.raises(InputError, match="'MISC'"):
+        span_tallies(data, [["B-A", "O"]])
 
 
 def test_the_interval_is_that_of_scipys_bootstrap():

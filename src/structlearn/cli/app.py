@@ -178,6 +178,9 @@ def evaluate(
     scheme: Annotated[
         str | None, Option(metavar="NAME", help="Of the tags, such as IOB2.  [default: the file's]")
     ] = None,
+    tokens: Annotated[
+        bool, Option("--tokens", help="Count tokens, not spans. Any labels will do.")
+    ] = False,
     jobs: Jobs = None,
     encoding: Encoding = "utf-8",
 ) -> None:
@@ -192,6 +195,10 @@ def evaluate(
     if strict or scheme:
         tagging = as_tagging(task, "--strict" if strict else "--scheme")
         tagging.strict, tagging.scheme = strict, scheme and require_scheme(scheme, "--scheme")
+    if tokens:
+        if strict or scheme:
+            raise InputError("--strict and --scheme count spans, so they do not go with --tokens")
+        as_tagging(task, "--tokens").by_token = True
     (print_json if as_json else print_table)(task.evaluate(loaded, file, jobs))
 
 

@@ -23,7 +23,7 @@ from structlearn.selection.search import Search
 from structlearn.selection.splits import make_splits
 from structlearn.selection.trials import Observer
 from structlearn.selection.tuning import printer, run_search
-from structlearn.selection.wording import Scale, describe_params
+from structlearn.selection.wording import Scale, describe_params, show_value
 
 _INTERRUPTED = 130
 
@@ -102,8 +102,8 @@ def print_table(tuning: Tuning, tuned_on: str) -> None:
     for step in tuning.path:
         is_best = tuning.params.items() <= step.items()
         notes = ["best"] * is_best + ["not converged"] * (not step["converged"])
-        values = (f"{step[name]:g}" for name in tuning.params)
+        values = (show_value(step[name]) for name in tuning.params)
         table.add_row(*values, scale.show(step["score"]), ", ".join(notes))
     Console().print(table)
-    options = " ".join(f"--{k.replace('_', '-')} {v:g}" for k, v in tuning.params.items())
+    options = " ".join(f"--{k.replace('_', '-')} {show_value(v)}" for k, v in tuning.params.items())
     print(f"\nBest on {tuned_on}: {options} ({scale.name} {scale.show(tuning.score)})")

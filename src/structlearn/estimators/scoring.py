@@ -20,7 +20,8 @@ from structlearn.estimators import costs, tallies
 from structlearn.estimators.tallies import Gold, Tallies
 from structlearn.features.inputs import Inputs, describe
 from structlearn.features.partial import is_partial, named_labels, partly_known
-from structlearn.schemes import is_span_scheme, roles
+from structlearn.schemes import roles
+from structlearn.schemes.recognition import MixedLabelsError, spelling_of
 
 METRIC_NAMES = {
     "accuracy": "accuracy",
@@ -214,7 +215,10 @@ def _positive(labels: list[Any], totals: Floats) -> int:
 
 
 def _are_tags(structure: str, labels: list[Any]) -> bool:
-    is_scheme = structure == "chain" and is_span_scheme(labels)
+    try:
+        is_scheme = structure == "chain" and spelling_of(labels).marked
+    except MixedLabelsError as error:
+        raise InputError(f"{error} {tallies.BY_TOKEN}") from None
     return is_scheme and any(kind is not None for kind, _, _ in roles(labels))
 
 

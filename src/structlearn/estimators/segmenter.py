@@ -11,10 +11,11 @@ from sklearn.utils.metaestimators import available_if
 
 from structlearn._kernels.arrays import Ints
 from structlearn.errors import InputError
-from structlearn.estimators import arguments
+from structlearn.estimators import arguments, tallies
 from structlearn.estimators.base import is_probabilistic
 from structlearn.estimators.labelled import Labelled
 from structlearn.estimators.model_selection import joinable, refuse_flat_tools
+from structlearn.estimators.scoring import gold_of
 from structlearn.estimators.span_probabilities import spans_with_probabilities
 from structlearn.estimators.tables import Design
 from structlearn.estimators.tokens import TokenEstimator
@@ -29,7 +30,6 @@ from structlearn.features.segments import SegmentEncoder
 from structlearn.features.spans import Segmented, Spans
 from structlearn.features.templates import Templates
 from structlearn.limits import MAX_CANDIDATE_SPANS
-from structlearn.metrics.counts import ratio
 from structlearn.model import Model
 from structlearn.schemes import OUTSIDE
 from structlearn.structures.segments import Segments
@@ -147,11 +147,9 @@ class Segmenter(TokenEstimator):
         inputs = Segmented(X, y)
         Labelled(inputs, inputs.spans)
         weights = arguments.sample_weights(sample_weight, len(inputs))
-        gold, found = inputs.spans, Spans(self.predict(inputs.items), inputs)
-        _, own, other = np.intersect1d(gold.firsts, found.firsts, return_indices=True)
-        right = (gold.stops[own] == found.stops[other]) & (gold.labels[own] == found.labels[other])
-        total = weights[gold.owners].sum() + weights[found.owners].sum()
-        return float(ratio(2 * weights[gold.owners[own[right]]].sum(), total))
+        found = Spans(self.predict(inputs.items), inputs)
+        gold = gold_of(self, inputs.spans, self._model.labels, weights)
+        return tallies.score(tallies.segment_f1(gold, self._numbered(found, gold.labels)))
 
     def _read(self, X: Any, y: Any, suffix: str = "", *, reset: bool = False) -> Labelled:
         refuse_flat_tools()

@@ -10,15 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from structlearn._kernels.arrays import Floats, Ints, Longs
+from structlearn.errors import InputError
 from structlearn.features.partial import PartlyKnown
 from structlearn.metrics.counts import ratio
-from structlearn.schemes import OUTSIDE, is_span_scheme, roles
+from structlearn.schemes import OUTSIDE, roles
+from structlearn.schemes.recognition import MixedLabelsError
 from structlearn.structures.base import LABEL_BITS, LABEL_MASK
 from structlearn.structures.segments.parts import OPENS
 
 Tallies = NDArray[np.float64]
 """[example, 2]: what each example adds to the numerator and to the denominator of the score."""
 Flags = NDArray[np.bool_]
+
+BY_TOKEN = 'To judge by tokens instead, give scoring="accuracy" or --scoring accuracy.'
 
 
 @dataclass(frozen=True)
@@ -127,7 +131,7 @@ def f1_without(gold: Gold, found: Ints, *, background: int) -> Tallies:
 
 def tag_f1(gold: Gold, found: Ints) -> Tallies:
     """Of the spans that tags mark."""
-    kinds, opens, closes = _tag_roles(gold.labels, gold.n_trained)
+    kinds, opens, closes = _tag_roles(gold.labels)
 
     def spans(tags: Ints, known: Any) -> _Spans:
         return _spans(
@@ -143,12 +147,11 @@ def segment_f1(gold: Gold, found: Ints) -> Tallies:
     return _span_f1(gold, *spans)
 
 
-def _tag_roles(labels: list[Any], n_trained: int) -> tuple[Longs, Flags, Flags]:
-    """A stray label that is no tag of the scheme makes a span that no model predicts."""
-    trained = labels[:n_trained]
-    tags = trained + [label for label in labels[n_trained:] if is_span_scheme([*trained, label])]
-    own = dict(zip(tags, roles(tags), strict=True))
-    kinds, opens, closes = zip(*(own.get(x, ((x,), True, True)) for x in labels), strict=True)
+def _tag_roles(labels: list[Any]) -> tuple[Longs, Flags, Flags]:
+    try:
+        kinds, opens, closes = zip(*roles(labels), strict=True)
+    except MixedLabelsError as error:
+        raise InputError(f"with the held-out ones, {error} {BY_TOKEN}") from None
     return _numbered(kinds), np.array(opens), np.array(closes)
 
 

@@ -1,6 +1,7 @@
 """The score by which training stops early, as a function of the weights."""
 
 import dataclasses
+import math
 import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -19,6 +20,8 @@ from structlearn.solvers.driver import Validation
 Restore = Callable[[Solution], Solution]
 """From the weights as a solver has them to those of the model."""
 
+_FEW_POSITIVES, _RARE_SHARE = 50, 0.2
+
 
 def validation_on(estimator: Recipe, X: Any, y: Any, restore: Restore) -> Validation:
     X, y = (list(own) if isinstance(own, Iterator) else own for own in (X, y))
@@ -31,7 +34,10 @@ def validation_on(estimator: Recipe, X: Any, y: Any, restore: Restore) -> Valida
     if isinstance(scoring, Scorer):
         return by_scorer(estimator, scoring, X, y, restore)
     gold = gold_of(estimator, held_out.outputs, model.labels, np.ones(len(held_out.inputs)))
-    return _by_metric(model, scoring, held_out, gold, restore, estimator.n_jobs)
+    validation = _by_metric(model, scoring, held_out, gold, restore, estimator.n_jobs)
+    if estimator.scoring is None and _has_few_positives(gold):
+        return dataclasses.replace(validation, floor=math.inf)
+    return validation
 
 
 def by_scorer(estimator: Recipe, scorer: Scorer, X: Any, y: Any, restore: Restore) -> Validation:
@@ -59,6 +65,12 @@ def _by_metric(
         return score(metric.tally(gold, _with(model, restore(solution)).decode(encoded, n_jobs)))
 
     return Validation(metric.name, measure, metric.of_constant(gold))
+
+
+def _has_few_positives(gold: Gold) -> bool:
+    """Then the best of many iterates is the luckiest, and on average worse than the last."""
+    n_positives = gold.totals.sum() - gold.totals.max()
+    return bool(n_positives < min(_FEW_POSITIVES, _RARE_SHARE * gold.totals.sum()))
 
 
 def _with(model: Model, solution: Solution) -> Model:

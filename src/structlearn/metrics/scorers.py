@@ -70,7 +70,8 @@ class TaggingScorer:
         if self.metric not in _COUNTED:
             return getattr(accuracy_scores(gold, predicted, weights), self.metric)
         labels = getattr(estimator, "classes_", ())
-        scoring = Scoring(self.strict, check_reading(self.strict, scheme), labels)
+        scheme = check_reading(self.strict, scheme)
+        scoring = Scoring(self.strict, scheme, labels, by_token='TaggingScorer("accuracy")')
         scores = scoring.scores(gold, predicted, weights)
         if self.label is None:
             return self._averaged(scores)

@@ -88,25 +88,37 @@ class Scoring:
     names: tuple[str, str] = ("y_true", "y_pred")
     lines: Sequence[int] = ()
     """Where each gold sequence starts, if they come from a file."""
+    by_token: str = "token_accuracy"
+    """What to use on a mix of tags and other labels."""
 
     def scores(
         self, gold: list[list[Any]], predicted: list[list[Any]], sample_weight: Any = None
     ) -> TaggingScores:
         if self.strict or self.scheme:
             return self._in_a_scheme(gold, predicted, sample_weight)
-        spelling = self.spelling(gold, predicted)
+        spelling = self._spelling(gold, predicted)
         if not spelling.marked:
             return token_scores(gold, predicted, spelling.outside, sample_weight)
         expected, found = (list(map(spelling.spans, own)) for own in (gold, predicted))
         scores = accuracy_scores(gold, predicted, sample_weight)
         return _with_spans(scores, expected, found, sample_weight)
 
-    def spelling(self, gold: list[list[Any]], predicted: list[list[Any]]) -> Spelling:
+    def of_tokens(self, gold: list[list[Any]], predicted: list[list[Any]]) -> TaggingScores:
+        """For any labels, also a mix."""
+        labels = set().union(*gold, *predicted)
+        try:
+            spelling = spelling_of(labels, self.model_labels)
+        except MixedLabelsError:
+            spelling = closest_spelling(labels)
+        return token_scores(gold, predicted, spelling.outside)
+
+    def _spelling(self, gold: list[list[Any]], predicted: list[list[Any]]) -> Spelling:
         try:
             return spelling_of(chain(*gold, *predicted), self.model_labels)
         except MixedLabelsError as error:
             uses = (side.first_use(error.odd[0]) for side in self._sides(gold, predicted))
-            raise InputError(f"{next(filter(None, uses))}: {error}") from None
+            advice = f"To count tokens instead, use {self.by_token}."
+            raise InputError(f"{next(filter(None, uses))}: {error} {advice}") from None
 
     def _sides(self, gold: list[list[Any]], predicted: list[list[Any]]) -> list[Side]:
         return [Side(self.names[0], gold, self.lines), Side(self.names[1], predicted, self.lines)]

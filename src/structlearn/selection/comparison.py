@@ -74,7 +74,7 @@ def compare(
     Comparison
         With `metric`, `best`, `families` and `skipped`.
     """
-    searches = plan_families(estimator, families)
+    families = list(plan_families(estimator, families))
     if report is not None:
         check_report(Path(report))
     rng = arguments.generator(random_state)
@@ -84,7 +84,8 @@ def compare(
     test = checked_examples(X_test, y_test, flat=train.flat, spans=train.spans, role="test")
     splits = make_splits(train, X_val, y_val, cv, rng, groups)
     judge = choose_judge(estimator, scoring, train, splits)
-    _check_test(test, train, splits)
+    _check_test(test, train, splits, judge)
+    searches = plan_families(estimator, families, train)
     contest = _Contest(train, splits, test, judge, int(rng.integers(2**32)), verbose)
 
     runs, skipped = contest.run_all(searches)
@@ -108,10 +109,12 @@ def compare(
     return comparison
 
 
-def _check_test(test: Examples, train: Examples, splits: list[Split]) -> None:
+def _check_test(test: Examples, train: Examples, splits: list[Split], judge: Judge) -> None:
     if test.partial:
         raise InputError("the test data must have every label, but some are unknown or sets")
     check_comparable(train, test, "test")
+    with naming("test"):  # Labels that cannot be scored are to show before any training.
+        judge.floor([test])
     if test.same_as(splits[0].held_out):
         raise InputError(
             "the dev set is the test set, so its scores would be too high. "

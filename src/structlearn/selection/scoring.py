@@ -108,15 +108,21 @@ Judge = Counting | Calling
 
 
 def choose_judge(estimator: Any, scoring: Any, train: Examples, splits: list[Split]) -> Judge:
-    labels = sort_labels(list(train.classes))
+    gold = training_gold(estimator, train)
+    labels = gold.labels
     chosen = choose_scoring(
         estimator,
         getattr(estimator, "scoring", None) if scoring is None else scoring,
         labels,
-        gold_of(estimator, train.read(train.y), labels, _weights(train)).totals,
+        gold.totals,
         partial=any(split.held_out.partial for split in splits),
     )
     return Calling(chosen) if isinstance(chosen, Scorer) else Counting(chosen, estimator, labels)
+
+
+def training_gold(estimator: Any, train: Examples) -> Gold:
+    labels = sort_labels(list(train.classes))
+    return gold_of(estimator, train.read(train.y), labels, _weights(train))
 
 
 def score_on(judge: Judge, model: Any, data: Examples) -> float:

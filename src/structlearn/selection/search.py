@@ -74,6 +74,8 @@ def _other_knob(estimator: Any) -> tuple[str, Ladder] | None:
 def _for_each_l1(l1s: tuple[float, ...], l2s: Ladder | None, trials: Trials) -> None:
     for l1 in l1s:
         trials.walk("l2", l2s or ladders.PENALTY, l1=l1)
+    if l2s is None and 0 in l1s:
+        trials.try_default_penalty()
 
 
 def _by_turns(l2s: Ladder | None, trials: Trials) -> None:
@@ -86,6 +88,8 @@ def _by_turns(l2s: Ladder | None, trials: Trials) -> None:
     trials.walk("l1", ladders.SPARSITY, l2=l2)
     if trials.best["l1"]:
         trials.walk("l2", l2s or ladders.PENALTY, l1=trials.best["l1"])
+    if l2s is None:
+        trials.try_default_penalty()
 
 
 def _takes_l1(estimator: Any) -> bool:

@@ -9,14 +9,20 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.tree import DecisionTreeClassifier
 
-from structlearn.estimators.costs import class_weights
+from structlearn.estimators.costs import class_weights, cost_matrix
 
 
 class FeatureTree(ClassifierMixin, BaseEstimator):
-    """`features` is a `LinearClassifier`, which turns inputs into rows and gives class weights."""
+    """`features` is a `LinearClassifier`, which turns inputs into rows and gives class weights.
 
-    def __init__(self, features: Any, min_samples_leaf: int = 1, random_state: int = 0) -> None:
+    With a `cost`, a leaf predicts the class that costs least on its examples.
+    """
+
+    def __init__(
+        self, features: Any, cost: Any = "hamming", min_samples_leaf: int = 1, random_state: int = 0
+    ) -> None:
         self.features = features
+        self.cost = cost
         self.min_samples_leaf = min_samples_leaf
         self.random_state = random_state
 
@@ -24,6 +30,7 @@ class FeatureTree(ClassifierMixin, BaseEstimator):
         self.features_ = clone(self.features).fit(X, y)
         self.classes_ = self.features_.classes_
         numbers = {label: number for number, label in enumerate(self.classes_)}
+        self.cost_matrix_ = cost_matrix(self.cost, self.classes_.tolist())
         codes = [numbers[label] for label in y]
         totals = np.bincount(codes, sample_weight, len(numbers)).astype(float)
         weights = class_weights(self.features.class_weight, list(numbers), totals)[codes]
@@ -33,7 +40,10 @@ class FeatureTree(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        return self.classes_[self.tree_.predict(self._rows(X))]
+        if isinstance(self.cost, str):
+            return self.classes_[self.tree_.predict(self._rows(X))]
+        expected = self.predict_proba(X) @ self.cost_matrix_
+        return self.classes_[expected.argmin(axis=1)]
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         return self.tree_.predict_proba(self._rows(X))

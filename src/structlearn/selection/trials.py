@@ -12,7 +12,9 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from structlearn.errors import InputError
+from structlearn.estimators.costs import by_labels
 from structlearn.estimators.scoring import UnscorableError
+from structlearn.estimators.units import has_narrow_columns
 from structlearn.features.labels import sort_labels
 from structlearn.selection.examples import Examples, naming
 from structlearn.selection.ladders import Ladder, Measure, walk
@@ -36,6 +38,7 @@ class Trials:
         self.path: list[dict[str, Any]] = []
         self.best: Params = {}
         self.best_score = -math.inf
+        self._has_narrow_columns = False
 
     def walk(self, name: str, ladder: Ladder, **fixed: float) -> None:
         """Each split keeps its own model, so that a warm start never sees held-out examples."""
@@ -52,6 +55,11 @@ class Trials:
             return self._measures[key]
 
         walk(ladder, measure)
+
+    def try_default_penalty(self) -> None:
+        """No number stands in for it if it rescales some columns. It must come last."""
+        if self._has_narrow_columns:
+            self._try([clone(self._template) for _ in self._splits], {"l1": 0.0, "l2": "auto"})
 
     def _try(self, models: list[Any], params: Params) -> Measure:
         try:
@@ -72,11 +80,16 @@ class Trials:
         if math.isnan(found):
             raise InputError(f"the score {self._judge.name} is NaN on all the held-out data")
         self.path.append({**params, "score": found, "converged": converged})
-        leads = not self.best or self._rank(found, params) > self._rank(self.best_score, self.best)
-        if leads:
+        self._has_narrow_columns = has_narrow_columns(models[0])
+        if leads := self._leads(found, params):
             self.best, self.best_score = params, found
         self._observe(params, found, models[0] if leads else None)
         return Measure(found, noise, converged)
+
+    def _leads(self, score: float, params: Params) -> bool:
+        if not self.best or params.get("l2") == "auto":
+            return not self.best or score > self.best_score
+        return self._rank(score, params) > self._rank(self.best_score, self.best)
 
     def _rank(self, score: float, params: Params) -> tuple[float, list[float]]:
         return score, (_strength if score > self._floor or score == 1 else _moderation)(params)
@@ -95,7 +108,7 @@ def _fit_and_tally(model: Any, split: Split, judge: Judge) -> tuple[Any, bool, A
 
 def for_subsets(estimator: Any, data: Examples) -> Any:
     """A copy whose cost matrix goes by label, not position, since a subset may lack a label."""
-    cost, labels = getattr(estimator, "cost", "hamming"), sort_labels(list(data.classes))
+    cost, labels = by_labels(getattr(estimator, "cost", "hamming")), sort_labels(list(data.classes))
     if isinstance(cost, str | Mapping) or np.shape(cost) != (len(labels), len(labels)):
         return clone(estimator)
     matrix = np.asarray(cost, float)

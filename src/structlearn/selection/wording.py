@@ -56,7 +56,13 @@ class Scale:
 
 def describe_params(params: Params) -> str:
     shown = {name: value for name, value in params.items() if value or name != "l1"}
-    return " ".join(f"{_SHORT.get(name, name)}={value:g}" for name, value in shown.items())
+    return " ".join(
+        f"{_SHORT.get(name, name)}={show_value(value)}" for name, value in shown.items()
+    )
+
+
+def show_value(value: float | str) -> str:
+    return value if isinstance(value, str) else f"{value:g}"
 
 
 def table_rows(comparison: Comparison) -> dict[str, dict[str, str]]:

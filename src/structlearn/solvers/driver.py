@@ -23,7 +23,7 @@ class Validation:
     name: str
     measure: Callable[[Solution], float]
     floor: float
-    """What a model scores that has learnt nothing."""
+    """What weights must beat to be kept, such as the score of a model that has learnt nothing."""
 
     def __call__(self, solution: Solution) -> float:
         return self.measure(solution)

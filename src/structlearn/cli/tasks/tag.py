@@ -28,7 +28,7 @@ from structlearn.formats.examples import Example, SequenceFile
 from structlearn.formats.json_lines import TOKENS, JsonLines
 from structlearn.formats.text import display_name, line_error
 from structlearn.metrics.partial import has_unknown_labels, known_tokens
-from structlearn.metrics.tagging import Scoring, TaggingScores, token_scores
+from structlearn.metrics.tagging import Scoring, TaggingScores
 from structlearn.model import Model, split
 from structlearn.objective.entities import find_entities
 
@@ -47,6 +47,7 @@ class Tagging(Task):
     """Those that the training file has yet to be checked against."""
     strict: bool = False
     scheme: str | None = None
+    by_token: bool = False
     _lines: list[int] = dataclasses.field(default_factory=list)
     """Where each sentence that was last read starts."""
 
@@ -196,16 +197,16 @@ class Tagging(Task):
             predicted += map(self._tags, outputs, map(len, X))
             lines += self._lines
         names = (display_name(path), "the model's output")
-        scoring = Scoring(self.strict, self.scheme, self.files.labels_of(model), names, lines)
+        labels = self.files.labels_of(model)
+        scoring = Scoring(self.strict, self.scheme, labels, names, lines, "--tokens")
         return self._scores(gold, predicted, scoring)
 
     def _scores(self, y: list[Any], predicted: list[list[str]], scoring: Scoring) -> TaggingScores:
         if not has_unknown_labels(y):
-            return scoring.scores(y, predicted)
+            return (scoring.of_tokens if self.by_token else scoring.scores)(y, predicted)
         if self.strict or self.scheme:
             raise InputError("--strict and --scheme count spans, which need every label")
-        gold, predicted = known_tokens(y, predicted)
-        return token_scores(gold, predicted, scoring.spelling(gold, predicted).outside)
+        return scoring.of_tokens(*known_tokens(y, predicted))
 
     def _file_labels(self, model: Model) -> list[str]:
         """Labels like all those that `_tags` may give."""

@@ -55,12 +55,15 @@ def _learning(curves: Curves, field: str, side: str, scale: Scale) -> str:
 def _path(tuning: Tuning, number: int) -> str:
     name, scale = list(tuning.params)[-1], Scale(tuning.metric)
     axes = _axes((3.4, 2.4), _AXES.get(name, name), f"held-out {scale.axis}")
-    values, errors = zip(
-        *sorted((x[name], scale.plotted(x["score"])) for x in tuning.path), strict=True
-    )
+    points = {x[name]: scale.plotted(x["score"]) for x in tuning.path}
+    if "auto" in points:
+        level = axes.axhline(points.pop("auto"), color=_INK, linestyle=":", label="auto")
+        axes.legend(handles=[level], frameon=False)
+    values, errors = zip(*sorted(points.items()), strict=True)
     axes.plot(values, errors, **_look(number))
-    chosen = (tuning.params[name], scale.plotted(tuning.score))
-    axes.plot(*chosen, marker="o", markersize=13, markerfacecolor="none", color=_INK)
+    if (chosen := tuning.params[name]) in points:
+        ring = {"marker": "o", "markersize": 13, "markerfacecolor": "none"}
+        axes.plot(chosen, points[chosen], color=_INK, **ring)
     axes.margins(0.1)
     _log_axis(axes, values)
     return _svg(axes)
