@@ -30,7 +30,8 @@ class FeatureTree(ClassifierMixin, BaseEstimator):
         self.features_ = clone(self.features).fit(X, y)
         self.classes_ = self.features_.classes_
         numbers = {label: number for number, label in enumerate(self.classes_)}
-        self.cost_matrix_ = cost_matrix(self.cost, self.classes_.tolist())
+        is_even = isinstance(self.cost, str)
+        self.cost_matrix_ = None if is_even else cost_matrix(self.cost, self.classes_.tolist())
         codes = [numbers[label] for label in y]
         totals = np.bincount(codes, sample_weight, len(numbers)).astype(float)
         weights = class_weights(self.features.class_weight, list(numbers), totals)[codes]
@@ -40,7 +41,7 @@ class FeatureTree(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        if isinstance(self.cost, str):
+        if self.cost_matrix_ is None:
             return self.classes_[self.tree_.predict(self._rows(X))]
         expected = self.predict_proba(X) @ self.cost_matrix_
         return self.classes_[expected.argmin(axis=1)]
