@@ -147,3 +147,8 @@ def test_tuning_keeps_the_default_penalty_where_only_that_reads_tiny_columns(tmp
     compare(LinearClassifier(), tiny, labels, *test, families=["log"], report=tmp_path / "page")
     assert "l2=auto" in (tmp_path / "page").read_text(encoding="utf-8")
     assert all(step["l2"] != "auto" for step in tune(LinearClassifier(), X, y, cv=2).path)
+
+
+def test_a_fold_that_lacks_a_label_of_the_costs_does_not_warn():
+    model = LinearClassifier(cost={(2, 0): 5}, decode="min_cost")
+    assert tune(model, X, np.append(2, y[1:]), **ONE).metric == "cost"

@@ -1,9 +1,10 @@
 """Fits an estimator at one setting after another, and remembers how each did."""
 
+import contextlib
 import itertools
 import math
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -102,8 +103,16 @@ class Trials:
 
 def _fit_and_tally(model: Any, split: Split, judge: Judge) -> tuple[Any, bool, Any]:
     converged = fit_quietly(model, split.train)
-    with naming("held-out"):
+    with naming("held-out"), allowing_absent_labels():
         return model, converged, judge.outcome(model, split.held_out)
+
+
+@contextlib.contextmanager
+def allowing_absent_labels() -> Iterator[None]:
+    """Decoding by cost would warn, at each prediction, of the labels that a subset lacks."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(cost|class_weight) names labels")
+        yield
 
 
 def for_subsets(estimator: Any, data: Examples) -> Any:

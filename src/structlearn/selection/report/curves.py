@@ -10,7 +10,7 @@ from structlearn.selection.results import Comparison
 from structlearn.selection.scoring import Judge, score_on
 from structlearn.selection.search import Search
 from structlearn.selection.splits import Split
-from structlearn.selection.trials import fit_quietly, for_subsets
+from structlearn.selection.trials import allowing_absent_labels, fit_quietly, for_subsets
 
 _SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
 
@@ -40,7 +40,8 @@ def learning_curves(
             model = for_subsets(searches[name].on_path, train).set_params(**result.tuning.params)
             try:
                 fit_quietly(model, subset)
-                scores = [score_on(judge, model, data) for data in (subset, split.held_out)]
+                with allowing_absent_labels():
+                    scores = [score_on(judge, model, data) for data in (subset, split.held_out)]
             except ValueError:
                 # The whole set was fitted, so this part is too small, or lacks a label.
                 continue
