@@ -42,6 +42,13 @@ def needs_intercept(columns: Columns, plan: Plan) -> bool:
     return limit is not None and any(own.is_off_centre(limit) for own in of_sites)
 
 
+def has_narrow_columns(fitted: Any) -> bool:
+    """Whether its training data has columns that only the default penalty rescales."""
+    notes = getattr(fitted, "_column_notes", None)
+    columns = Columns.from_notes(notes, fitted._model.encoder) if notes else Columns()
+    return any(own.are_narrower(_NARROWEST).any() for own in columns.values())
+
+
 class Units:
     """The solver sees (value - centre) / divisor. With no `columns` it sees the values."""
 
