@@ -26,7 +26,7 @@ from structlearn.structures.chain import TRANSITIONS
 from structlearn.structures.graph.parts import PAIRS, PairParts
 
 INTERCEPT, AGREEMENT = "intercept", "agreement"
-_AGREEMENT_GAIN = 1.0
+_AGREEMENT_GAIN = 3.0
 """So the one weight that rewards every label alike for agreeing has a ninth of the penalty."""
 
 

@@ -47,7 +47,10 @@ def has_narrow_columns(fitted: Any) -> bool:
     """Whether its training data has columns that only the default penalty rescales."""
     notes = getattr(fitted, "_column_notes", None)
     columns = Columns.from_notes(notes, fitted._model.encoder) if notes else Columns()
-    return any(own.are_narrower(_NARROWEST).any() for own in columns.values())
+    return any(
+        own.are_narrower(_NARROWEST).any() or own.common_unit(centred=True) < 1
+        for own in columns.values()
+    )
 
 
 class Units:

@@ -26,7 +26,8 @@ class Marginal(Loss):
     gives_hints: int
     """Whether half of the loss is that of each half of the sites, given the other's labels.
 
-    Only that teaches a model to spread known labels, as `allowed` will ask it to.
+    Only that teaches a model to spread known labels, as `allowed` will ask it to. A labelled
+    site's own scores are left out there, or its features could learn its label by heart.
     """
 
     @kernel
@@ -35,15 +36,22 @@ class Marginal(Loss):
         space.flat, share, stride = False, 0.5 if self.gives_hints else 1.0, structure.stride
         value = self.of_sites(structure, shape, gold, _ALL, share, theta, delta, space.work)
         hinted, gradient = space.scratch[: space.n_parts], space.spare[: space.n_parts]
+        first, n_labels = len(theta) - len(gold) * stride, structure.n_labels
         for half in range(2 if self.gives_hints else 0):
             copy(theta, hinted)
             for site in range(len(gold)):
+                row = hinted[first + site * stride :][:stride]
                 if _half_of(site) != half:
-                    bars = self.cost.bars[gold[site] * stride :][:stride]
-                    add_scaled(bars, 1.0, hinted[len(theta) - (len(gold) - site) * stride :])
+                    add_scaled(self.cost.bars[gold[site] * stride :][:stride], 1.0, row)
+                elif gold[site] < n_labels:
+                    for label in range(n_labels):
+                        row[label] = 0.0
             value += self.of_sites(
                 structure, shape, gold, half, share, hinted, gradient, space.work
             )
+            for site in range(len(gold)):
+                if _half_of(site) == half and gold[site] < n_labels:
+                    fill(gradient[first + site * stride :][:stride], 0.0)
             add_scaled(gradient, 1.0, delta)
         return value
 

@@ -17,8 +17,8 @@ from structlearn.structures.graph.parts import PairParts, first_label_part, pair
 from structlearn.structures.graph.shares import UNROLLED, write_shares
 from structlearn.structures.graph.topology import IS_FOREST, N_EDGES, split_shape
 
-ROUNDS = 4
-"""Of unrolled inference. It is part of the model format, since the weights are fitted to it."""
+ROUNDS, _MOST_DAMPING = 4, 0.7
+"""Of unrolled inference. They are part of the model format, since weights are fitted to them."""
 _LIMITS = ((100, 1e-9), (500, 1e-4), (ROUNDS, 0.0))
 """For each scheme, the most rounds, and the change in any message below which they have settled.
 The error in log Z is about its square."""
@@ -122,7 +122,7 @@ class SumProduct(PairParts):
         """
         node_at, starts, ends, order, ranks = split_shape(shape)
         _, _, peaks, masses, _, _ = _rows(self, work)
-        messages, _, _, tape = _stores(self, shape, work)
+        messages, _, shares, tape = _stores(self, shape, work)
         n_labels, change = self.n_labels, 0.0
         for step in range(len(order)):
             node = order[step if turn & 1 else len(order) - 1 - step]
@@ -137,10 +137,14 @@ class SumProduct(PairParts):
                     top = max(top, peaks[there])
                 for there in range(n_labels if taping else 0):
                     tape[((turn >> 1) * len(ends) + end) * n_labels + there] = message[there]
+                kept = _damping(self, shares[end >> 1])
                 for there in range(n_labels):
-                    if peaks[there] - top != message[there]:
-                        change = max(change, abs(peaks[there] - top - message[there]))
-                    message[there] = peaks[there] - top
+                    value = peaks[there] - top
+                    if kept:
+                        value = kept * message[there] + (1 - kept) * value
+                    if value != message[there]:
+                        change = max(change, abs(value - message[there]))
+                    message[there] = value
         return change
 
     @kernel
@@ -163,12 +167,12 @@ class SumProduct(PairParts):
                 sent, before = slopes[(end ^ 1) * stride :][:stride], (turn >> 1) * len(ends) + end
                 # A message's level has no effect, so its gradient sums to 0 but for rounding,
                 # which loops would multiply.
-                level, sharpness = 0.0, 1 / shares[end >> 1]
+                level, sharpness, kept = 0.0, 1 / shares[end >> 1], _damping(self, shares[end >> 1])
                 for there in range(n_labels):
                     level += sent[there] / n_labels
                 for there in range(n_labels):
                     messages[(end ^ 1) * stride + there] = tape[before * n_labels + there]
-                    sent[there] = (sent[there] - level) / masses[there]
+                    sent[there] = (1 - kept) * (sent[there] - level) / masses[there]
                 down, across = (1, n_labels) if end & 1 else (n_labels, 1)
                 of_pairs = gradient[(end >> 1) * self.pair_stride :]
                 for here in range(n_labels):
@@ -180,7 +184,8 @@ class SumProduct(PairParts):
                         part = parts[here * down + there * across]
                         if part >= 0:
                             of_pairs[part] += weights[there] * sent[there] * sharpness
-                fill(sent, 0.0)
+                for there in range(n_labels):
+                    sent[there] *= masses[there] * kept / (1 - kept)
             add_scaled(of_belief, 1.0, gradient[first_label_part(self, shape) + node * stride :])
             for end in ends[starts[node] : starts[node + 1]]:
                 add_scaled(of_belief, shares[end >> 1], slopes[end * stride :])
@@ -222,6 +227,12 @@ class SumProduct(PairParts):
                 mass += weights
             store(peaks, column, peak)
             store(masses, column, mass)
+
+
+@inlined
+def _damping(graph: SumProduct, share: float) -> float:
+    """How much of the last message stays. Among many neighbours, whole steps overshoot."""
+    return min(max(1 - 2 * share, 0.0), _MOST_DAMPING) if graph.scheme == UNROLLED else 0.0
 
 
 @inlined
