@@ -15,6 +15,7 @@ from structlearn.estimators.tables import carry_over
 from structlearn.features.custom import CustomEncoder
 from structlearn.features.inputs import Inputs
 from structlearn.feedback.policy import Policy
+from structlearn.feedback.standard import Standard
 from structlearn.linear.layout import Layout
 from structlearn.linear.rows import Rows
 from structlearn.linear.tied import TiedTable
@@ -57,7 +58,7 @@ class CustomPolicy(Policy):
         own_part(self.model).examples = examples
         return _HeldRows(inputs.starts, examples=examples)
 
-    def dataset(self, rows: Rows) -> Dataset:
+    def dataset(self, rows: Rows, standard: Standard) -> Dataset:
         assert self.model is not None
         assert isinstance(rows, _HeldRows)
         structure = Custom.of(own_part(self.model).width, rows.examples)

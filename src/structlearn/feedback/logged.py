@@ -1,5 +1,6 @@
 """Learning from a log of outputs, the chances that they had, and what they cost."""
 
+import dataclasses
 import warnings
 from typing import Any
 
@@ -9,8 +10,10 @@ from sklearn.exceptions import ConvergenceWarning
 from structlearn._kernels.arrays import Floats, aligned_zeros
 from structlearn.errors import InputError
 from structlearn.estimators import arguments
+from structlearn.estimators.units import Units
 from structlearn.feedback.custom_policy import policy_for
 from structlearn.feedback.possible import check_chances, check_shapes
+from structlearn.feedback.standard import columns_of
 from structlearn.limits import MAX_VALUE
 from structlearn.losses.contrast import LogLoss
 from structlearn.losses.cost import Cost
@@ -65,9 +68,11 @@ def learn_from_log(
     check_shapes(policy.estimator, data.outputs)
     (rows, shown), model = policy.record(data), policy.model
     assert model is not None
-    problem = (TrainingSet(rows, shown, np.ones(len(log.costs))), LogLoss(Cost(None)), plan.penalty)
+    units = Units(model, columns_of(rows), dataclasses.replace(plan, solvers=[Lbfgs]))
+    training = units.applied(TrainingSet(rows, shown, np.ones(len(log.costs))))
+    first, problem = units.for_solver(model.weights), (training, LogLoss(Cost(None)), plan.penalty)
     with LoggedObjective(
-        log, model.weights, model.structure, model.layout, *problem, plan.n_jobs
+        log, first, model.structure, model.layout, *problem, plan.n_jobs
     ) as objective:
         start = aligned_zeros(objective.n_weights)
         check_chances(objective.log_probabilities(start))
@@ -79,7 +84,7 @@ def learn_from_log(
         _warn_of_thin_support(objective.shares(result.solution.weights))
     if result.warning:
         warnings.warn(result.warning, ConvergenceWarning, stacklevel=2)
-    fitted = policy.fitted(model.weights + result.solution.weights)
+    fitted = policy.fitted(model.weights + units.for_original(result.solution).weights)
     fitted.objective_, fitted.history_ = result.objective, result.history
     fitted.n_iter_, fitted.solver_, fitted.l2_ = len(result.history), solver.name, plan.penalty.l2
     return fitted

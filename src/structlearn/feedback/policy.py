@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import functools
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,14 @@ import numpy as np
 from structlearn._kernels.arrays import Floats, Ints
 from structlearn.errors import InputError
 from structlearn.estimators.labelled import Labelled
+from structlearn.estimators.plan import Plan
 from structlearn.estimators.tables import carry_over, compacted, new_model
 from structlearn.estimators.trained import TrainedEstimator
+from structlearn.estimators.units import needs_intercept
 from structlearn.features.inputs import Inputs, Items, describe
 from structlearn.features.kernel import Kernel
 from structlearn.features.labels import Label, distinct_labels, sort_labels
-from structlearn.features.values import warn_of_large_values
+from structlearn.feedback.standard import Standard, as_update_rule, columns_of
 from structlearn.linear.layout import Layout
 from structlearn.linear.rows import Rows
 from structlearn.linear.sparse import SparseTable
@@ -49,6 +52,10 @@ class Policy:
         self.add_labels(distinct_labels(Items(listed, "classes")))
         self._capacity: dict[str, int] | None = None
 
+    @functools.cached_property
+    def plan(self) -> Plan:
+        return self.estimator._plan()
+
     def add_labels(self, labels: list[Label]) -> None:
         self.labels = sort_labels(list({*self.labels, *labels, *self.estimator._fixed_labels}))
 
@@ -64,14 +71,13 @@ class Policy:
         if self._capacity is None or any(
             n > self._capacity.get(half, -1) for half, n in widths.items()
         ):
-            warn_of_large_values(encoder, rows)
             self._capacity = widths | {"sparse": int(spare * widths.get("sparse", 0))}
             self._rebuild(encoder, self._widened(rows))
         return rows
 
-    def dataset(self, rows: Rows) -> Dataset:
+    def dataset(self, rows: Rows, standard: Standard) -> Dataset:
         assert self.model is not None
-        return Dataset(self.model.structure, self.model.layout, self._widened(rows))
+        return Dataset(self.model.structure, self.model.layout, standard.rows(self._widened(rows)))
 
     def fitted(self, weights: Floats) -> Any:
         """An estimator of its own, with these weights."""
@@ -122,6 +128,9 @@ class Policy:
         previous = self.model
         design = dataclasses.replace(self.estimator._design(), all_pairs=True, min_count=1)
         design = self.estimator._design_with(design, encoder, self.labels)
+        if previous is None and design.intercept is None:
+            needed = needs_intercept(columns_of(rows), as_update_rule(self.plan))
+            design = dataclasses.replace(design, intercept=needed or None)
         structure = design.structure(len(self.labels))
         if not structure.provides("sample"):
             raise InputError(

@@ -12,15 +12,17 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from structlearn._kernels.arrays import Ints
+from structlearn._kernels.arrays import Ints, aligned_copy
 from structlearn._kernels.random import Random
 from structlearn.errors import InputError
 from structlearn.estimators import arguments
 from structlearn.estimators.tables import carry_over
 from structlearn.features.inputs import Inputs, describe
 from structlearn.feedback.custom_policy import policy_for
+from structlearn.feedback.standard import Standard
 from structlearn.limits import MAX_VALUE
 from structlearn.linear.rows import Rows
+from structlearn.model import Model
 from structlearn.objective.dataset import Dataset
 from structlearn.solvers.policy_gradient import PolicyGradient
 from structlearn.structures.workspace import Workspace
@@ -77,6 +79,8 @@ class FeedbackLearner(BaseEstimator):
     [['QTY', 'NAME']]
     """
 
+    _standard, _n_batches = Standard(), 0
+
     def __init__(
         self,
         estimator: Any,
@@ -98,7 +102,7 @@ class FeedbackLearner(BaseEstimator):
     @property
     def estimator_(self) -> Any:
         check_is_fitted(self)
-        return self._policy.fitted(self._solver.weights)
+        return self._policy.fitted(self._standard.for_original(self._solver.weights))
 
     @property
     def costs_(self) -> NDArray[np.float64]:
@@ -113,14 +117,14 @@ class FeedbackLearner(BaseEstimator):
         if len(inputs) != 1:
             raise InputError(f"propose takes one example, not {len(inputs)}")
         rows = self._encode(inputs, spare=2.0)
-        data = self._policy.dataset(rows)
+        data = self._policy.dataset(rows, self._standard)
         return Proposal(*self._draw(data, 0, data.workspace()), rows, self._identity)
 
     def learn(self, proposal: Proposal, cost: float) -> Self:
         """Hear what a proposal cost. Lower is better. Other rounds may have come in between."""
         if not isinstance(proposal, Proposal) or proposal._learner != vars(self).get("_identity"):
             raise InputError(f"learn takes what this learner proposed, not {describe(proposal)}")
-        data = self._policy.dataset(proposal._rows)
+        data = self._policy.dataset(proposal._rows, self._standard)
         self._update(data, 0, proposal._codes, cost, data.workspace())
         return self
 
@@ -137,7 +141,8 @@ class FeedbackLearner(BaseEstimator):
         before = dict(vars(self))
         try:
             self._begin()
-            data = self._policy.dataset(self._encode(self._policy.read(X), spare=1.0))
+            rows = self._encode(self._policy.read(X), spare=1.0)
+            data = self._policy.dataset(rows, self._standard)
         except BaseException:  # Bad input must not cost what earlier rounds have taught.
             self.__dict__ = before
             raise
@@ -157,18 +162,30 @@ class FeedbackLearner(BaseEstimator):
             arguments.generator(self.random_state),
         )
         self._random, self._costs = Random(self._rng), array("d")
+        self._standard, self._n_batches = Standard(), 0
         self._identity = int(np.random.default_rng().integers(2**63))
 
     def _encode(self, inputs: Inputs, spare: float) -> Rows:
         before = self._policy.model
         rows, model = self._policy.encode(inputs, spare=spare), self._policy.model
         assert model is not None
-        if model is not before:
-            squares = None
-            if before is not None and self.__sklearn_is_fitted__():
-                squares = carry_over(self._solver.squares, before, model)
-            self._solver.take(model.weights, squares)
+        if model is not before or self._standard.is_due(rows, self._n_batches):
+            self._restate(before, model, self._standard.counting(rows, model, self._policy.plan))
+        self._n_batches += 1
         return rows
+
+    def _restate(self, before: Model | None, model: Model, standard: Standard) -> None:
+        """The first weights keep their meaning. What rounds have added keeps its size, or a step
+        that was taken while a column seemed narrow would become huge."""
+        weights, squares = aligned_copy(standard.for_solver(model.weights)), None
+        if before is not None and self.__sklearn_is_fitted__():
+            move = self._solver.weights - self._standard.for_solver(before.weights)
+            squares = self._solver.squares
+            if model is not before:
+                move, squares = (carry_over(own, before, model) for own in (move, squares))
+            weights += move
+        self._solver.take(weights, squares)
+        self._standard = standard
 
     def _draw(self, data: Dataset, example: int, space: Workspace) -> tuple[Any, float, Ints]:
         n_sites, value = int(data.n_sites[example]), np.zeros(1)
