@@ -172,10 +172,17 @@ def test_lacking_fields_are_named(full, names):
         full.predict(annotated(X[:10]) + without(annotated(X[10:]), *names, blank=True))
 
 
+def test_one_sentence_with_blank_lemmas_is_refused(full):
+    for words in without(annotated(X), "lemma", "feats", blank=True):
+        with pytest.raises(InputError, match="trained with lemma"):
+            full.predict([words])
+
+
 def test_words_that_have_no_value_are_parsed(full):
     verb = {"form": "v1", "lemma": "v1x", "upos": "VERB", "xpos": "V"}
     assert full.predict([[verb]] * 50) == [[(0, "root")]] * 50
-    assert full.predict(without(annotated(X[:1]), "lemma", "feats", blank=True))
+    links = [{"form": "a.org", "lemma": "a.org", "upos": "NOUN", "xpos": "N"}] * 2
+    assert full.predict([links]) == full.predict(without([links], "feats", blank=True))
     assert full.predict(annotated(X) + without(annotated(X[:3]), "lemma", "xpos"))
 
 

@@ -1,7 +1,7 @@
 """Which fields training had, to tell words that lack a field from words that have no value in it.
 
 CoNLL-U writes `_` for both. So a field counts as lacking where training, on words with the same
-tags, would have had many values and these sentences have none.
+tags, would almost surely have had a value and these sentences have none.
 """
 
 from collections.abc import Sequence
@@ -23,8 +23,11 @@ _RELIED_ON = 0.6
 """A parser learns to do without a field only if about half of the training text lacks it."""
 _TOLERATED = 0.2
 """The share of a field's values that a batch may lack, beyond the share that training lacked."""
-_MOST_TAGS, _MOST_LEFT_OUT, _MOST_BLANK = 0.9, 1.5, 10.0
-"""How many expected values may be lacking by chance: tags, and others without and with a key."""
+_SUREST = 0.99
+"""Any word may be an exception, so one that has no value is a surprise of at most 4.6."""
+_MOST_SURPRISE = {"lemma": 6.0, "upos": 2.0, "xpos": 2.0, "feats": 15.0}
+"""Minus the logarithm of the least chance that passes. Links and titles often have no feats."""
+_MOST_WITHOUT_KEY = 9.5
 
 
 def count_values(words: Words, starts: Longs) -> Longs:
@@ -55,8 +58,8 @@ def unseen_fields(counts: Longs) -> list[str]:
 
 
 def refuse_lacking_fields(counts: Longs, words: Words, inputs: Inputs) -> None:
-    lacking = {name: _values_lacking(counts, name, words, inputs.starts) for name in OPTIONAL}
-    culprits = [name for name, own in lacking.items() if _is_too_many(own.sum(), name, inputs)]
+    lacking = {name: _surprises(counts, name, words, inputs.starts) for name in OPTIONAL}
+    culprits = [name for name, own in lacking.items() if _is_no_chance(own.sum(), name, inputs)]
     if not culprits:
         return
     *others, last = (name for name, own in lacking.items() if own.any())
@@ -71,8 +74,8 @@ def refuse_lacking_fields(counts: Longs, words: Words, inputs: Inputs) -> None:
     )
 
 
-def _values_lacking(counts: Longs, name: str, words: Words, starts: Longs) -> NDArray[np.float64]:
-    """For each sentence that has no value, how many were to be expected. All 0 if that is fine."""
+def _surprises(counts: Longs, name: str, words: Words, starts: Longs) -> NDArray[np.float64]:
+    """For each sentence that has no value, -log of the chance of that. All 0 if that is fine."""
     totals, own, given = counts[0], counts[FIELDS.index(name)], words.has(name)
     is_bare = _sums(given, starts) == 0
     if not (is_bare.any() and own[-1] >= _RELIED_ON * totals[-1] > 0):
@@ -80,17 +83,17 @@ def _values_lacking(counts: Longs, name: str, words: Words, starts: Longs) -> ND
     overall = own[:-1].sum() / max(totals[:-1].sum(), 1)
     rates = np.where(totals > 0, own / np.maximum(totals, 1), overall)
     rates[UNTAGGED] = overall  # A few untagged words in training say little of a text without tags.
-    expected = _sums(rates[words.tag_numbers()], starts)
+    tags = words.tag_numbers()
+    expected = _sums(rates[tags], starts)
     tolerated = _TOLERATED + 1 - own[-1] / totals[-1]
-    return expected * is_bare * (expected[is_bare].sum() > tolerated * expected.sum())
+    surprises = _sums(-np.log1p(-np.minimum(rates, _SUREST))[tags], starts)
+    return surprises * is_bare * (expected[is_bare].sum() > tolerated * expected.sum())
 
 
-def _is_too_many(n_lacking: float, name: str, inputs: Inputs) -> bool:
-    if name in _TAGS:
-        return n_lacking > _MOST_TAGS
-    if _MOST_LEFT_OUT < n_lacking <= _MOST_BLANK:
-        return not any(name in word for word in inputs.tokens)
-    return n_lacking > _MOST_BLANK
+def _is_no_chance(surprise: float, name: str, inputs: Inputs) -> bool:
+    return surprise > _MOST_SURPRISE[name] or (
+        surprise > _MOST_WITHOUT_KEY and not any(name in word for word in inputs.tokens)
+    )
 
 
 def _sums(values: NDArray[Any], starts: Longs) -> NDArray[np.float64]:
