@@ -154,6 +154,16 @@ def test_a_bad_sequence_is_named(tokens, labels, message):
         trainer.append(tokens, labels)
 
 
+def test_parameters_that_are_read_and_set_again_keep_negative_sums(tmp_path):
+    trainer, tagger = compat.Trainer(verbose=False), compat.Tagger()
+    trainer.set_params(trainer.get_params() | {"c2": 0.1})
+    trainer.append([{"v": -1.0}, "", {"below": -3.0}], ["A", "B", "A"])
+    trainer.train(tmp_path / "model")
+    tagger.open(tmp_path / "model")
+    assert tagger.info().state_features["v", "A"] < 0
+    assert tagger.tag([["v"], ""]) == tagger.tag([["v"], []])
+
+
 def test_strings_are_tokens_only_for_a_model_of_characters(tmp_path):
     path, ours, theirs = str(tmp_path / "model"), compat.Tagger(), pycrfsuite.Tagger()
     for tokens in (["w=ab"], ["w=cd"]), ("ab", "cd"):

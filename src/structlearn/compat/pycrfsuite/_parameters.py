@@ -5,8 +5,13 @@ from typing import Any
 
 from structlearn.errors import InputError
 
+
+class Unset(float):
+    """A default that stays one on its way from `get_params` back to `set_params`."""
+
+
 _FEATURES = {
-    "feature.minfreq": 0.0,
+    "feature.minfreq": Unset(0),
     "feature.possible_states": False,
     "feature.possible_transitions": False,
 }
@@ -55,7 +60,10 @@ _POSITIVE = {"num_memories", "max_linesearch", "c", "variance", "gamma"}
 
 def parse(name: str, given: Any, default: Any) -> Any:
     """The value in its default's type. CRFsuite would read anything unfit as 0."""
-    value = given if isinstance(default, str) else _number(name, given, type(default))
+    if isinstance(given, Unset) and name == "feature.minfreq":
+        return given
+    kind = float if isinstance(default, Unset) else type(default)
+    value = given if kind is str else _number(name, given, kind)
     if value not in _CHOICES.get(name, [value]):
         raise InputError(f"{name} must be one of {_CHOICES[name]}, not {given!r}")
     return value

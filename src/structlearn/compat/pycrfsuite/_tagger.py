@@ -85,7 +85,9 @@ class Tagger:
 
     def _without_strings(self, tokens: list[Any]) -> list[Any]:
         """CRFsuite reads a string as its characters, which suits only a model trained that way."""
-        first = next((at for at, token in enumerate(tokens) if isinstance(token, str)), None)
+        first = next(
+            (at for at, token in enumerate(tokens) if isinstance(token, str) and token), None
+        )
         names = self._opened().vocabulary
         if first is not None and any(len(names.name(at)) > 1 for at in range(names.size)):
             raise SequenceError(not_features(tokens[first]), first)

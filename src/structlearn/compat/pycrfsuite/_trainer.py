@@ -77,7 +77,6 @@ class BaseTrainer:
                 f"{', '.join(_parameters.DEFAULTS)}, and the only type is crf1d."
             )
         self.__algorithm, self.__params = name, dict(_parameters.DEFAULTS[name])
-        self.__has_minfreq = False
 
     def train(self, model: Any, holdout: int = -1) -> None:
         """Train, and write the file `model` unless that is "".
@@ -89,7 +88,9 @@ class BaseTrainer:
             check_writable(path)
         self._before_train()
         # CRFsuite's default, 0, would drop a feature for having negative values.
-        params = self.__params | ({} if self.__has_minfreq else {"feature.minfreq": -math.inf})
+        params = dict(self.__params)
+        if isinstance(params["feature.minfreq"], _parameters.Unset):
+            params["feature.minfreq"] = -math.inf
         problem = (self.__examples, self.__algorithm, params, operator.index(holdout))
         _training.train(*problem, path, _training.Log(self.message))
 
@@ -113,7 +114,6 @@ class BaseTrainer:
     def set(self, name: str, value: Any) -> None:
         name = self.__known(name)
         self.__params[name] = _parameters.parse(name, value, self.__params[name])
-        self.__has_minfreq |= name == "feature.minfreq"
 
     def help(self, name: str) -> str:
         """What a parameter means."""
