@@ -108,7 +108,8 @@ class Explainer:
         rows, columns = mu.nonzero()
         if table.kind == "tied":
             for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
-                value, weight = float(mu[row, column]), float(table.matrix[row, column])
+                value = float(mu[row, column]) * table.divisor(column)
+                weight = float(table.matrix[row, column])
                 if weight:
                     name, labels = table.tied_part(row, column)
                     yield Share(table.group, (), name, labels, value, weight, value * weight)

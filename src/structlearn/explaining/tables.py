@@ -1,14 +1,17 @@
 """A model's tables of weights, with names for their rows and columns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from structlearn._kernels.arrays import Floats
 from structlearn.errors import InputError
 from structlearn.features.hashing import hash_bits_of
 from structlearn.linear.hashed import HashedTable
 from structlearn.model import Model, table_name
+from structlearn.structures.custom import Custom
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,10 @@ class NamedTable:
     matrix: Any
     half: str
     """Which of the encoder's names its rows have, unless it is tied."""
+
+    def divisor(self, column: int) -> float:
+        """A user's structure may keep a feature divided. `matrix` is in the user's units."""
+        return float(_divisors(self.model, [column])[0])
 
     def labels(self, column: int) -> tuple[Any, ...]:
         return self.model.structure.column_labels(self.group, column, self.model.labels)
@@ -44,8 +51,16 @@ def named_tables(model: Model) -> list[NamedTable]:
         halves = model.encoder.other_halves().get(table.group, [])
         half = next((half for half in halves if table_name(table.group, half) == name), table.kind)
         as_read = np.maximum(matrix, 0) if table.non_negative else matrix
+        if isinstance(model.structure, Custom):
+            as_read = as_read / _divisors(model, range(as_read.shape[1]))
         tables.append(NamedTable(model, table.group, table.kind, as_read, half))
     return tables
+
+
+def _divisors(model: Model, columns: Sequence[int]) -> Floats:
+    if not isinstance(model.structure, Custom):
+        return np.ones(len(columns))
+    return model.structure.examples.columns.divisors_at(np.array(columns))
 
 
 def require_named_weights(model: Model) -> None:

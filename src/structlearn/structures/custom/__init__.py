@@ -45,7 +45,13 @@ class Custom(Structure):
     handle: int
     amount: float
 
-    def __init__(self, n_labels: int, width: int, names: Sequence[Any] | None = None) -> None:
+    def __init__(
+        self,
+        n_labels: int,
+        width: int,
+        names: Sequence[Any] | None = None,
+        divisors: Sequence[float] = (),
+    ) -> None:
         """With `names`, the columns beyond theirs are spare, for names that are yet to be met."""
         if n_labels != 1 or not isinstance(width, int) or width < max(len(names or ()), 1):
             raise ValueError("the features do not fit the structure")
@@ -53,7 +59,7 @@ class Custom(Structure):
         super().__init__(1)
         self.width, self.size = width, padded(width) + LANES
         self.callback, self.own_address = CALLBACK, id(self)
-        self.examples = Examples(None, Columns(width if names is None else None, names))
+        self.examples = Examples(None, Columns(width if names is None else None, names, divisors))
 
     @classmethod
     def of(cls, width: int, examples: Examples) -> "Custom":
@@ -65,7 +71,13 @@ class Custom(Structure):
         return Custom, tuple(self.arguments().values())
 
     def arguments(self) -> dict[str, Any]:
-        return {"n_labels": 1, "width": self.width, "names": self.examples.columns.names}
+        columns = self.examples.columns
+        return {
+            "n_labels": 1,
+            "width": self.width,
+            "names": columns.names,
+            "divisors": columns.divisors.tolist(),
+        }
 
     def groups(self) -> dict[str, Group]:
         row = np.where(np.arange(padded(self.width)) < self.width, 0.0, -np.inf)

@@ -36,11 +36,22 @@ class Columns:
     With neither `length` nor `names`, the first vector that is read decides.
     """
 
-    def __init__(self, length: int | None = None, names: Sequence[Any] | None = None) -> None:
+    divisors: Floats = np.zeros(0)
+    """The library's own features and weights are in these units, for the first columns."""
+
+    def __init__(
+        self,
+        length: int | None = None,
+        names: Sequence[Any] | None = None,
+        divisors: Sequence[float] = (),
+    ) -> None:
         self._length = length
         self.numbers = None if names is None else {_plain(n): at for at, n in enumerate(names)}
         if names is not None and len(self) < len(names):
             raise ValueError("a feature's name is listed twice")
+        self.divisors = own = np.array(divisors, np.float64)
+        if own.ndim != 1 or len(own) > len(self) or not ((own >= 1) & (own < np.inf)).all():
+            raise ValueError("the features' units are not valid")
 
     def __len__(self) -> int:
         return (self._length or 0) if self.numbers is None else len(self.numbers)
@@ -55,6 +66,7 @@ class Columns:
     def for_user(self, weights: Floats) -> Any:
         """A copy in the form that the features have, which the user's code may keep."""
         own = weights[: len(self)].copy()
+        own[: len(self.divisors)] /= self.divisors
         return own if self.numbers is None else NamedWeights(self.numbers, own)
 
     def read(self, given: Any, *, learn: bool) -> Vector:
@@ -65,7 +77,17 @@ class Columns:
         if named != (self.numbers is not None):
             form = f"vectors of length {len(self)}" if named else "dicts"
             raise Unusable(f"{shown(given)}, but the model's features are {form}")
-        return self._read_dict(given, learn) if named else self._read_vector(given)
+        return self.divided(self._read_dict(given, learn) if named else self._read_vector(given))
+
+    def divided(self, vector: Vector) -> Vector:
+        if not len(self.divisors):
+            return vector
+        return Vector(vector.columns, vector.values / self.divisors_at(vector.columns))
+
+    def divisors_at(self, columns: Longs) -> Floats:
+        if not len(self.divisors):
+            return np.ones(len(columns))
+        return np.where(columns < len(self.divisors), self.divisors.take(columns, mode="clip"), 1.0)
 
     def _read_dict(self, given: Mapping[Any, Any], learn: bool) -> Vector:
         known, values = self.numbers, _as_numbers(list(given.values()))
