@@ -38,3 +38,20 @@ def test_a_log_lowers_the_cost(start):
 def test_the_form_of_the_features_must_be_known():
     with pytest.raises(ValueError, match="first fit"):
         FeedbackLearner(StructuredPredictor(users.Classes(), "log")).propose(ROWS[0])
+
+
+def test_a_large_feature_does_not_drown_the_others():
+    X = list(np.c_[ROWS, np.random.default_rng(0).normal(0, 1000, len(ROWS))])
+    costs = []
+    for inputs in list(ROWS), X:
+        predictor = StructuredPredictor(users.Classes(), "log").fit([0 * inputs[0]], Y[:1])
+        learner = FeedbackLearner(predictor).fit(inputs, lambda i, shown: users.COSTS[Y[i], shown])
+        costs.append(-learner.estimator_.score(inputs, Y))
+    assert costs[1] < costs[0] + 0.1
+
+
+def test_first_weights_keep_their_meaning_in_other_units():
+    X = list(ROWS * 1000)
+    learner = FeedbackLearner(predictor := StructuredPredictor(users.Classes(), "log").fit(X, Y))
+    learner.propose(X[0])
+    np.testing.assert_allclose(learner.estimator_.coef_, predictor.coef_)

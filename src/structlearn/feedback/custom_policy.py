@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import itertools
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,14 @@ import numpy as np
 from structlearn._kernels.arrays import Floats, Ints, aligned_copy, aligned_zeros, padded
 from structlearn.errors import InputError
 from structlearn.estimators.custom_models import columns_of, description, own_part
+from structlearn.estimators.custom_units import divisors_for
 from structlearn.estimators.labelled import Labelled
 from structlearn.estimators.predictor import StructuredPredictor
 from structlearn.estimators.tables import carry_over
 from structlearn.features.custom import CustomEncoder
 from structlearn.features.inputs import Inputs
 from structlearn.feedback.policy import Policy
-from structlearn.feedback.standard import Standard
+from structlearn.feedback.standard import Standard, as_update_rule
 from structlearn.linear.layout import Layout
 from structlearn.linear.rows import Rows
 from structlearn.linear.tied import TiedTable
@@ -24,6 +26,8 @@ from structlearn.objective.dataset import Dataset
 from structlearn.structures.custom import FEATURES, Custom
 from structlearn.structures.custom.examples import Examples
 from structlearn.structures.custom.operations import require
+
+_N_DRAWS = 200
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,6 +54,8 @@ class CustomPolicy(Policy):
                 # Under zero weights, the expected features name those of every output.
                 example.operations.marginals(np.zeros(len(self._columns)))
             example.operations.learn = False
+        if self._capacity is None:
+            self._rescale(examples)
         needed = max(len(self._columns), 1)
         if self._capacity is None or needed > self._capacity[FEATURES]:
             width = needed if self._columns.numbers is None else int(spare * needed)
@@ -76,6 +82,18 @@ class CustomPolicy(Policy):
         rows = self.encode(data.inputs)
         assert isinstance(rows, _HeldRows)
         return rows, rows.examples.set_gold(data.outputs.tokens)
+
+    def _rescale(self, examples: Examples) -> None:
+        """No output is known, so random ones of the first inputs show the features' sizes."""
+        assert self.model is not None
+        rng, zeros = np.random.default_rng(0), np.zeros(len(self._columns))
+        chosen = itertools.islice(itertools.cycle(examples.items), _N_DRAWS)
+        drawn = [own.operations.features(own.operations.sample(zeros, rng)) for own in chosen]
+        if drawn and len(divisors := divisors_for(drawn, as_update_rule(self.plan))):
+            everything = np.arange(len(self._columns))
+            divisors = np.pad(divisors, (0, len(everything) - len(divisors)), constant_values=1)
+            self._columns.divisors = self._columns.divisors_at(everything) * divisors
+            self.model.weights[: len(divisors)] *= divisors[: len(self.model.weights)]
 
     def _resize(self, width: int) -> None:
         previous, self._capacity = self.model, {FEATURES: width}
