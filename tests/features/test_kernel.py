@@ -78,7 +78,8 @@ def test_bad_kernels(features):
 
 def test_a_gaussian_kernel_ignores_a_shift_and_names_the_large_column():
     with pytest.warns(UserWarning, match="Feature 'x1' has values as large"):
-        assert LinearClassifier(features=Kernel("rbf")).fit(X + FAR, y).score(X + FAR, y) > 0.95
+        LinearClassifier(features=Kernel("rbf", gamma=1)).fit(X + FAR, y)
+    assert LinearClassifier(features=Kernel("rbf")).fit(X + FAR, y).score(X + FAR, y) > 0.95
 
 
 def test_one_outlying_row_costs_no_dimensions():

@@ -17,6 +17,7 @@ from structlearn.estimators.alternatives import Alternatives
 from structlearn.estimators.base import is_probabilistic, restore
 from structlearn.estimators.custom_models import columns_of, own_part, with_code
 from structlearn.estimators.custom_plan import plan_for_structure
+from structlearn.estimators.custom_units import rescale
 from structlearn.estimators.labelled import Labelled
 from structlearn.estimators.plan import Plan, make_plan
 from structlearn.estimators.scoring import Scorer, check_scoring
@@ -233,6 +234,8 @@ class StructuredPredictor(Alternatives, TrainedEstimator):
         examples = Examples(self.structure, columns)
         rows = CustomEncoder(examples).encode(data.inputs, learn=True)
         gold = examples.set_gold(data.outputs.tokens)
+        if previous is None:
+            rescale(examples, self._plan(incremental=announced is not None))
         width, needed = own_part(previous).width if previous else 0, max(len(columns), data.n_names)
         if needed > width or not width:
             width = needed if columns.numbers is None else 2 * needed + _SPARE_COLUMNS

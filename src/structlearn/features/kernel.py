@@ -12,6 +12,7 @@ from scipy import sparse
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
 from structlearn.features.inputs import Inputs
+from structlearn.features.kernel_units import checked_units, standard_units, standardised
 from structlearn.features.parameters import Parameters
 from structlearn.features.values import warn_of_large_values
 from structlearn.limits import require_memory
@@ -32,7 +33,8 @@ class Kernel(Parameters):
         ``(gamma * x . z + coef0) ** degree``, or ``exp(-gamma * |x - z|^2)``.
     degree : int, default=3
     gamma : float or None, default=None
-        None is 1 over the training rows' mean squared length ("poly") or total variance ("rbf").
+        None is 1 over the training rows' mean squared length ("poly") or total variance ("rbf"),
+        after standardising the columns if their sizes differ widely.
     coef0 : float, default=1.0
     n_landmarks : int or None, default=None
         How many training rows span the features. None is all of them, which is exact, if there
@@ -86,14 +88,21 @@ class KernelEncoder(Encoder):
     """
 
     kind = "kernel"
+    units: NDArray[np.float64] | None = None
 
     def __init__(
-        self, inner: Encoder, settings: Any, landmarks: Any = None, projection: Any = None
+        self,
+        inner: Encoder,
+        settings: Any,
+        landmarks: Any = None,
+        projection: Any = None,
+        units: Any = None,
     ) -> None:
         self.inner, self.kernel = inner, Kernel(**dict(settings))
         self._root: Any = None
         self.kernel.check()
         self.landmarks, self.projection = landmarks, projection
+        self.units = checked_units(units, sum(inner.widths().values()))
         if isinstance(landmarks, list):
             self.landmarks = sparse.csr_array(
                 tuple(landmarks), (len(projection), sum(inner.widths().values()))
@@ -122,6 +131,7 @@ class KernelEncoder(Encoder):
             "settings": settings,
             "landmarks": landmarks,
             "projection": self.projection,
+            "units": self.units,
         }
 
     @property
@@ -151,8 +161,12 @@ class KernelEncoder(Encoder):
     def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
         given = self.inner.encode(inputs, learn=learn)
         matrix = given.to_matrix()
-        if learn:
+        if learn and self.kernel.gamma is None:
+            self.units = standard_units(matrix, origin_matters=self.kernel.kind == "poly")
+        elif learn:
             warn_of_large_values(self.inner, given)
+        matrix = standardised(matrix, self.units)
+        if learn:
             self._choose_landmarks(matrix)
         features = np.empty((matrix.shape[0], self.widths()["dense"]))
         for first in range(0, len(features), _ROWS_AT_ONCE):
