@@ -46,6 +46,7 @@ CASES = {
         accuracy.hashing,
         generative.hmmlearn,
         graphs.kernels,
+        graphs.graph_defaults,
         graphs.snakes,
         graphs.multilabel,
         graphs.scans,

@@ -5,6 +5,7 @@ import tracemalloc
 
 import maxflow
 import numpy as np
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, KFold
 
 from benchmarks import corpora
@@ -66,13 +67,37 @@ def _snakes(part):
 
 def snakes():
     X, y = _snakes("train")
-    model = GraphLabeler(directed=True)
+    model = GraphLabeler("hinge", directed=True)
     l2 = _best_l2(model, X, y, (10, 3), 40)
     seconds, _ = timed(model.set_params(l2=l2).fit, X, y)
     report(
         f"Snakes, l2={l2}",
         f"accuracy {100 * model.score(*_snakes('test')):.2f}, fit {seconds:.0f} s",
     )
+
+
+def graph_defaults():
+    graph, labels, parts = corpora.cora_network()
+    y = [np.where(np.isin(np.arange(len(labels)), parts["train"]), labels, None)]
+    seconds, model = timed(GraphLabeler().fit, [graph], y, repeats=2)
+    right = (model.predict([graph], allowed=y)[0] == labels)[parts["test"]]
+    alone = LogisticRegression().fit(graph.nodes[parts["train"]], labels[parts["train"]])
+    baseline = alone.score(graph.nodes[parts["test"]], labels[parts["test"]])
+    _report_default("Cora", right.mean(), baseline, seconds)
+    snakes = _snakes("train"), _snakes("test")
+    for name, (train, test), directed in (
+        ("CamVid", corpora.superpixels(), False),
+        ("Snakes", snakes, True),
+    ):
+        seconds, model = timed(GraphLabeler(directed=directed).fit, *train)
+        flat = [(np.vstack([own.nodes for own in X]), np.hstack(y)) for X, y in (train, test)]
+        baseline = LogisticRegression(max_iter=1000).fit(*flat[0]).score(*flat[1])
+        _report_default(name, model.score(*test), baseline, seconds)
+
+
+def _report_default(name, score, baseline, seconds):
+    figures = f"accuracy {100 * score:.2f}, logistic regression {100 * baseline:.2f}"
+    report(f"{name}, default loss", f"{figures}, fit {seconds:.1f} s")
 
 
 def multilabel():
@@ -130,7 +155,7 @@ def scans():
         laser_scans.main(train, test, f"{folder}/picture.png")
 
     _, graph, labels = laser_scans.read_scan(train)
-    seconds, network = timed(GraphLabeler(associative=True, l2=10).fit, [graph], [labels])
+    seconds, network = timed(GraphLabeler("hinge", associative=True, l2=10).fit, [graph], [labels])
     report(
         "One network, l2=10",
         f"fit {seconds:.0f} s, {network.n_iter_} iterations of {network.solver_}",

@@ -51,7 +51,7 @@ def fit_svm(graph, labels, l2):
 
 
 def fit_network(graph, labels, l2):
-    network = GraphLabeler(associative=True, l2=l2).fit([graph], [labels])
+    network = GraphLabeler("hinge", associative=True, l2=l2).fit([graph], [labels])
     return lambda other: network.predict([other])[0]
 
 

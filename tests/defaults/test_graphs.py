@@ -63,14 +63,29 @@ def test_edges_that_say_nothing_do_no_harm():
     assert GraphLabeler().fit([graph], [labels]).score([other], [truth]) > alone - 0.03
 
 
+@pytest.mark.parametrize("width", [0, 300])
+def test_known_labels_spread_where_features_are_useless(width):
+    graph, labels = communities(600, 0)
+    nodes = np.column_stack([np.ones(600), np.random.default_rng(1).normal(size=(600, width))])
+    X, y = [Graph(nodes, graph.edges)], [only(labels, np.arange(600) < 150)]
+    assert np.mean(GraphLabeler().fit(X, y).predict(X, allowed=y)[0][150:] == labels[150:]) > 0.9
+
+
 def test_class_weights_and_costs_move_the_decision():
     train, (X, y) = blobs(4, 0), blobs(4, 1)
-    plain, weighted, costed = (
-        np.ravel(GraphLabeler(**arguments).fit(*train).predict(X))
-        for arguments in ({}, {"class_weight": {1: 10}}, {"cost": {(1, 0): 10}})
+    plain, weighted, costed, both = (
+        GraphLabeler(**arguments).fit(*train)
+        for arguments in (
+            {},
+            {"class_weight": {1: 10}},
+            {"cost": {(1, 0): 10}},
+            {"class_weight": {1: 10}, "decode": "min_cost"},
+        )
     )
-    np.testing.assert_array_equal(weighted, costed)
-    assert weighted @ np.ravel(y) > 1.2 * plain @ np.ravel(y) > 0
+    cheapest = np.array(plain.predict_proba(X))[..., 1] > 1 / 11
+    np.testing.assert_array_equal(costed.predict(X), cheapest)
+    np.testing.assert_array_equal(both.predict(X), cheapest)
+    assert np.vdot(weighted.predict(X), y) > 1.2 * np.vdot(plain.predict(X), y) > 0
 
 
 def test_one_unknown_label_leaves_the_hinge_near_its_optimum():

@@ -193,6 +193,15 @@ def test_bad_input(graph, arguments, message):
         GraphLabeler(**arguments).fit([Graph(NODES, [[0, 1]]), graph], [[0, 1, 2]] * 2)
 
 
+@pytest.mark.parametrize("method", ["predict", "predict_proba", "explain", "score"])
+def test_edges_in_both_directions_are_refused_after_training_too(method):
+    labeler = GraphLabeler().fit([Graph(NODES, [[0, 1]])], [[0, 1, 2]])
+    twice = Graph(NODES, [[0, 1], [1, 0]])
+    arguments = {"explain": [twice], "score": [[twice], [[0, 1, 2]]]}.get(method, [[twice]])
+    with pytest.raises(ValueError, match="List each edge once"):
+        getattr(labeler, method)(*arguments)
+
+
 def test_a_subgraph_renumbers_good_edges_and_refuses_bad_ones():
     mask = np.array([False, True, True])
     assert Graph(NODES, [[0, 1], [2, 1]]).subgraph(mask).edges.tolist() == [[1, 0]]

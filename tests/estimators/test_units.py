@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.datasets import load_wine
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import Perceptron
 from sklearn.model_selection import train_test_split
 from sklearn.utils import shuffle
@@ -39,6 +40,25 @@ def test_update_rules_learn_the_standard_model_in_the_users_units(solver, form):
     )
     assert raw.predict(form(WINE)).tolist() == standard.predict(form(STANDARD)).tolist()
     assert raw.score(form(WINE), KINDS) > 0.97
+
+
+@pytest.mark.parametrize("loss", ["log", "hinge", "perceptron"])
+def test_the_weights_of_words_keep_their_proportions_in_a_dense_array(loss):
+    rng, y = np.random.default_rng(0), np.arange(400) % 2
+    rates = np.geomspace(2, 0.005, 600) * np.where(np.arange(600) % 2 == y[:, None], 1.3, 0.7)
+    X = TfidfTransformer().fit_transform(rng.poisson(rates))
+    stored, dense = (
+        LinearClassifier(loss).fit(own[:200], y[:200]).score(own[200:], y[200:])
+        for own in (X, X.toarray())
+    )
+    assert dense > stored - 0.02 > 0.9
+
+
+@pytest.mark.parametrize("loss", ["log", "perceptron"])
+@pytest.mark.parametrize("unit", [1e-4, 0.03])
+def test_small_units_with_a_row_of_zeros(loss, unit):
+    X = sparse.csr_array(STANDARD * unit * (np.arange(len(WINE)) > 0)[:, None])
+    assert LinearClassifier(loss).fit(X[:90], KINDS[:90]).score(X[90:], KINDS[90:]) > 0.93
 
 
 def test_the_plain_perceptron_is_the_textbook_rule():
