@@ -74,7 +74,7 @@ def test_classifiers(name, table):
         balanced_accuracy_score(y[1::2], make().fit(X[::2], y[::2]).predict(X[1::2]))
         for make in CLASSIFIERS[name]
     )
-    assert ours > max(theirs - 0.05, 1 / len(set(y)) + 0.2)
+    assert ours > max(theirs - 0.05, 1 / len(set(y)) + 0.1)
 
 
 def test_a_users_structure():

@@ -157,8 +157,7 @@ def test_shifting_the_columns_changes_only_the_intercept(loss, solver):
 def test_unscaled_columns_are_solved_or_pointed_out():
     X, y = load_wine(return_X_y=True)
     assert LinearClassifier("hinge").fit(X, y).score(X, y) > 0.99
-    with pytest.warns(ConvergenceWarning, match="Scale the features|scale large features"):
-        LinearClassifier("hinge", solver="sgd").fit(X, y)
+    assert LinearClassifier("hinge", solver="sgd").fit(X, y).score(X, y) > 0.99
     with pytest.warns(ConvergenceWarning, match="where it began"):
         LinearClassifier(solver="sgd", solver_options={"rate": 1e-9}).fit(X[:, :2], y)
 

@@ -106,6 +106,13 @@ def test_a_saved_model_goes_on_in_the_same_units(loss, form, tmp_path):
     assert streamed(load(tmp_path / "model"), X[150:], KINDS[150:], 1).score(X, KINDS) > 0.96
 
 
+@pytest.mark.parametrize("loss", ["log", "perceptron"])
+def test_a_row_that_lacks_a_key_does_not_upset_a_stream(loss):
+    X = as_dicts(WINE + 100)
+    model = streamed(LinearClassifier(loss), X, KINDS, 20)
+    assert model.partial_fit([{}], KINDS[:1], sample_weight=[1e-6]).score(X, KINDS) > 0.95
+
+
 def test_a_pickle_goes_on_as_its_original():
     kept, sent = (
         streamed(LinearClassifier(), WINE, KINDS, 30, between)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from structlearn._kernels.arrays import Floats, Longs
-from structlearn.estimators.moments import Columns
+from structlearn.estimators.moments import FeatureMoments
 from structlearn.features.base import Encoder
 from structlearn.features.labels import Label, sort_labels
 from structlearn.features.merging import merge
@@ -76,7 +76,7 @@ class Census:
     usage: dict[str, Usage]
     n_sites: int
     label_totals: Floats
-    columns: Columns
+    columns: FeatureMoments
 
     def __add__(self, other: "Census") -> "Census":
         return Census(

@@ -55,16 +55,21 @@ class Moments:
         return cls(True, float(total), table)
 
     @classmethod
-    def of_sparse(cls, rows: SparseRows, weights: Floats) -> "Moments":
+    def of_sparse(
+        cls, rows: SparseRows, weights: Floats, earlier: "Moments | None" = None
+    ) -> "Moments":
         """Columns that are only ever 1, as most are, count as having no values."""
         valued = np.zeros(rows.n_columns, bool)
         valued[rows.columns[: len(rows.values)][rows.values != 1]] = True
+        if earlier is not None:
+            valued[np.flatnonzero(earlier.table[_WEIGHT])] = True
         total, lengths = float(weights.sum()), float((weights * rows.squared_norms()).sum())
         if not valued.any():  # However few a row has, ones are in no small unit.
             return cls(False, total, _blank(0), max(lengths, total))
         table, by_entry = _blank(rows.n_columns), np.repeat(weights, np.diff(rows.starts))
         chosen = valued[rows.columns] & (by_entry > 0)
-        columns, values, by_entry = rows.columns[chosen], rows.values[chosen], by_entry[chosen]
+        columns, by_entry = rows.columns[chosen], by_entry[chosen]
+        values = rows.values[chosen] if len(rows.values) else np.ones(len(columns))
         table[_WEIGHT] = table[_NON_ZERO] = np.bincount(columns, by_entry, rows.n_columns)
         table[_MEAN] = np.bincount(columns, by_entry * values, rows.n_columns)
         table[_MEAN] = _ratio(table[_MEAN], table[_WEIGHT])
@@ -178,11 +183,13 @@ class Moments:
         return cls(names is None, float(note["total"]), table, float(note["lengths"]))
 
 
-class Columns(dict[str, Moments]):
+class FeatureMoments(dict[str, Moments]):
     """The moments of all the features, by the name of their table of weights."""
 
     @classmethod
-    def of(cls, rows: Rows, sample_weight: Floats) -> "Columns":
+    def of(
+        cls, rows: Rows, sample_weight: Floats, earlier: "FeatureMoments | None" = None
+    ) -> "FeatureMoments":
         columns = cls()
         for group, own in ({LABELS: rows} | rows.others).items():
             if own.dense is not None or own.sparse is not None:
@@ -190,23 +197,34 @@ class Columns(dict[str, Moments]):
             if own.dense is not None:
                 columns[table_name(group, "dense")] = Moments.of_dense(own.dense, weights)
             if own.sparse is not None:
-                columns[table_name(group, "sparse")] = Moments.of_sparse(own.sparse, weights)
+                name = table_name(group, "sparse")
+                columns[name] = Moments.of_sparse(
+                    own.sparse, weights, earlier.get(name) if earlier else None
+                )
         return columns
 
-    def __add__(self, other: "Columns") -> "Columns":
+    def __add__(self, other: "FeatureMoments") -> "FeatureMoments":
         shared = {name: own + other[name] for name, own in self.items() if name in other}
-        return Columns(self | other | shared)
+        return FeatureMoments(self | other | shared)
 
     @classmethod
-    def from_notes(cls, notes: Mapping[str, Any], encoder: Encoder) -> "Columns":
+    def from_notes(cls, notes: Mapping[str, Any], encoder: Encoder) -> "FeatureMoments":
         return cls({name: Moments.from_note(note, encoder) for name, note in notes.items()})
 
     def to_notes(self, encoder: Encoder) -> dict[str, Any]:
         return {name: own.to_note(encoder) for name, own in self.items()}
 
-    def continued(self, batch: "Columns") -> "Columns":
-        """Weights in units that nobody noted must stay in them."""
-        return Columns({name: own + batch[name] for name, own in self.items() if name in batch})
+    def continued(self, rows: Rows, sample_weight: Floats) -> "FeatureMoments":
+        """With a further batch. Weights in units that nobody noted must stay in them."""
+        batch = self.of(rows, sample_weight, self)
+        return FeatureMoments(
+            {name: own + batch[name] for name, own in self.items() if name in batch}
+        )
+
+    def kinds(self) -> list[list[int]]:
+        """Which columns are treated how. While that stays, their units change only slowly."""
+        masks = (mask for own in self.values() for mask in (own.are_measures, own._is_everywhere))
+        return [np.flatnonzero(mask).tolist() for mask in masks]
 
 
 def _has_names(encoder: Encoder, columns: list[int], names: list[str]) -> bool:

@@ -12,7 +12,7 @@ from structlearn._kernels.arrays import Floats, Ints
 from structlearn.errors import InputError
 from structlearn.estimators import costs
 from structlearn.estimators.labelled import Labelled
-from structlearn.estimators.moments import Columns
+from structlearn.estimators.moments import FeatureMoments
 from structlearn.estimators.plan import Plan
 from structlearn.estimators.recipe import Recipe
 from structlearn.estimators.tables import Design, new_model
@@ -26,10 +26,12 @@ from structlearn.losses.base import Loss
 from structlearn.losses.cost import Cost
 from structlearn.model import Model
 from structlearn.objective.objective import Objective, Penalty, TrainingSet
+from structlearn.solvers.base import Memory
 from structlearn.structures.base import LABEL_MASK
 
 
 class Preparing(Recipe):
+    _memory: Memory | None
     _column_notes: Mapping[str, Any] = MappingProxyType({})
     """What training has seen of the features, so that `partial_fit` goes on in the same units."""
 
@@ -57,7 +59,7 @@ class Preparing(Recipe):
     def _units(self, model: Model, plan: Plan, sample: Rows) -> Units:
         if plan.solvers[0].units == "given":
             warn_of_large_values(model.encoder, sample)
-        return Units(model, Columns.from_notes(self._column_notes, model.encoder), plan)
+        return Units(model, FeatureMoments.from_notes(self._column_notes, model.encoder), plan)
 
     def _problem(
         self, plan: Plan, model: Model, training: TrainingSet
@@ -92,23 +94,32 @@ class Preparing(Recipe):
             design = self._design_after(lambda: self._tally(data, sample_weight))
         rows = encoder.encode(data.inputs, learn=True)
         training, seen, self._label_totals = self._training_set(data, sample_weight, labels, rows)
-        design, columns = (
-            self._design_with(design, encoder, labels),
-            Columns.of(rows, sample_weight),
-        )
+        design = self._design_with(design, encoder, labels)
         if announced is not None:  # A solver's memory must be laid out as the fitted model is.
             design = dataclasses.replace(design, pooled_agreement=False)
         if announced is not None and previous is not None:
-            columns = Columns.from_notes(self._column_notes, encoder).continued(columns)
-            self._column_notes = columns.to_notes(encoder)
+            self._go_on_measuring(encoder, rows, sample_weight)
         else:
+            columns = FeatureMoments.of(rows, sample_weight)
             design = self._design_for(design, encoder, columns, incremental=announced is not None)
         self._model = new_model(design, encoder, labels, rows, seen, previous)
         self._check_gold(self._model.structure, training)
         return self._model, training
 
+    def _go_on_measuring(self, encoder: Encoder, rows: Rows, sample_weight: Floats) -> None:
+        earlier = FeatureMoments.from_notes(self._column_notes, encoder)
+        columns = earlier.continued(rows, sample_weight)
+        self._column_notes = columns.to_notes(encoder)
+        if columns.kinds() != earlier.kinds():
+            self._memory = None  # It is in the solver's units, which have jumped.
+
     def _design_for(
-        self, design: Design, encoder: Encoder, columns: Columns, *, incremental: bool = False
+        self,
+        design: Design,
+        encoder: Encoder,
+        columns: FeatureMoments,
+        *,
+        incremental: bool = False,
     ) -> Design:
         """With an intercept, if that is left to the columns and they need one."""
         self._column_notes = columns.to_notes(encoder)

@@ -19,7 +19,7 @@ from structlearn.estimators import arguments, costs
 from structlearn.estimators.census import Census, Survey, Usage
 from structlearn.estimators.flat import FlatEstimator
 from structlearn.estimators.labelled import Labelled
-from structlearn.estimators.moments import Columns
+from structlearn.estimators.moments import FeatureMoments
 from structlearn.estimators.plan import Plan
 from structlearn.estimators.sources import Batch, Source, as_rows
 from structlearn.estimators.tables import model_for, seen_columns
@@ -207,7 +207,7 @@ class _Reader:
             for group, seen in seen_columns(structure, rows, gold).items()
             if (entries := groups[group].sparse) is not None
         }
-        return shard, Census(usage, len(shard.gold), totals, Columns.of(rows, weights))
+        return shard, Census(usage, len(shard.gold), totals, FeatureMoments.of(rows, weights))
 
     def _read(self, batch: Batch) -> tuple[Labelled, Any]:
         data = _labelled(portable(self.estimator), batch, reset=True)

@@ -180,7 +180,7 @@ class TrainedEstimator(Preparing):
 
     def _carried_memory(self, previous: Model | None, model: Model, plan: Plan) -> Memory:
         if previous is None:
-            return Memory()
+            return Memory(numbers={"n_seen": 0})
         memory = vars(self).get("_memory")
         if memory is None or self.solver_ != plan.solvers[0].name:
             # The weights stand for the examples that made them, so new ones do not outvote them.

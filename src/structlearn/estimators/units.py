@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from structlearn._kernels.arrays import Floats, aligned_copy
-from structlearn.estimators.moments import Columns, Moments
+from structlearn.estimators.moments import FeatureMoments, Moments
 from structlearn.estimators.plan import Plan
 from structlearn.estimators.tables import AGREEMENT, INTERCEPT
 from structlearn.linear.rows import Rows
@@ -36,7 +36,7 @@ _MOST_BESIDE_NAMES = 16
 """The squared length of a standard dense row beside sparse features, which it must not drown."""
 
 
-def needs_intercept(columns: Columns, plan: Plan) -> bool:
+def needs_intercept(columns: FeatureMoments, plan: Plan) -> bool:
     """Else the penalty on transitions would have to pay for a column's distance from zero."""
     limit = _OFF_CENTRE.get(plan.solvers[0].units)
     of_sites = [own for name, own in columns.items() if name in _OF_SITES]
@@ -46,7 +46,7 @@ def needs_intercept(columns: Columns, plan: Plan) -> bool:
 def has_narrow_columns(fitted: Any) -> bool:
     """Whether its training data has columns that only the default penalty rescales."""
     notes = getattr(fitted, "_column_notes", None)
-    columns = Columns.from_notes(notes, fitted._model.encoder) if notes else Columns()
+    columns = FeatureMoments.from_notes(notes, fitted._model.encoder) if notes else FeatureMoments()
     return any(
         own.are_narrower(_NARROWEST).any() or own.common_unit(centred=True) < 1
         for own in columns.values()
@@ -56,7 +56,7 @@ def has_narrow_columns(fitted: Any) -> bool:
 class Units:
     """The solver sees (value - centre) / divisor. With no `columns` it sees the values."""
 
-    def __init__(self, model: Model, columns: Columns, plan: Plan) -> None:
+    def __init__(self, model: Model, columns: FeatureMoments, plan: Plan) -> None:
         self._layout = layout = model.layout
         kind = plan.solvers[0].units
         self._centres: dict[str, Floats] = {}

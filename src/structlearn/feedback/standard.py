@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 
 from structlearn._kernels.arrays import Floats
-from structlearn.estimators.moments import Columns
+from structlearn.estimators.moments import FeatureMoments
 from structlearn.estimators.plan import Plan
 from structlearn.estimators.units import Units
 from structlearn.linear.rows import Rows
@@ -18,8 +18,8 @@ _FIRST_ROUNDS, _PERIOD = 64, 31
 """The first examples all count, and then a sample, since counting takes a pass over the weights."""
 
 
-def columns_of(rows: Rows) -> Columns:
-    return Columns.of(rows, np.ones(len(rows.lengths)))
+def columns_of(rows: Rows) -> FeatureMoments:
+    return FeatureMoments.of(rows, np.ones(len(rows.lengths)))
 
 
 def as_update_rule(plan: Plan) -> Plan:
@@ -31,7 +31,7 @@ def as_update_rule(plan: Plan) -> Plan:
 class Standard:
     """The units of one model, from the examples that were counted. At first, the user's own."""
 
-    columns: Columns = dataclasses.field(default_factory=Columns)
+    columns: FeatureMoments = dataclasses.field(default_factory=FeatureMoments)
     units: Units | None = None
     centred: frozenset[int] = frozenset()
     """The sparse columns that every row has had."""

@@ -53,10 +53,10 @@ class Lbfgs(Solver):
         value, promised = self._search_line()
         if value is None and self._hessian.count:
             self._hessian.count = 0
-            value, promised_afresh = self._search_line()
-            promised = min(promised, promised_afresh) if promised > 0 else promised_afresh
+            value, promised = self._search_line()
         if value is None:
-            if promised <= max(self.tol, _ROUNDING) * self._scale():
+            allowed = max(self.tol, _ROUNDING) * self._scale()
+            if promised <= allowed or self._squared_norm <= 4 * self.objective.l2 * allowed:
                 return Step(self._values[-1], converged=True)
             advice = "The line search of lbfgs failed. Scale large features, or raise l2."
             if not self.objective.exact:

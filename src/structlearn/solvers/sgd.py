@@ -19,6 +19,7 @@ _FEWEST_TRIAL_VISITS = 20
 """The best single step is far shorter than the steps that are best over many."""
 _SECOND_OPINIONS = (4.0, 0.25)
 """After a stall, the factors by which other rates are tried before it counts as convergence."""
+_FEWEST_SITES = 40
 _STRETCH = 10
 _RECENCY = 2
 _LARGEST_SAFE_FEATURE = 30
@@ -85,13 +86,18 @@ class Sgd(OnlineSolver):
         self._answer, self._weights = start, start if carried is None else carried / self._sizes
         self._seen = numbers.get("n_seen", 0)
         self._epoch_length = numbers.get("epoch_length", n_examples)
+        if self._is_trickle():
+            self._epoch_length = max(self._epoch_length, _FEWEST_SITES)
         self._values: list[float] = []
         self._from_zero, self._first_value = not start.any(), math.nan
         self._best: tuple[float, Floats, float] = (math.inf, start, 0.0)
         """Of the stalls so far, the lowest objective, with its weights and its rate."""
         self._factors: list[float] = []
+        self._n_epochs, self._last_gain, self._mark = 0, 0, math.inf
+        """The last gain of more than `tol` was at that epoch, and reached that mark."""
         self.share_per_visit = 1 / (self._seen + n_examples)
         self._rate = rate or numbers.get("rate") or self.on_each_part(self._choose_rate, 1)[0]
+        self._keeps_rate = bool(rate or numbers.get("rate")) or not self._is_trickle()
         self._share = numbers.get("share", 0.0)
 
     def iterate(self) -> Step:
@@ -109,7 +115,7 @@ class Sgd(OnlineSolver):
         if not math.isfinite(self._values[-1]):
             self._answer = np.zeros_like(self._answer)
             return Step(math.inf, failure="sgd diverged. Lower its rate, or scale large features.")
-        value = self._values[-1]
+        value, self._n_epochs = self._values[-1], self._n_epochs + 1
         self._first_value = value if math.isnan(self._first_value) else self._first_value
         if not self._has_stalled() or self._tries_another_rate():
             return Step(value)
@@ -118,9 +124,11 @@ class Sgd(OnlineSolver):
     def _tries_another_rate(self) -> bool:
         """Steps that are too short stall as an optimum does, and so do those that are too long."""
         value = self.objective.value(self._answer)
-        if value < self._best[0] - self.tol * max(value, 1e-2 * self._first_value):
-            was_lowered = self._rate < self._best[2]
-            self._factors = list(_SECOND_OPINIONS[:: -1 if was_lowered else 1])
+        if value < self._mark - self.tol * max(value, 1e-2 * self._first_value):
+            self._last_gain, self._factors, self._mark = self._n_epochs, [], value
+        # The slower the convergence, the longer the time without a gain must be.
+        if not self._factors and self._last_gain > 0.75 * self._n_epochs:
+            self._factors = list(_SECOND_OPINIONS[:: -1 if self._rate < self._best[2] else 1])
         if value < self._best[0]:
             self._best = (value, self._answer, self._rate)
         self._weights = self._answer = self._best[1]
@@ -151,12 +159,18 @@ class Sgd(OnlineSolver):
         return Solution(aligned_copy(weights if is_worse else self._answer))
 
     def memory(self) -> Memory:
-        numbers = {"rate": self._rate, "share": self._share, "epoch_length": self._epoch_length}
+        numbers = {"share": self._share, "epoch_length": self._epoch_length}
+        numbers["rate"] = self._rate * self._keeps_rate
         return Memory({"weights": self._weights * self._sizes}, numbers)
+
+    def _is_trickle(self) -> bool:
+        """Whether this is a batch of a stream, so small that any rate would fit it."""
+        is_stream = "n_seen" in self.settings.memory.numbers
+        return is_stream and len(self.objective.gold) < _FEWEST_SITES
 
     def _has_stalled(self) -> bool:
         """By means over stretches of epochs, since single ones are noisy."""
-        values, stretch = self._values, max(_STRETCH, len(self._values) // 4)
+        values, stretch = self._values, _STRETCH
         if len(values) < 2 * stretch:
             return False
         earlier, later = fmean(values[-2 * stretch : -stretch]), fmean(values[-stretch:])
@@ -198,6 +212,8 @@ class Sgd(OnlineSolver):
 
         typical_weight = objective.sample_weight[objective.examples].mean()
         rate = 1 / (typical_weight * (1 + self._row_norm()))
+        if self._is_trickle():
+            return rate
         best = outcome(rate)
         for factor, n_steps in ((2.0, 12), (0.5, 8)):
             for _ in range(n_steps):
