@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import logging
 import time
 import warnings
 
@@ -42,8 +43,8 @@ def fit_ours(kind, sequences, start, n_iter):
         return hmm.fit(sequences)
 
 
-def fit_theirs(kind, sequences, start, n_iter, implementation="scaling"):
-    shared = {"n_iter": n_iter, "tol": -np.inf, "init_params": "", "implementation": implementation}
+def fit_theirs(kind, sequences, start, n_iter):
+    shared = {"n_iter": n_iter, "tol": -np.inf, "init_params": "", "implementation": "scaling"}
     n_states = len(start["startprob"])
     hmm = (
         CategoricalHMM(n_states, **shared)
@@ -65,20 +66,18 @@ def _per_iteration(fit, n_iter):
     return min(seconds) / n_iter, fitted
 
 
-def hmmlearn(n_tokens=100_000, n_iter=50, implementations=("scaling", "log")):
-    for length, n_states, (kind, width) in itertools.product(
-        (n_tokens, 100), (2, 4, 10), _EMISSIONS
+def hmmlearn(n_iter=50):
+    """Against its implementation "scaling", which is about three times as fast as its default."""
+    logging.getLogger("hmmlearn").setLevel(logging.ERROR)  # It reports changes in rounding.
+    for (n_tokens, length), n_states, (kind, width) in itertools.product(
+        ((100_000, 100_000), (10_000, 100)), (2, 4, 10), _EMISSIONS
     ):
         tokens, start = problem(kind, width, n_states, n_tokens)
         sequences = np.split(tokens, n_tokens // length)
         ours, fitted = _per_iteration(functools.partial(fit_ours, kind, sequences, start), n_iter)
-        figures = [f"{ours * 1e3:6.2f} ms"]
-        for name in implementations:
-            fit = functools.partial(fit_theirs, kind, sequences, start, implementation=name)
-            theirs, peer = _per_iteration(fit, n_iter)
-            figures.append(f"{name} {theirs / ours:5.1f}x")
+        theirs, peer = _per_iteration(functools.partial(fit_theirs, kind, sequences, start), n_iter)
         difference = abs(fitted.objective_ + peer.score(tokens, list(map(len, sequences))))
         report(
             f"{kind} of {width}, {n_states} states, {len(sequences):,} x {length:,} tokens",
-            "  ".join([*figures, f"log-likelihoods differ by {difference:.0e}"]),
+            f"{ours * 1e3:6.2f} ms {theirs / ours:5.1f}x  log-likelihoods differ by {difference:.0e}",
         )

@@ -161,8 +161,8 @@ def scans():
         f"fit {seconds:.0f} s, {network.n_iter_} iterations of {network.solver_}",
     )
     points, graph, _ = laser_scans.read_scan(test)
-    weights = network._model.layout.to_matrices(network._model.weights)
-    problem = graph.nodes @ weights["dense"], graph.edges, graph.edge_features @ weights["pairs"]
+    rewards = graph.edge_features @ network.edge_coef_.diagonal(axis1=1, axis2=2)
+    problem = graph.nodes @ network.coef_.T + network.intercept_, graph.edges, rewards
     theirs, (lowest, energy) = timed(_peer_expansion, *problem, repeats=5)
     ours, (found,) = timed(network.predict, [graph], repeats=5)
     note = f"energy {energy(network.classes_.searchsorted(found)):.4f}, peer {lowest:.4f}"

@@ -21,7 +21,7 @@ from structlearn.linear.layout import Layout
 from structlearn.losses.cost import Cost
 from structlearn.objective.dataset import Dataset, first_impossible
 from structlearn.objective.team import Team, check_jobs, count_threads
-from structlearn.structures.base import LABEL_MASK, LABELS, Structure
+from structlearn.structures.base import LABELS, Structure
 from structlearn.structures.graph.parts import PAIRS
 
 
@@ -151,9 +151,9 @@ class Model:
         )
 
     def log_probability(self, data: Dataset, outputs: Ints, n_jobs: int | None) -> Floats:
-        """Minus infinity for an output with a label beyond the model's."""
-        n_unknown = starts_of(outputs & LABEL_MASK >= len(self.labels))[data.site_starts]
-        values = np.where(np.diff(n_unknown) > 0, -np.inf, 0.0)
+        """Minus infinity for an output that the model cannot give."""
+        faults = starts_of(self.structure.impossible_sites(outputs, data.site_starts))
+        values = np.where(np.diff(faults[data.site_starts]) > 0, -np.inf, 0.0)
         with Team(data, np.flatnonzero((data.n_sites > 0) & (values == 0)), n_jobs) as team:
             team.share_out(data.log_probability, self.weights, outputs, values)
         return values

@@ -16,7 +16,6 @@ from structlearn import SequenceTagger, compare, load, tune
 from structlearn.cli import corpora
 from structlearn.errors import InputError
 from structlearn.objective.cluster import ClusterStore
-from tests.cli.conftest import run  # noqa: F401
 from tests.estimators.test_checkpoints import Killed, every_iteration  # noqa: F401
 from tests.scale.problems import PROBLEMS, assert_same_model, words
 from tests.toy import as_lists, tagged_words
@@ -126,7 +125,7 @@ def test_tune_and_compare_run_on_the_workers(client):
     )
 
 
-def test_the_command_line(cluster, run):  # noqa: F811
+def test_the_command_line(cluster, run):
     X, y = words()
     for part in range(3):
         sentences = zip(X[part::3], y[part::3], strict=True)
@@ -140,7 +139,7 @@ def test_the_command_line(cluster, run):  # noqa: F811
     assert "bad.txt" in run(f"train 0.txt bad.txt -o model {on_cluster}", code=2).err
 
 
-def test_workers_read_a_gzipped_file_through_a_link(cluster, run):  # noqa: F811
+def test_workers_read_a_gzipped_file_through_a_link(cluster, run):
     Path("blob").write_bytes(gzip.compress(b"a A\nb B\n"))
     Path("a.gz").symlink_to("blob")
     run(f"train a.gz -o model --max-iter 2 --scheduler {cluster.scheduler_address}")
@@ -150,7 +149,7 @@ def test_workers_read_a_gzipped_file_through_a_link(cluster, run):  # noqa: F811
 @pytest.mark.parametrize(
     "end", [lambda store: store._client.close(), lambda store: store._client.cancel(store._encoded)]
 )
-def test_a_cluster_that_drops_the_work(cluster, run, monkeypatch, end):  # noqa: F811
+def test_a_cluster_that_drops_the_work(cluster, run, monkeypatch, end):
     bind = ClusterStore.bind
     monkeypatch.setattr(ClusterStore, "bind", lambda store, how: (end(store), bind(store, how)))
     Path("a.txt").write_text("a A\nb B\n")
@@ -158,7 +157,7 @@ def test_a_cluster_that_drops_the_work(cluster, run, monkeypatch, end):  # noqa:
     assert "went away" in run(command, code=2).err
 
 
-def test_a_scheduler_that_is_not_there(run, monkeypatch):  # noqa: F811
+def test_a_scheduler_that_is_not_there(run, monkeypatch):
     monkeypatch.setattr(corpora, "_SECONDS_TO_CONNECT", 0.2)
     Path("a.txt").write_text("a A\n")
     with socket.socket() as deaf:

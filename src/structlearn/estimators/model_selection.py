@@ -20,8 +20,9 @@ _BY_CLASS = ("predict_proba", "predict_log_proba", "decision_function")
 
 def joinable(outputs: list[Any]) -> Any:
     """The outputs or, for `cross_val_predict`, an array of them, which it can concatenate."""
-    if any(frame.f_code.co_name in _PREDICTING_FOLDS for frame in _calling_tools()):
-        return np.fromiter(outputs, object, len(outputs))
+    for frame in _calling_tools():
+        if frame.f_code.co_name in _PREDICTING_FOLDS:
+            return np.fromiter(outputs, object, len(outputs))
     return outputs
 
 
@@ -50,7 +51,7 @@ def refuse_flat_tools() -> None:
 
 def _calling_tools() -> Iterator[FrameType]:
     """Only up to the first code of anyone else, which may well flatten the outputs."""
-    frame: FrameType | None = sys._getframe(1)
+    frame: FrameType | None = sys._getframe(2)  # The estimator's method.
     while frame is not None:
         module = str(frame.f_globals.get("__name__"))
         if not module.startswith(("sklearn.", "structlearn.estimators.")):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.metaestimators import available_if
 
-from structlearn._kernels.arrays import Floats, Ints, starts_of
+from structlearn._kernels.arrays import Floats, Ints
 from structlearn.errors import InputError
 from structlearn.estimators import arguments
 from structlearn.estimators.alternatives import Alternatives
@@ -29,7 +29,7 @@ from structlearn.model import Model
 from structlearn.objective.arcs import arc_probabilities
 from structlearn.objective.objective import Penalty, TrainingSet
 from structlearn.structures.base import LABEL_BITS, LABEL_MASK
-from structlearn.structures.tree.gold import crossing_words, made_projective
+from structlearn.structures.tree.gold import made_projective
 
 _DEFAULT_L2 = {"log": 2.0, "softmax_margin": 3.0, "hinge": 10.0, "ramp": 10.0, "risk": 1.0}
 _CONVEX_TOL, _OTHER_TOL = 0.1, 0.02
@@ -159,16 +159,6 @@ class DependencyParser(SiteCosts, Alternatives):
         data = model.dataset(Sentences(X), allowed)
         outputs = model.decode(data, self.n_jobs)
         return arc_probabilities(data, model.weights, self.n_jobs, outputs)[1]
-
-    @available_if(is_probabilistic)
-    def log_probability(self, X: Any, y: Any) -> NDArray[np.float64]:
-        """log p(y | x) for each sentence. It is minus infinity if the model cannot give that y."""
-        trees = Trees(y)
-        values = super().log_probability(X, trees.items)
-        if self.projective_:
-            crossing = starts_of(crossing_words(trees.heads.astype(np.int32), trees.starts))
-            values[np.diff(crossing[trees.starts]) > 0] = -np.inf
-        return values
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The labelled attachment score, LAS. See `structlearn.metrics.attachment_scores`."""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from structlearn._kernels.arrays import LANES, Floats, Ints, Longs, padded
 from structlearn._kernels.compiling import kernel
@@ -104,6 +105,10 @@ class Structure(Record):
     def gold_columns(self, group: str, gold: Ints, site_starts: Longs) -> Ints:
         """For each row of an untied group, its gold part's column or -1. Codes of -1 have none."""
         return np.where(gold < 0, gold, gold & LABEL_MASK)
+
+    def impossible_sites(self, codes: Ints, site_starts: Longs) -> NDArray[np.bool_]:
+        """Where outputs, end to end, are none of this structure's, whatever their parts score."""
+        return codes & LABEL_MASK >= self.n_labels
 
     def to_outputs(self, codes: Ints, site_starts: Longs, labels: Sequence[Any]) -> list[Any]:
         """Outputs as users see them, from their codes end to end."""

@@ -21,6 +21,7 @@ from structlearn.errors import InputError
 from structlearn.estimators.slips import within_constraints
 from structlearn.features.base import Encoder
 from structlearn.features.inputs import Sequences
+from structlearn.features.kernel import KernelEncoder
 from structlearn.features.named import NamedEncoder
 from structlearn.features.templates import Templates
 from structlearn.formats.batches import in_groups
@@ -57,7 +58,12 @@ class Tagging(Task):
 
     @classmethod
     def for_model(cls, reading: Reading, model: Model) -> Self:
-        return cls(TokenFiles.for_model(reading, cls._token_encoder(model), model))
+        return cls(TokenFiles.for_model(reading, cls._reader_of_tokens(model), model))
+
+    @classmethod
+    def _reader_of_tokens(cls, model: Model) -> Encoder:
+        encoder = cls._token_encoder(model)
+        return encoder.inner if isinstance(encoder, KernelEncoder) else encoder
 
     @staticmethod
     def _token_encoder(model: Model) -> Encoder:
@@ -214,7 +220,7 @@ class Tagging(Task):
 
     def _warn_of_foreign_features(self, model: Model, X: list[list[Any]], path: str) -> None:
         """Any names will do for such a model, so nothing else shows that a file is wrong."""
-        encoder, sample = self._token_encoder(model), X[:_SENTENCES_TO_SAMPLE]
+        encoder, sample = self._reader_of_tokens(model), X[:_SENTENCES_TO_SAMPLE]
         if isinstance(encoder, NamedEncoder) and not encoder.vectors and any(map(any, sample)):
             rows = encoder.encode(Sequences(sample)).sparse
             if rows is not None and not (rows.columns >= 0).any():

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from structlearn._kernels.arrays import LANES, Floats, Ints, Longs
 from structlearn._kernels.compiling import inlined, kernel
@@ -16,6 +17,7 @@ from structlearn._kernels.rows import add_scaled
 from structlearn.limits import require_memory
 from structlearn.structures.base import LABEL_BITS, LABEL_MASK, Group, Links, Structure
 from structlearn.structures.tree.alternatives import NOTES_PER_OUTPUT, nbest, sample
+from structlearn.structures.tree.gold import crossing_words
 from structlearn.structures.tree.labelling import (
     relation_shares,
     score_by_best_relation,
@@ -92,6 +94,12 @@ class Tree(Structure):
 
     def columns_from(self, earlier: Structure, group: str, labels: Ints) -> Ints:
         return np.arange(LANES, dtype=np.int32) if group == ARCS else labels
+
+    def impossible_sites(self, codes: Ints, site_starts: Longs) -> NDArray[np.bool_]:
+        impossible = super().impossible_sites(codes, site_starts)
+        if self.projective:
+            impossible |= crossing_words(codes >> LABEL_BITS, site_starts) > 0
+        return impossible
 
     def to_outputs(self, codes: Ints, site_starts: Longs, labels: Sequence[Any]) -> list[Any]:
         relations = np.array(labels, object)[codes & LABEL_MASK].tolist()

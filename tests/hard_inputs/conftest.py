@@ -1,3 +1,0 @@
-from tests.cli.conftest import run
-
-__all__ = ["run"]
