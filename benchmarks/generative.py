@@ -79,5 +79,5 @@ def hmmlearn(n_iter=50):
         difference = abs(fitted.objective_ + peer.score(tokens, list(map(len, sequences))))
         report(
             f"{kind} of {width}, {n_states} states, {len(sequences):,} x {length:,} tokens",
-            f"{ours * 1e3:6.2f} ms {theirs / ours:5.1f}x  log-likelihoods differ by {difference:.0e}",
+            f"{ours * 1e3:6.2f} ms {theirs / ours:5.1f}x  likelihoods differ by {difference:.0e}",
         )

@@ -104,7 +104,7 @@ class TestParser(EstimatorSuite, TakesAllowed, WarmStarts, HasCommandsForSequenc
         "las",
     )
     X, y = clauses(20)
-    x = [word | {"form": "new"} for word in X[0][:3]]
+    x = tuple(word | {"form": "new"} for word in X[0][:3])
     with_new_label = [X[0]], [[(head, name.replace("obj", "agent")) for head, name in y[0]]]
     text = staticmethod(as_conllu)
 

@@ -1,7 +1,6 @@
 """Stochastic gradient descent, with lazy penalties and averaging."""
 
 import math
-from statistics import fmean
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,15 +11,14 @@ from structlearn.losses.base import Loss
 from structlearn.objective.objective import Objective, Penalty
 from structlearn.solvers.base import Memory, Solution, Step
 from structlearn.solvers.online import OnlineSolver
+from structlearn.solvers.stalls import Stalls
 from structlearn.structures.workspace import Workspace
 
 _TRIAL_SIZE = 500
 _FEWEST_TRIAL_VISITS = 20
 """The best single step is far shorter than the steps that are best over many."""
-_SECOND_OPINIONS = (4.0, 0.25)
-"""After a stall, the factors by which other rates are tried before it counts as convergence."""
 _FEWEST_SITES = 40
-_STRETCH = 10
+"""Any rate fits a smaller batch of a stream, so it is not fit to choose one by."""
 _RECENCY = 2
 _LARGEST_SAFE_FEATURE = 30
 _LEAST_PROGRESS = 0.01
@@ -55,7 +53,7 @@ class Sgd(OnlineSolver):
     """Each change of the sums, times the sum of the scales before it."""
     sum_of_scales: float
     sized: Longs
-    """Which weights those are. Each has its own b, its own sum and its total over the visits."""
+    """The weights of such features. Each has its own b, sum, and total over the visits."""
     own_stiffness: Floats
     own_sums: Floats
     own_totals: Floats
@@ -88,13 +86,7 @@ class Sgd(OnlineSolver):
         self._epoch_length = numbers.get("epoch_length", n_examples)
         if self._is_trickle():
             self._epoch_length = max(self._epoch_length, _FEWEST_SITES)
-        self._values: list[float] = []
-        self._from_zero, self._first_value = not start.any(), math.nan
-        self._best: tuple[float, Floats, float] = (math.inf, start, 0.0)
-        """Of the stalls so far, the lowest objective, with its weights and its rate."""
-        self._factors: list[float] = []
-        self._n_epochs, self._last_gain, self._mark = 0, 0, math.inf
-        """The last gain of more than `tol` was at that epoch, and reached that mark."""
+        self._from_zero, self._stalls = not start.any(), Stalls(self.tol)
         self.share_per_visit = 1 / (self._seen + n_examples)
         self._rate = rate or numbers.get("rate") or self.on_each_part(self._choose_rate, 1)[0]
         self._keeps_rate = bool(rate or numbers.get("rate")) or not self._is_trickle()
@@ -104,40 +96,27 @@ class Sgd(OnlineSolver):
         objective = self.objective
         rate = self._rate / math.sqrt(1 + self._seen / self._epoch_length)
         losses, self._weights, answer = self._run(None, rate, 2 * objective.l2 * self._share)
-        if self.average and "n_seen" in self.settings.memory.numbers:
+        if self.average and self._is_stream():
             # A batch may be small, or unlike the rest, so the mean reaches back over the stream.
             kept = (self._seen / (self._seen + self.n_visits)) ** _RECENCY
             answer = objective.project(kept * self._answer + (1 - kept) * answer)
         self._answer = answer
         self._seen += self.n_visits
         self._share += self.n_visits * self.share_per_visit
-        self._values.append(losses + objective.penalty(self._answer))
-        if not math.isfinite(self._values[-1]):
+        value = losses + objective.penalty(self._answer)
+        if not math.isfinite(value):
             self._answer = np.zeros_like(self._answer)
             return Step(math.inf, failure="sgd diverged. Lower its rate, or scale large features.")
-        value, self._n_epochs = self._values[-1], self._n_epochs + 1
-        self._first_value = value if math.isnan(self._first_value) else self._first_value
-        if not self._has_stalled() or self._tries_another_rate():
+        if not self._stalls.has_stalled(value):
             return Step(value)
-        return Step(value, converged=True, failure=self._doubt())
+        other_rate = self._stalls.next_rate(self._answer, objective.value(self._answer), self._rate)
+        self._weights = self._answer = self._stalls.best_weights
+        if other_rate is None:
+            return Step(value, converged=True, failure=self._doubt(value))
+        self._rate = other_rate
+        return Step(value)
 
-    def _tries_another_rate(self) -> bool:
-        """Steps that are too short stall as an optimum does, and so do those that are too long."""
-        value = self.objective.value(self._answer)
-        if value < self._mark - self.tol * max(value, 1e-2 * self._first_value):
-            self._last_gain, self._factors, self._mark = self._n_epochs, [], value
-        # The slower the convergence, the longer the time without a gain must be.
-        if not self._factors and self._last_gain > 0.75 * self._n_epochs:
-            self._factors = list(_SECOND_OPINIONS[:: -1 if self._rate < self._best[2] else 1])
-        if value < self._best[0]:
-            self._best = (value, self._answer, self._rate)
-        self._weights = self._answer = self._best[1]
-        if not self._factors:
-            return False
-        self._rate, self._values = self._best[2] * self._factors.pop(0), []
-        return True
-
-    def _doubt(self) -> str | None:
+    def _doubt(self, value: float) -> str | None:
         """Why a stall may be no sign of an optimum."""
         if (size := (self._magnitudes() / self._sizes).max()) > _LARGEST_SAFE_FEATURE:
             return (
@@ -146,35 +125,26 @@ class Sgd(OnlineSolver):
             )
         if (
             self._from_zero
-            and self._values[-1] > (1 - _LEAST_PROGRESS) * self._first_value > 0
+            and value > (1 - _LEAST_PROGRESS) * self._stalls.first_value > 0
             and self.settings.options.get("rate")
         ):
             return "sgd stalled where it began. Raise its rate, or leave that unset."
         return None
 
     def solution(self) -> Solution:
-        value, weights, _ = self._best
-        # A rate that is on trial may have made things worse.
-        is_worse = bool(self._values) and self._values[-1] > value
-        return Solution(aligned_copy(weights if is_worse else self._answer))
+        stalls = self._stalls
+        return Solution(aligned_copy(stalls.best_weights if stalls.is_behind else self._answer))
 
     def memory(self) -> Memory:
         numbers = {"share": self._share, "epoch_length": self._epoch_length}
         numbers["rate"] = self._rate * self._keeps_rate
         return Memory({"weights": self._weights * self._sizes}, numbers)
 
-    def _is_trickle(self) -> bool:
-        """Whether this is a batch of a stream, so small that any rate would fit it."""
-        is_stream = "n_seen" in self.settings.memory.numbers
-        return is_stream and len(self.objective.gold) < _FEWEST_SITES
+    def _is_stream(self) -> bool:
+        return "n_seen" in self.settings.memory.numbers
 
-    def _has_stalled(self) -> bool:
-        """By means over stretches of epochs, since single ones are noisy."""
-        values, stretch = self._values, _STRETCH
-        if len(values) < 2 * stretch:
-            return False
-        earlier, later = fmean(values[-2 * stretch : -stretch]), fmean(values[-stretch:])
-        return earlier - later <= self.tol * max(later, 1e-2 * self._first_value)
+    def _is_trickle(self) -> bool:
+        return self._is_stream() and len(self.objective.gold) < _FEWEST_SITES
 
     def _run(self, order: Longs | None, rate: float, decay: float) -> tuple[float, Floats, Floats]:
         """The losses met from the current weights on, the last weights, and those to report."""
