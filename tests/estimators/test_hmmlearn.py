@@ -53,6 +53,26 @@ def test_a_left_to_right_model_stays_one():
     np.testing.assert_allclose(hmm.means_.ravel(), [0, 4, 8], atol=0.2)
 
 
+@pytest.mark.parametrize("ends", [False, True])
+def test_states_that_were_never_left_keep_their_barred_moves(ends):
+    transmat = np.array([[0.5, 0.5, 0], [0, 0.5, 0.5], [0, 0, 1]])
+    init = {"startprob": [1, 0, 0], "transmat": transmat}
+    hmm = HMM(init=init, alpha=0, ends=ends).fit([[0.1, 4.2], [-0.2, 3.9]], None, [1, 2])
+    np.testing.assert_allclose(hmm.transmat_[1:], transmat[1:])
+
+
+def test_a_state_that_was_never_left_goes_on_as_transmat_says():
+    hmm = HMM(alpha=0).fit([[0, 1]], [["a", "b"]])
+    np.testing.assert_allclose(hmm.transmat_, [[0, 1], [0.5, 0.5]])
+    assert hmm.score([[0, 1, 1]]) == pytest.approx(np.log(0.5))
+
+
+def test_a_tied_matrix_does_not_say_how_many_states_there_are():
+    init = {"covars": [[2.0]], "means": [0, 5]}
+    hmm = HMM(init=init, covariance_type="tied", max_iter=0).fit([[0.5, 4.5, 5.2]])
+    np.testing.assert_allclose(hmm.covars_, [[[2]], [[2]]])
+
+
 @pytest.mark.parametrize(
     ("init", "message"),
     [

@@ -146,11 +146,13 @@ class HMM(SequenceEstimator, ChainAlternatives):
         """Count what the labels show, and use Baum-Welch for what they do not."""
         self._check_arguments()
         inputs, given = read_sequences(X), hmm_parameters.read_init(self.init)
-        n_states = self.n_states or next((len(given[key]) for key in given), None)
+        shares_covars = self.covariance_type == "tied" and np.ndim(given.get("covars", 0)) == 2
+        sizes = (len(given[key]) for key in given if not (key == "covars" and shares_covars))
+        n_states = self.n_states or next(sizes, None)
         labels, gold, weights = read_labels(inputs, y, sample_weight, n_states)
         if given and gold.min() >= 0:
             raise InputError("init is where Baum-Welch starts, but y leaves no label unknown")
-        if self.covariance_type == "tied" and np.ndim(given.get("covars", 0)) == 2:
+        if shares_covars:
             given["covars"] = np.array([given["covars"]] * len(labels))
         site_weights = np.repeat(weights, np.diff(inputs.starts))
         distribution = self.distribution

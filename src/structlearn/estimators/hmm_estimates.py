@@ -62,9 +62,12 @@ class Estimates:
         totals = moves.sum(axis=0) if totals is None else totals
         emitted, on_arrival = self.emissions.weights(counts.emissions, totals, self.alpha)
         moves = (moves + self.alpha) * self.possible
+        if not self.ends:  # A state that was never left must still lead somewhere.
+            moves = np.where(moves.any(axis=1, keepdims=True), moves, self.possible)
         leaving, ending = moves.sum(axis=1), np.zeros(len(totals))
         if self.ends:
             leaving[:-1] += counts.boundaries[1] + self.alpha
             ending = counting.log_ratio(counts.boundaries[1] + self.alpha, leaving[:-1])
-        moves = counting.log_ratio(moves, leaving[:, None]) + on_arrival
+        barred = counting.IMPOSSIBLE * (1 - self.possible)  # Worse than what was merely not seen.
+        moves = counting.log_ratio(moves, leaving[:, None]) + barred + on_arrival
         return Tables(emitted, moves[:-1], np.array([moves[-1], ending]))
