@@ -250,3 +250,37 @@ def test_a_scan_tells_ground_from_a_pole_wherever_it_lies():
     assert np.isfinite(scan_graph(points[:1]).nodes).all()
     with pytest.raises(ValueError, match="x, y, z"):
         scan_graph(points[:, :2])
+
+
+def test_sgd_finds_the_optimum_of_the_default_loss_on_large_graphs():
+    large = images(2, (16, 16), seed=2)
+    best, found = (GraphLabeler(solver=solver).fit(*large) for solver in ("lbfgs", "sgd"))
+    assert found.objective_ < 1.2 * best.objective_
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_stream_of_large_graphs_keeps_what_fit_has_learnt(seed):
+    model = GraphLabeler().fit(*images(8, (16, 16), seed=7))
+    for graph, labels in zip(*images(15, (16, 16), seed=seed), strict=True):
+        model.partial_fit([graph], [labels])
+    assert model.score(*images(10, (16, 16), seed=9)) > 0.97
+
+
+def with_gaps(labels):
+    return [None, *labels[1:].tolist()]
+
+
+def test_a_graph_of_weight_zero_does_not_change_the_loss():
+    first = next(at for at, labels in enumerate(y) if len(set(labels)) > 1)
+    graph, labels = X[first], with_gaps(y[first])
+    alone = GraphLabeler().fit([graph], [labels])
+    beside = GraphLabeler().fit([graph, graph], [labels, y[first]], sample_weight=[1, 0])
+    np.testing.assert_allclose(beside.edge_coef_, alone.edge_coef_, atol=1e-6)
+
+
+def test_a_source_has_the_loss_of_the_whole(monkeypatch):
+    monkeypatch.setattr("structlearn.formats.batches.SITES_AT_ONCE", 16)
+    labels = list(map(with_gaps, y[:6]))
+    whole = GraphLabeler().fit(X[:6], labels)
+    in_parts = GraphLabeler().fit(list(zip(X[:6], labels, strict=True)))
+    np.testing.assert_allclose(in_parts.edge_coef_, whole.edge_coef_, atol=1e-6)

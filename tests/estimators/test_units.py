@@ -113,6 +113,23 @@ def test_a_row_that_lacks_a_key_does_not_upset_a_stream(loss):
     assert model.partial_fit([{}], KINDS[:1], sample_weight=[1e-6]).score(X, KINDS) > 0.95
 
 
+@pytest.mark.parametrize("loss", ["log", "perceptron"])
+@pytest.mark.parametrize("first", [{"word": "a"}, {"other": np.ones(1)}])
+def test_a_vector_that_joins_a_stream_late_needs_no_scaling(loss, first):
+    X = [first | {"vector": row} for row in WINE]
+    model = LinearClassifier(loss).partial_fit([first] * 30, KINDS[:30])
+    assert streamed(model, X, KINDS, 10).score(X, KINDS) > 0.93
+
+
+@pytest.mark.parametrize("loss", ["log", "perceptron"])
+@pytest.mark.parametrize("form", [np.asarray, as_dicts])
+def test_a_column_that_varies_only_by_rounding_is_constant(loss, form):
+    totals = (STANDARD / 10 + 1).sum(axis=1) - (STANDARD / 10).sum(axis=1)
+    assert np.ptp(totals) > 0
+    model = LinearClassifier(loss).fit(form(np.c_[STANDARD, totals]), KINDS)
+    assert model.score(form(np.c_[STANDARD, totals + 1e-9]), KINDS) > 0.97
+
+
 def test_a_pickle_goes_on_as_its_original():
     kept, sent = (
         streamed(LinearClassifier(), WINE, KINDS, 30, between)

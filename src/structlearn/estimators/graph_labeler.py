@@ -230,8 +230,9 @@ class GraphLabeler(SiteCosts):
         if self._decision_cost(model) is None:
             matrix *= self._class_weights(model)[:, None]
         loss = Marginal(Cost(matrix, training.possible))
-        unknown = float(np.mean(training.gold >= len(model.labels)))
-        loss.gives_hints = unknown > (0 if len(training.sample_weight) == 1 else _MOSTLY_KNOWN)
+        is_single, weight = self._extent
+        unknown = 1 - float(self._label_totals.sum()) / weight - 1e-9  # But for rounding.
+        loss.gives_hints = unknown > (0 if is_single else _MOSTLY_KNOWN)
         return training, loss, plan.penalty
 
     def _can_go_on(self) -> bool:

@@ -24,6 +24,8 @@ _NEARLY_ALL, _MOST_IN_A_TABLE = 0.9, 200
 ones. Others are like the words of a text, whose sizes are in proportion, and must stay so."""
 _SHORT = 0.5
 """The length of a row below which all its columns are in a small unit."""
+_ROUNDING = 1e-14
+"""Values that differ by a smaller share of their size are one constant, worked out in two ways."""
 _ROWS_AT_ONCE = 2048
 
 
@@ -113,7 +115,7 @@ class Moments:
     def are_narrower(self, width: float) -> Mask:
         """For each column, whether it varies, but by less than that."""
         widths = self.table[_HIGH] - self.table[_LOW]
-        return self.are_measures & (widths > 0) & (widths < width)
+        return self.are_measures & self._varies & (widths < width)
 
     def sizes(self, *, centred: bool) -> Floats:
         """The typical size of each column's values, or of their distances from `centres`.
@@ -125,7 +127,7 @@ class Moments:
         sizes = np.where(self._has_two_values, np.maximum(high, -low), plain)
         if centred:
             spreads = np.where(self._has_two_values, high - low, np.sqrt(self._variances))
-            sizes = np.where(self._is_everywhere & (spreads > 0), spreads, sizes)
+            sizes = np.where(self._is_everywhere & self._varies, spreads, sizes)
         where_used = plain * np.sqrt(_ratio(self.table[_WEIGHT], self.table[_NON_ZERO]))
         sizes = np.where(self.are_measures, sizes, np.maximum(where_used / _LARGEST_COUNT, 1))
         return np.where(sizes > 1e-100, sizes, 1.0)
@@ -143,28 +145,32 @@ class Moments:
         is_common = self.table[_NON_ZERO] > _NEARLY_ALL * self.total
         if self.is_dense:
             return is_common | (len(is_common) <= _MOST_IN_A_TABLE)
-        return is_common & (self.table[_HIGH] > self.table[_LOW])
+        return is_common & self._varies
 
     @property
     def _is_everywhere(self) -> Mask:
-        is_everywhere = self.table[_WEIGHT] > self.total * (1 - 1e-9)
-        return is_everywhere & (self.is_dense | (self.table[_HIGH] > self.table[_LOW]))
+        if self.is_dense:  # Even one that joined a stream late is in all the rows from then on.
+            return self.table[_WEIGHT] > 0
+        return (self.table[_WEIGHT] > self.total * (1 - 1e-9)) & self._varies
+
+    @property
+    def _varies(self) -> Mask:
+        return self.table[_HIGH] - self.table[_LOW] > _ROUNDING * np.abs(self.table[_MEAN])
 
     @property
     def _variances(self) -> Floats:
-        varies = self.table[_HIGH] > self.table[_LOW]
-        return _ratio(self.table[_SQUARES], self.table[_WEIGHT]) * varies
+        return _ratio(self.table[_SQUARES], self.table[_WEIGHT]) * self._varies
 
     @property
     def _has_two_values(self) -> Mask:
         """Only they have the largest variance that a mean and a range allow."""
         low, high = np.where(self.table[_WEIGHT] > 0, self.table[_LOW:], 0.0)
         largest = (high - self.table[_MEAN]) * (self.table[_MEAN] - low)
-        return (self._variances >= largest * (1 - 1e-6)) | (low == high)
+        return (self._variances >= largest * (1 - 1e-6)) | ~self._varies
 
     def to_note(self, encoder: Encoder) -> dict[str, Any]:
         """Plain values for the columns that have a unit. Saving may renumber sparse ones."""
-        is_common = self.table[_WEIGHT] > _NEARLY_ALL * self.total
+        is_common = self._is_everywhere | (self.table[_WEIGHT] > _NEARLY_ALL * self.total)
         has_unit = is_common | (self.sizes(centred=False) > 1)
         columns = np.flatnonzero(has_unit).tolist()
         names = None if self.is_dense else encoder.names_at("sparse", columns) if columns else []
@@ -216,10 +222,7 @@ class FeatureMoments(dict[str, Moments]):
 
     def continued(self, rows: Rows, sample_weight: Floats) -> "FeatureMoments":
         """With a further batch. Weights in units that nobody noted must stay in them."""
-        batch = self.of(rows, sample_weight, self)
-        return FeatureMoments(
-            {name: own + batch[name] for name, own in self.items() if name in batch}
-        )
+        return self + self.of(rows, sample_weight, self) if self else self
 
     def kinds(self) -> list[list[int]]:
         """Which columns are treated how. While that stays, their units change only slowly."""

@@ -34,6 +34,8 @@ class Preparing(Recipe):
     _memory: Memory | None
     _column_notes: Mapping[str, Any] = MappingProxyType({})
     """What training has seen of the features, so that `partial_fit` goes on in the same units."""
+    _extent: tuple[bool, float]
+    """Of all the data, not one shard: whether only one example counts, and the sites' weight."""
 
     @contextlib.contextmanager
     def _prepared(
@@ -94,6 +96,7 @@ class Preparing(Recipe):
             design = self._design_after(lambda: self._tally(data, sample_weight))
         rows = encoder.encode(data.inputs, learn=True)
         training, seen, self._label_totals = self._training_set(data, sample_weight, labels, rows)
+        self._note_extent(training, float(data.by_site(sample_weight).sum()))
         design = self._design_with(design, encoder, labels)
         if announced is not None:  # A solver's memory must be laid out as the fitted model is.
             design = dataclasses.replace(design, pooled_agreement=False)
@@ -105,6 +108,10 @@ class Preparing(Recipe):
         self._model = new_model(design, encoder, labels, rows, seen, previous)
         self._check_gold(self._model.structure, training)
         return self._model, training
+
+    def _note_extent(self, sample: TrainingSet, weight: float) -> None:
+        heaviest = (sample.sample_weight * sample.rows.lengths).max(initial=0)
+        self._extent = bool(heaviest > (1 - 1e-9) * weight), weight
 
     def _go_on_measuring(self, encoder: Encoder, rows: Rows, sample_weight: Floats) -> None:
         earlier = FeatureMoments.from_notes(self._column_notes, encoder)

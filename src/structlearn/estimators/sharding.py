@@ -110,6 +110,7 @@ def _set_up(
     design = estimator._design_for(design, encoder, census.columns)
     estimator._model = model_for(design, encoder, labels, rows, seen, previous)
     estimator._label_totals = census.label_totals
+    estimator._note_extent(sample, survey.weight)
     return sample, survey.partial
 
 

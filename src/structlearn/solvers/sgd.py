@@ -182,10 +182,16 @@ class Sgd(OnlineSolver):
 
         typical_weight = objective.sample_weight[objective.examples].mean()
         rate = 1 / (typical_weight * (1 + self._row_norm()))
+        if is_rugged := not (objective.loss.convex or objective.loss.convex_start):
+            # Rates that are far too high end in chance local optima, so the search starts below.
+            rate *= len(objective.examples) / len(objective.gold)
         if self._is_trickle():
             return rate
+        # A fitted model is near its optimum, and a rate that suits a few examples throws it out.
+        is_few = self._is_stream() and len(order) < _FEWEST_TRIAL_VISITS
+        is_cautious = is_rugged and is_few and not self._from_zero
         best = outcome(rate)
-        for factor, n_steps in ((2.0, 12), (0.5, 8)):
+        for factor, n_steps in ((2.0, 1 if is_cautious else 12), (0.5, 8)):
             for _ in range(n_steps):
                 if (value := outcome(rate * factor)) >= best:
                     break
