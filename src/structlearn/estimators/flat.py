@@ -20,6 +20,7 @@ from structlearn.estimators.importances import (
     is_asked_by_selector,
 )
 from structlearn.estimators.labelled import Labelled
+from structlearn.estimators.tables import intercepts
 from structlearn.features.base import Encoder
 from structlearn.features.choice import choose_encoder
 from structlearn.features.inputs import Inputs, Items, describe
@@ -134,11 +135,7 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
 
     def _weights(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Coefficients [class, feature] and intercepts."""
-        coef, model = self._coefficients(), self._model
-        matrices = model.layout.to_matrices(model.weights)
-        return self._leads(coef), self._leads(
-            matrices.get("intercept", np.zeros((1, len(coef))))[0]
-        )
+        return self._leads(self._coefficients()), self._leads(intercepts(self._model))
 
     def _leads(self, matrix: Any) -> Any:
         """Two classes have one row: the second's lead."""

@@ -14,7 +14,7 @@ from structlearn.estimators.base import is_probabilistic
 from structlearn.estimators.model_selection import joinable
 from structlearn.estimators.plan import Plan
 from structlearn.estimators.site_costs import SiteCosts
-from structlearn.estimators.tables import INTERCEPT, Design
+from structlearn.estimators.tables import Design, intercepts
 from structlearn.features.base import Encoder
 from structlearn.features.choice import check_kernel, choose_encoder
 from structlearn.features.graphs import GraphEncoder, Graphs
@@ -152,9 +152,7 @@ class GraphLabeler(SiteCosts):
 
     @property
     def intercept_(self) -> NDArray[np.float64]:
-        model = self._fitted_model()
-        matrices = model.layout.to_matrices(model.weights)
-        return matrices.get(INTERCEPT, np.zeros((1, len(model.labels))))[0]
+        return intercepts(self._fitted_model())
 
     @property
     def edge_coef_(self) -> NDArray[np.float64]:

@@ -53,7 +53,7 @@ class Preparing(Recipe):
             plan = plan.for_partial_labels(costs.is_named(self.cost, "zero_one"))
         training, loss, penalty = self._problem(plan, model, training)
         units = self._units(model, plan, training.rows)
-        problem = (units.applied(training), loss, penalty)
+        problem = (dataclasses.replace(training, rows=units.applied(training.rows)), loss, penalty)
         with Objective(model.structure, model.layout, *problem, plan.n_jobs) as objective:
             self._check_inference(objective)
             yield model, plan, objective, units

@@ -141,7 +141,7 @@ def _objective(
     n_jobs: int | None,
 ) -> Objective:
     training, loss, penalty = estimator._problem(plan, model, shard)
-    training = units.applied(training)
+    training = dataclasses.replace(training, rows=units.applied(training.rows))
     objective = Objective(model.structure, model.layout, training, loss, penalty, n_jobs)
     estimator._check_inference(objective)
     return objective

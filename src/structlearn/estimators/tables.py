@@ -148,6 +148,13 @@ def carry_over(vector: Floats, previous: Model, model: Model) -> Floats:
     return model.layout.from_matrices(matrices)
 
 
+def intercepts(model: Model) -> Floats:
+    """One for each column of the labels' group: zeros if the model has none."""
+    if table := model.layout.tables.get(INTERCEPT):
+        return table.to_matrix(model.weights[model.layout.slices[INTERCEPT]])[0]
+    return np.zeros(model.structure.groups()[LABELS].width)
+
+
 def compacted(model: Model) -> Model:
     """The same scores, without the tables that only training needs."""
     return _absorbed(_unpooled(model))

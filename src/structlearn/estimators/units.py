@@ -19,7 +19,6 @@ from structlearn.estimators.plan import Plan
 from structlearn.estimators.tables import AGREEMENT, INTERCEPT
 from structlearn.linear.rows import Rows
 from structlearn.model import Model, table_name
-from structlearn.objective.objective import TrainingSet
 from structlearn.solvers.base import Solution
 from structlearn.structures.base import LABELS
 from structlearn.structures.graph.parts import PAIRS
@@ -71,18 +70,16 @@ class Units:
                 moments = moments.widened(layout.tables[name].shape[0])
                 self._centres[name] = moments.centres * centred
                 if not model.encoder.has_kernel:  # Its columns must stay in proportion.
-                    self._choose_scale(name, moments, centred, plan)
+                    self._choose_scale(name, moments, moments.sizes(centred=centred), unit, plan)
         self._centres = {name: own for name, own in self._centres.items() if own.any()}
         self._divisors = {name: own for name, own in self._divisors.items() if (own != 1).any()}
         self._sizes = {name: own for name, own in self._sizes.items() if (own != 1).any()}
 
-    def _choose_scale(self, name: str, moments: Moments, centred: bool, plan: Plan) -> None:
-        kind, sizes = plan.solvers[0].units, moments.sizes(centred=centred)
-        is_free = kind == "standard" or plan.default_penalty
-        unit, divisors = (
-            moments.common_unit(centred=centred) if is_free else 1.0,
-            np.ones_like(sizes),
-        )
+    def _choose_scale(
+        self, name: str, moments: Moments, sizes: Floats, unit: float, plan: Plan
+    ) -> None:
+        kind, divisors = plan.solvers[0].units, np.ones_like(sizes)
+        unit = unit if kind == "standard" or plan.default_penalty else 1.0
         sizes = np.where(moments.are_measures, sizes, sizes * unit)
         if kind == "standard":
             beside_names = moments.is_dense and "sparse" in self._layout.tables
@@ -102,12 +99,11 @@ class Units:
         """For each weight, the size of its feature as the solver sees it, if any is not 1."""
         return self._by_weight(self._sizes) if self._sizes else None
 
-    def applied(self, training: TrainingSet) -> TrainingSet:
+    def applied(self, rows: Rows) -> Rows:
         if not (self._centres or self._divisors):
-            return training
-        others = {group: self._rows(group, own) for group, own in training.rows.others.items()}
-        rows = dataclasses.replace(self._rows(LABELS, training.rows), others=others)
-        return dataclasses.replace(training, rows=rows)
+            return rows
+        others = {group: self._rows(group, own) for group, own in rows.others.items()}
+        return dataclasses.replace(self._rows(LABELS, rows), others=others)
 
     def for_solver(self, weights: Floats) -> Floats:
         weights = self._shifted(weights, 1.0)

@@ -69,7 +69,7 @@ def learn_from_log(
     (rows, shown), model = policy.record(data), policy.model
     assert model is not None
     units = Units(model, columns_of(rows), dataclasses.replace(plan, solvers=[Lbfgs]))
-    training = units.applied(TrainingSet(rows, shown, np.ones(len(log.costs))))
+    training = TrainingSet(units.applied(rows), shown, np.ones(len(log.costs)))
     first, problem = units.for_solver(model.weights), (training, LogLoss(Cost(None)), plan.penalty)
     with LoggedObjective(
         log, first, model.structure, model.layout, *problem, plan.n_jobs

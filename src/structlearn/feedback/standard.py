@@ -10,7 +10,6 @@ from structlearn.estimators.plan import Plan
 from structlearn.estimators.units import Units
 from structlearn.linear.rows import Rows
 from structlearn.model import Model
-from structlearn.objective.objective import TrainingSet
 from structlearn.solvers import SOLVERS
 from structlearn.solvers.base import Solution
 
@@ -45,8 +44,7 @@ class Standard:
         return Standard(columns, Units(model, columns, as_update_rule(plan)), frozenset(centred))
 
     def rows(self, rows: Rows) -> Rows:
-        unlabelled = TrainingSet(rows, np.zeros(0, np.int32), np.zeros(0))
-        return self.units.applied(unlabelled).rows if self.units else rows
+        return self.units.applied(rows) if self.units else rows
 
     def for_solver(self, weights: Floats) -> Floats:
         return self.units.for_solver(weights) if self.units else weights

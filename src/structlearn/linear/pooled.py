@@ -50,7 +50,7 @@ class PooledTable(Table):
     def __init__(self, beside: Table, pattern: Floats) -> None:
         super().__init__(beside.group, (beside.shape[0], 1), beside.stride, penalised=True)
         self.size, self.non_negative = padded(beside.shape[0]), beside.non_negative
-        self._pattern = pattern
+        self._beside, self._pattern = beside, pattern
 
     def spread(self, matrix: Any) -> Any:
         return matrix * self._pattern
@@ -73,9 +73,7 @@ class PooledTable(Table):
         return np.pad(matrix.ravel(), (0, self.size - self.shape[0]))
 
     def statistics(self, rows: Rows, row_weights: Floats) -> tuple[Floats, Floats]:
-        assert rows.dense is not None
-        counts = row_weights @ (rows.dense != 0)
-        sizes = np.sqrt(row_weights @ rows.dense**2 / np.maximum(counts, 1e-300))
+        counts, sizes = (own[:: self.stride] for own in self._beside.statistics(rows, row_weights))
         return self.from_matrix(counts), self.from_matrix(sizes * self._pattern.max())
 
     def row_products(self, rows: Rows) -> tuple[Floats, float]:
