@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks import corpora, crfsuite, passes
 from benchmarks.timing import report, timed
 from structlearn import SequenceTagger
-from structlearn._kernels.arrays import LANES
+from structlearn._arrays import LANES
 from structlearn.linear.sparse import SparseTerm
 from structlearn.objective.objective import Objective
 

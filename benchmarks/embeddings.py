@@ -7,8 +7,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 from benchmarks.timing import report_ratio, timed
 from structlearn import SequenceTagger
+from structlearn.data.inputs import Sequences
 from structlearn.features.choice import choose_encoder
-from structlearn.features.inputs import Sequences
 
 N_SENTENCES, LENGTH, WIDTH, N_LABELS, N_WORDS, N_EPOCHS = 2000, 20, 300, 9, 5000, 10
 

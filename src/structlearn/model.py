@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from structlearn._kernels.arrays import Floats, Ints, Longs, aligned_copy, starts_of
+from structlearn._arrays import Floats, Ints, Longs, aligned_copy, starts_of
 from structlearn._kernels.random import Random
+from structlearn.data.inputs import Inputs, Sequences
+from structlearn.data.labels import Label
+from structlearn.data.partial import read_allowed
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
-from structlearn.features.inputs import Inputs, Sequences
-from structlearn.features.labels import Label
-from structlearn.features.partial import read_allowed
 from structlearn.limits import MAX_ALTERNATIVES, require_memory
 from structlearn.linear.layout import Layout
 from structlearn.losses.cost import Cost

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from structlearn import arguments
 from structlearn.errors import InputError
-from structlearn.estimators import arguments
 from structlearn.features.graphs import Graph
 from structlearn.graphs import neighbour_edges
 

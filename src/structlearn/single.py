@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from structlearn._arrays import Floats, Ints, Longs, aligned_zeros
 from structlearn._kernels import cpython as py
-from structlearn._kernels.arrays import Floats, Ints, Longs, aligned_zeros
 from structlearn._kernels.compiling import kernel, kernel_with_gil
 from structlearn._kernels.memory import prefetch
 from structlearn._kernels.records import Record
 from structlearn._kernels.rows import copy
-from structlearn.features.inputs import Sequences
+from structlearn.data.inputs import Sequences
 from structlearn.features.named import NamedEncoder
 from structlearn.features.names import Names
 from structlearn.features.vocabulary import Vocabulary

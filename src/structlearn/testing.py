@@ -11,9 +11,9 @@ import numpy as np
 from scipy import sparse, stats
 from scipy.special import logsumexp, softmax
 
-from structlearn._kernels.arrays import Floats, starts_of
+from structlearn import arguments
+from structlearn._arrays import Floats, starts_of
 from structlearn.errors import InputError
-from structlearn.estimators import arguments
 from structlearn.features.custom import Objects
 from structlearn.limits import MAX_LISTED_OUTPUTS
 from structlearn.structures.custom.columns import Columns, Vector

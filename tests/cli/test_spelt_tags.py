@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from structlearn.formats.model_file import load_model, save_model
 from structlearn.schemes import spans_to_tags
+from structlearn.storage.model_file import load_model, save_model
 from tests.cli.test_segment import X, last_column, tagged, write, y
 from tests.spellings import respelt
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from structlearn import DependencyParser, LinearClassifier, SequenceTagger, load
-from structlearn.estimators import checkpointing
 from structlearn.solvers import SOLVERS
 from structlearn.solvers import checkpoint as schedule
+from structlearn.training import checkpointing
 from tests.toy import tagged_words
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

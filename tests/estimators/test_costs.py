@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from structlearn import HMM, LinearClassifier, NaiveBayes, SequenceTagger, load
+from structlearn.data.inputs import Sequences
 from structlearn.features import Templates
-from structlearn.features.inputs import Sequences
-from structlearn.formats.model_file import load_model
 from structlearn.metrics import tagging_scores
+from structlearn.storage.model_file import load_model
 from tests.toy import tagged_words
 
 X, y = tagged_words(300, noise=0.5)

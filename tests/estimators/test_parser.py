@@ -11,12 +11,12 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
 
 from structlearn import DependencyParser, load, tune
+from structlearn.data.trees import Sentences
 from structlearn.errors import InputError
-from structlearn.features.trees import Sentences
-from structlearn.formats import container
 from structlearn.linear.gradient import SparseGradient
 from structlearn.losses import LOSSES
 from structlearn.solvers import SOLVERS
+from structlearn.storage import container
 from tests.toy_trees import clauses
 
 X, y = clauses(40, scrambled=True)

@@ -9,8 +9,8 @@ import pytest
 from scipy.special import softmax
 
 from structlearn import DependencyParser, load
+from structlearn.data.trees import Sentences
 from structlearn.errors import InputError
-from structlearn.features.trees import Sentences
 from structlearn.formats import read_treebank
 from structlearn.structures.tree import Tree
 from tests.structures.test_tree import all_heads

@@ -5,7 +5,7 @@ import pytest
 from scipy.special import logsumexp
 
 from structlearn import Graph, GraphLabeler, SequenceTagger
-from structlearn._kernels.arrays import aligned_zeros
+from structlearn._arrays import aligned_zeros
 from structlearn.losses.cost import Cost
 from structlearn.metrics import TaggingScorer
 from structlearn.structures import Chain

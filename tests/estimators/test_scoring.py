@@ -16,13 +16,13 @@ from structlearn import (
     StructuredPredictor,
     load,
 )
+from structlearn.data.inputs import Items, Sequences
+from structlearn.data.trees import Trees
 from structlearn.errors import InputError
-from structlearn.estimators.scoring import choose_scoring, gold_of
-from structlearn.estimators.tallies import score
-from structlearn.features.inputs import Items, Sequences
-from structlearn.features.trees import Trees
 from structlearn.metrics import TaggingScorer, attachment_scores
 from structlearn.schemes import tags_to_spans
+from structlearn.tasks.scoring import choose_scoring, gold_of
+from structlearn.tasks.tallies import score
 from tests.toy import tagged_words
 
 ROWS, CLASSES = make_classification(300, 6, n_informative=3, weights=[0.75], random_state=0)

@@ -16,11 +16,11 @@ from sklearn.model_selection import GridSearchCV
 from structlearn import Segmenter, compare, load, tune
 from structlearn.errors import InputError
 from structlearn.features import Kernel, Templates
-from structlearn.formats import container
 from structlearn.losses import LOSSES
 from structlearn.metrics import tagging_scores
 from structlearn.schemes import spans_to_tags
 from structlearn.solvers import SOLVERS
+from structlearn.storage import container
 from tests.toy_spans import segmented_words
 
 X, y = segmented_words(90)

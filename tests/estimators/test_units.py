@@ -14,9 +14,9 @@ from sklearn.utils import shuffle
 
 from benchmarks import corpora
 from structlearn import Graph, GraphLabeler, LinearClassifier, Segmenter, SequenceTagger, load
-from structlearn.estimators.moments import Moments
 from structlearn.linear.rows import SparseRows
 from structlearn.schemes import runs_to_spans
+from structlearn.training.moments import Moments
 from tests.defaults.test_estimators import as_paths, sensors
 
 WINE, KINDS = shuffle(*load_wine(return_X_y=True), random_state=0)

@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 
 from structlearn import SequenceTagger, load
-from structlearn.features.inputs import Sequences
+from structlearn.data.inputs import Sequences
 from structlearn.features.named import NamedEncoder
 from tests.toy import as_lists, tagged_words
 

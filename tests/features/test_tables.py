@@ -12,11 +12,11 @@ from sklearn.metrics import get_scorer, log_loss, roc_auc_score
 from sklearn.model_selection import cross_val_predict
 
 from structlearn import LinearClassifier, MultilabelClassifier, NaiveBayes, load
-from structlearn.features.column_kinds import Kind
-from structlearn.features.inputs import Items
+from structlearn.data.column_kinds import Kind
+from structlearn.data.inputs import Items
+from structlearn.data.words import words_of
 from structlearn.features.table import TableEncoder
 from structlearn.features.table_columns import complaint, kind_of
-from structlearn.features.text import words_of
 from structlearn.formats.csv_table import read_table
 from structlearn.formats.csv_types import kind_in_file
 

@@ -1,9 +1,9 @@
 import pytest
 
 from structlearn import SequenceTagger
+from structlearn.data.inputs import Sequences
 from structlearn.features import Templates
 from structlearn.features.choice import choose_encoder
-from structlearn.features.inputs import Sequences
 from structlearn.features.templates import parse_templates
 
 SENTENCES = [[["He", "PRP"], ["ran", "VBD"]], [], [["Gå", "VB"]]]

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from structlearn.data.inputs import Sequences
 from structlearn.features import named
-from structlearn.features.inputs import Sequences
 
 TABLE = np.random.default_rng(0).integers(-100, 100, (700, 200)).astype(float)
 """Several blocks of rows, in numbers that every type holds exactly."""

@@ -3,7 +3,7 @@ import pytest
 from scipy.special import softmax
 
 from structlearn import DependencyParser, LinearClassifier, Segmenter, SequenceTagger
-from structlearn._kernels.arrays import aligned_copy, aligned_zeros
+from structlearn._arrays import aligned_copy, aligned_zeros
 from structlearn.feedback import learn_from_log
 from structlearn.objective.logged import Log, LoggedObjective
 from structlearn.objective.objective import Penalty, TrainingSet

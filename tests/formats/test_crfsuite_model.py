@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from structlearn import LinearClassifier, SequenceTagger, load
+from structlearn.data.inputs import Sequences
 from structlearn.errors import InputError
 from structlearn.features import Templates
-from structlearn.features.inputs import Sequences
-from structlearn.formats import crfsuite_model_chunks as chunks
-from structlearn.formats.crfsuite_model import model_from_crfsuite, model_to_crfsuite
-from structlearn.formats.model_file import is_model
+from structlearn.storage import crfsuite_model_chunks as chunks
+from structlearn.storage.crfsuite_model import model_from_crfsuite, model_to_crfsuite
+from structlearn.storage.model_file import is_model
 from tests.toy import as_lists, tagged_words
 
 WORDS, Y = tagged_words(30)

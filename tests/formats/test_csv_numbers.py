@@ -1,7 +1,7 @@
 import pytest
 
+from structlearn.data.column_kinds import Kind
 from structlearn.errors import InputError
-from structlearn.features.column_kinds import Kind
 from structlearn.formats.csv_numbers import read_numbers
 from structlearn.formats.csv_table import read_table
 from structlearn.formats.csv_types import kind_in_file, warn_of_letter_case

@@ -8,7 +8,7 @@ import pytest
 
 from structlearn import Graph, GraphLabeler, SequenceTagger, load
 from structlearn.features import Templates
-from structlearn.formats import container
+from structlearn.storage import container
 from tests.toy import tagged_words
 
 X, y = tagged_words(30)

@@ -12,7 +12,7 @@ from unittest import mock
 import numpy as np
 
 from structlearn.cli import main
-from structlearn.formats.crfsuite_model_chunks import unpack
+from structlearn.storage.crfsuite_model_chunks import unpack
 from tests.hard_inputs.damage import damaged_bytes
 from tests.hard_inputs.damaged_models import damaged_model
 from tests.toy_trees import as_conllu, clauses

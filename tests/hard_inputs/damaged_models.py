@@ -13,7 +13,7 @@ import numpy as np
 
 from structlearn import Graph, load
 from structlearn.errors import InputError
-from structlearn.formats import container
+from structlearn.storage import container
 from tests.custom.users import Classes, NamedClasses
 from tests.hard_inputs.damage import damaged_bytes
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from structlearn import load
-from structlearn.formats import container
+from structlearn.storage import container
 from tests.hard_inputs.damaged_corpora import (
     CRFSUITE_DATA,
     SAMPLES,

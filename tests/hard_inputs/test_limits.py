@@ -10,8 +10,9 @@ import pytest
 from scipy import sparse
 
 from structlearn import MultilabelClassifier, SequenceTagger, limits, load
-from structlearn.formats import container, text
+from structlearn.formats import text
 from structlearn.formats.sequences import read_sequences
+from structlearn.storage import container
 from tests.hard_inputs.problems import FLAT, FORMS, LABELS, TOKENS, every_estimator, fitted
 
 
@@ -38,7 +39,7 @@ def test_too_many_columns_of_labels():
 @every_estimator(*FLAT)
 def test_too_long_a_sequence(form, monkeypatch):
     estimator = fitted(form)
-    monkeypatch.setattr("structlearn.features.inputs.MAX_SEQUENCE_LENGTH", 2)
+    monkeypatch.setattr("structlearn.data.inputs.MAX_SEQUENCE_LENGTH", 2)
     with pytest.raises(ValueError, match="example 1 of X has length 3, and the limit is 2"):
         estimator.predict(form.X(TOKENS))
     with pytest.raises(ValueError, match="the limit is 2"):

@@ -9,8 +9,8 @@ import sys
 import numpy as np
 import pytest
 
+from structlearn._arrays import LANES, Floats
 from structlearn._kernels import cache
-from structlearn._kernels.arrays import LANES, Floats
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.interrupts import deferred_interrupt
 from structlearn._kernels.lanes import exp, load, store

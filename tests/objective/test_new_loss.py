@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from structlearn._kernels.arrays import Ints
+from structlearn._arrays import Ints
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.rows import add_scaled
 from structlearn.losses import LOSSES

@@ -5,7 +5,6 @@ from seqeval.metrics import f1_score
 
 from structlearn import SequenceTagger
 from structlearn.errors import InputError
-from structlearn.estimators.tallies import score
 from structlearn.selection.examples import Examples
 from structlearn.selection.scoring import choose_judge
 from structlearn.selection.significance import (
@@ -15,6 +14,7 @@ from structlearn.selection.significance import (
     jackknife_samples,
     paired_p_value,
 )
+from structlearn.tasks.tallies import score
 
 TAGS = np.array(["O", "B-A", "I-A", "B-B", "I-B"])
 

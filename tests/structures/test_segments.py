@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from structlearn.data.codes import LABEL_MASK
 from structlearn.losses.cost import Cost
-from structlearn.structures.base import LABEL_MASK
 from structlearn.structures.segments import Segments
 from structlearn.structures.segments.parts import OPENS
 from tests.structures.suite import Case, StructureSuite

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from structlearn.estimators.hmm_counts import Expectation, joint_objective
-from structlearn.estimators.hmm_estimates import Tables
-from structlearn.estimators.hmm_tokens import read_emissions
-from structlearn.estimators.tables import Design, new_model
-from structlearn.features.inputs import Sequences
+from structlearn.data.inputs import Sequences
+from structlearn.generative.hmm_counts import Expectation, joint_objective
+from structlearn.generative.hmm_estimates import Tables
+from structlearn.generative.hmm_tokens import read_emissions
 from structlearn.objective.objective import TrainingSet
 from structlearn.structures.chain import BOUNDARIES, TRANSITIONS, Chain
+from structlearn.training.tables import Design, new_model
 
 TOKENS = {
     "measurements": lambda rng, n: rng.normal(size=(n, 2)),

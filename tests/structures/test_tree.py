@@ -4,9 +4,10 @@ import itertools
 import numpy as np
 import pytest
 
-from structlearn.structures.base import LABEL_BITS
+from structlearn.data.codes import LABEL_BITS
+from structlearn.data.trees import first_fault
 from structlearn.structures.tree import Tree
-from structlearn.structures.tree.gold import crossing_words, first_fault, made_projective
+from structlearn.structures.tree.gold import crossing_words, made_projective
 from tests.structures.suite import StructureSuite
 
 

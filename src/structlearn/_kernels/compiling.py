@@ -42,29 +42,29 @@ class CallbackError(Exception):
 
 def kernel(function: Function) -> Function:
     """Compile a function or a record's method. It is cached on disk and releases the GIL."""
-    return cast(Function, Kernel(function, nogil=True))
+    return cast(Function, LazyKernel(function, nogil=True))
 
 
 def sweep(function: Function) -> Function:
     """Like `kernel`, for long plain loops that LLVM should vectorise by itself."""
-    return cast(Function, Kernel(function, nogil=True, pipeline_class=SweepCompiler))
+    return cast(Function, LazyKernel(function, nogil=True, pipeline_class=SweepCompiler))
 
 
 def kernel_with_gil(function: Function) -> Function:
     """Like `kernel`, for code that reads Python objects."""
-    return cast(Function, Kernel(function))
+    return cast(Function, LazyKernel(function))
 
 
 def inlined(function: Function) -> Function:
     """Compile a function into the kernels that call it. Python cannot call it."""
-    return cast(Function, Kernel(function, forceinline=True, no_cpython_wrapper=True))
+    return cast(Function, LazyKernel(function, forceinline=True, no_cpython_wrapper=True))
 
 
 def numba_type(annotation: Any) -> Any:
     """The compiled type for an annotation, or None if only Python can hold such a value."""
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin is typing.Annotated:
-        return arguments[1]
+        return getattr(types, arguments[1])[::1]
     if origin is tuple and all(map(numba_type, arguments)):
         return types.Tuple([numba_type(argument) for argument in arguments])
     if origin is list and hasattr(arguments[0], "compiled_type"):
@@ -89,7 +89,7 @@ def _dtype(array_type: Any) -> np.dtype[Any]:
     return np.dtype(array_type.dtype.name)
 
 
-class Kernel:
+class LazyKernel:
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         functools.update_wrapper(self, function)
         self._function = function
@@ -149,6 +149,6 @@ class Kernel:
 _keep_alive: list[Any] = []
 
 
-@typeof_impl.register(Kernel)
-def _type_of_kernel(value: Kernel, context: Any) -> Any:
+@typeof_impl.register(LazyKernel)
+def _type_of_kernel(value: LazyKernel, context: Any) -> Any:
     return types.Dispatcher(value.dispatcher)

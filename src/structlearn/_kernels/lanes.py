@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import models, register_model
 
-from structlearn._kernels.arrays import LANES, Floats, Singles
+from structlearn._arrays import LANES, Floats, Singles
 from structlearn._kernels.instructions import Emitter, define_operation, instruction
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)

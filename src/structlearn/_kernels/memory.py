@@ -6,7 +6,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from structlearn._kernels.arrays import Bytes, Floats, Ints, Longs
+from structlearn._arrays import Bytes, Floats, Ints, Longs
 from structlearn._kernels.compiling import numba_type
 from structlearn._kernels.instructions import Emitter, define_operation, instruction
 

@@ -3,7 +3,7 @@
 from numba import config
 from numba.core.codegen import get_host_cpu_features
 
-from structlearn._kernels.arrays import LANES, Floats, Ints
+from structlearn._arrays import LANES, Floats, Ints
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.lanes import Lanes, load, splat, store
 

@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numba import types
 
-from structlearn._kernels.compiling import Kernel, callback_failure, check_array, numba_type
+from structlearn._kernels.compiling import LazyKernel, callback_failure, check_array, numba_type
 from structlearn._kernels.record_lowering import FIRST_METHOD, RecordType, register_method
 
 
@@ -40,7 +40,7 @@ class Record:
                 cls._fields[name] = (cls._n_words, kind)
                 cls._n_words += 2 if isinstance(kind, types.Array) else 1
         for name, value in vars(cls).items():
-            if isinstance(value, Kernel) and name not in cls._methods:
+            if isinstance(value, LazyKernel) and name not in cls._methods:
                 cls._methods.append(name)
                 register_method(name)
         table = ctypes.c_int64 * (FIRST_METHOD + len(cls._methods))

@@ -2,7 +2,7 @@
 
 import math
 
-from structlearn._kernels.arrays import LANES, Floats
+from structlearn._arrays import LANES, Floats
 from structlearn._kernels.compiling import inlined
 from structlearn._kernels.lanes import (
     any_nonzero,

@@ -10,8 +10,8 @@ from structlearn.cli.tasks.parse import Parsing
 from structlearn.cli.tasks.segment import Segmentation, read_word_lists
 from structlearn.errors import InputError
 from structlearn.formats.corpus import open_corpus
-from structlearn.formats.model_file import format_by_name
 from structlearn.formats.text import read_lines
+from structlearn.storage.model_file import format_by_name
 
 _SAME_NAME = (
     "solver",

@@ -4,13 +4,13 @@ import dataclasses
 from pathlib import Path
 from typing import Any
 
+from structlearn.data.inputs import Sequences
 from structlearn.errors import InputError
-from structlearn.estimators.constraints import barred_pairs, warn_of_lost_labels
-from structlearn.features.inputs import Sequences
 from structlearn.formats.corpus import open_corpus
 from structlearn.model import Model
 from structlearn.schemes import SCHEMES, scheme_named
 from structlearn.structures.chain import Chain
+from structlearn.tasks.constraints import barred_pairs, warn_of_lost_labels
 
 _START, _END = "(start)", "(end)"
 

@@ -57,7 +57,7 @@ def convert(
     """
     from structlearn.cli.convert_run import Conversion, convert_corpus
     from structlearn.cli.tasks import Reading
-    from structlearn.formats.model_file import is_model
+    from structlearn.storage.model_file import is_model
 
     if source != "-" and (is_model(source) or to == "structlearn"):
         from structlearn.cli.convert_model import convert_model

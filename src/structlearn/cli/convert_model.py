@@ -4,7 +4,7 @@ from structlearn.cli.messages import say
 from structlearn.cli.training import check_output
 from structlearn.errors import InputError
 from structlearn.formats.detection import format_by_suffix
-from structlearn.formats.model_file import FORMATS, format_by_name, load_model, save_model
+from structlearn.storage.model_file import FORMATS, format_by_name, load_model, save_model
 
 _CORPUS_SUFFIXES = dict.fromkeys((".conll", ".tsv", ".txt"), "text")
 

@@ -15,7 +15,7 @@ import joblib
 
 from structlearn.cli.tasks import Task
 from structlearn.errors import InputError
-from structlearn.estimators.sources import Batch, Source
+from structlearn.training.sources import Batch, Source
 
 _SECONDS_TO_CONNECT = 10
 

@@ -21,7 +21,7 @@ def inspect(
 ) -> None:
     """List a model's highest and lowest weights and transitions."""
     from structlearn.explaining.weights import inspect_model
-    from structlearn.formats.model_file import load_model
+    from structlearn.storage.model_file import load_model
 
     loaded = load_model(model)
     saved = loaded.notes.get("estimator")

@@ -8,11 +8,11 @@ import numpy as np
 
 from structlearn.cli.messages import counted
 from structlearn.cli.tasks import Task
+from structlearn.data.inputs import Inputs
 from structlearn.errors import InputError
 from structlearn.explaining.results import Explanation
 from structlearn.explaining.shares import Explainer
 from structlearn.explaining.tables import require_named_weights
-from structlearn.features.inputs import Inputs
 from structlearn.formats.text import display_name
 from structlearn.model import Model
 from structlearn.objective.dataset import Dataset

@@ -14,8 +14,8 @@ from structlearn.cli.progress import describe_validation, show_progress
 from structlearn.cli.tasks import Task
 from structlearn.errors import InputError
 from structlearn.formats.atomic import check_writable
-from structlearn.formats.checkpoint_file import check_checkpoint
-from structlearn.formats.crfsuite_model import InexpressibleError
+from structlearn.storage.checkpoint_file import check_checkpoint
+from structlearn.storage.crfsuite_model import InexpressibleError
 
 _INTERRUPTED = 130
 

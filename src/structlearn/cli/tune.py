@@ -60,10 +60,10 @@ def tune(
     from structlearn.cli.tasks import Reading, new_task
     from structlearn.cli.training import check_output
     from structlearn.cli.tune_run import Judging, print_json, print_table, run_tuning
-    from structlearn.estimators.scoring import check_scoring
     from structlearn.selection.search import plan_search
     from structlearn.selection.splits import check_cv, describe_splits
     from structlearn.selection.tuning import check_estimator
+    from structlearn.tasks.scoring import check_scoring
 
     reading = Reading(encoding, word_column, label_column, file_format, label_names, unknown)
     chosen = new_task(task, reading, template)

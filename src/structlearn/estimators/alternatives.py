@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.metaestimators import available_if
 
+from structlearn import arguments
+from structlearn.data.labelled import Labelled
+from structlearn.data.partial import is_partial
 from structlearn.errors import InputError
-from structlearn.estimators import arguments
 from structlearn.estimators.base import ModelEstimator, is_probabilistic
-from structlearn.estimators.labelled import Labelled
-from structlearn.features.partial import is_partial
 from structlearn.objective.entities import Entity, find_entities
 
 

@@ -13,17 +13,17 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from structlearn._kernels.arrays import Ints
+from structlearn import arguments
+from structlearn._arrays import Ints
+from structlearn.data.inputs import Inputs
+from structlearn.data.labels import Label, distinct_labels, number_labels
 from structlearn.errors import InputError
-from structlearn.estimators import arguments
-from structlearn.estimators.costs import check_cost, cost_matrix, is_named
 from structlearn.estimators.explaining import Explaining
 from structlearn.estimators.saved_values import from_json, to_json
-from structlearn.features.inputs import Inputs
-from structlearn.features.labels import Label, distinct_labels, number_labels
-from structlearn.formats.model_file import load_model, model_from_bytes, model_to_bytes, save_model
 from structlearn.losses import LOSSES
 from structlearn.model import Model
+from structlearn.storage.model_file import load_model, model_from_bytes, model_to_bytes, save_model
+from structlearn.tasks.costs import check_cost, cost_matrix, is_named
 
 _ATTRIBUTE_TYPES = {"n_features_in_": int, "feature_names_in_": np.ndarray}
 """Of those saved attributes that prediction reads."""

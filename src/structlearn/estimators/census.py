@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, Longs
-from structlearn.estimators.moments import FeatureMoments
+from structlearn._arrays import Floats, Longs
+from structlearn.data.labels import Label, sort_labels
 from structlearn.features.base import Encoder
-from structlearn.features.labels import Label, sort_labels
 from structlearn.features.merging import merge
 from structlearn.linear.patterns import choose_pairs
 from structlearn.linear.rows import Rows, SparseRows
 from structlearn.structures.base import LABELS
+from structlearn.training.moments import FeatureMoments
 
 
 @dataclass(frozen=True)

@@ -9,21 +9,22 @@ from numpy.typing import NDArray
 from scipy.special import log_softmax
 from sklearn.utils.metaestimators import available_if
 
+from structlearn import arguments
+from structlearn.data.inputs import Inputs
 from structlearn.errors import InputError
-from structlearn.estimators import arguments, costs
 from structlearn.estimators.base import is_probabilistic
 from structlearn.estimators.flat import FlatEstimator, default_l2, flat_encoder
 from structlearn.estimators.naive_bayes import NaiveBayes
-from structlearn.estimators.plan import Plan
-from structlearn.estimators.tables import Design
 from structlearn.estimators.trained import TrainedEstimator
 from structlearn.features.base import Encoder
 from structlearn.features.choice import check_kernel
-from structlearn.features.inputs import Inputs
 from structlearn.features.kernel import Kernel
 from structlearn.model import Model
 from structlearn.objective.objective import Penalty, TrainingSet
+from structlearn.solvers.plan import Plan
 from structlearn.structures.multiclass import Multiclass
+from structlearn.tasks import costs
+from structlearn.training.tables import Design
 
 
 class LinearClassifier(FlatEstimator, TrainedEstimator):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, aligned_zeros, padded, starts_of
+from structlearn._arrays import Floats, aligned_zeros, padded, starts_of
 from structlearn.errors import InputError
 from structlearn.features.custom import CustomEncoder
 from structlearn.features.values import warn_of_large_values

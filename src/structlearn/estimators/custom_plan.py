@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from structlearn import arguments
 from structlearn.errors import InputError
-from structlearn.estimators import arguments
-from structlearn.estimators.plan import Plan
 from structlearn.losses import LOSSES
 from structlearn.losses.base import Loss
+from structlearn.solvers.plan import Plan
 from structlearn.structures.custom.operations import has, is_exact, require
 
 _BARRED = {

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from structlearn import arguments
 from structlearn.errors import InputError
-from structlearn.estimators import arguments
 from structlearn.estimators.custom_models import columns_of, with_code
-from structlearn.estimators.plan import Plan
 from structlearn.estimators.sharding import first_batch, naming, plan_in_parts, portable
-from structlearn.estimators.sources import Batch, Source
-from structlearn.estimators.units import Units
 from structlearn.linear.rows import Rows
 from structlearn.model import Model
 from structlearn.objective.objective import Objective, TrainingSet
 from structlearn.objective.summed import SummedObjective
+from structlearn.solvers.plan import Plan
+from structlearn.training.sources import Batch, Source
+from structlearn.training.units import Units
 
 if TYPE_CHECKING:
     from structlearn.estimators.trained import TrainedEstimator

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats
-from structlearn.estimators.plan import Plan
+from structlearn._arrays import Floats
+from structlearn.solvers.plan import Plan
 from structlearn.structures.custom.columns import Vector
 from structlearn.structures.custom.examples import Examples
 

@@ -7,13 +7,13 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import sparse
 
-from structlearn._kernels.arrays import Ints
+from structlearn import arguments
+from structlearn._arrays import Ints
+from structlearn.data.inputs import describe
 from structlearn.errors import InputError
-from structlearn.estimators import arguments
 from structlearn.explaining.results import Explanation, Inspection
 from structlearn.explaining.shares import Explainer
 from structlearn.explaining.weights import inspect_model
-from structlearn.features.inputs import describe
 from structlearn.model import Model
 
 

@@ -12,6 +12,8 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
+from structlearn.data.inputs import Inputs, Items, describe
+from structlearn.data.labelled import Labelled
 from structlearn.errors import InputError
 from structlearn.estimators.base import ModelEstimator
 from structlearn.estimators.importances import (
@@ -19,16 +21,14 @@ from structlearn.estimators.importances import (
     column_importances,
     is_asked_by_selector,
 )
-from structlearn.estimators.labelled import Labelled
-from structlearn.estimators.tables import intercepts
 from structlearn.features.base import Encoder
 from structlearn.features.choice import choose_encoder
-from structlearn.features.inputs import Inputs, Items, describe
 from structlearn.features.kernel import Kernel, KernelEncoder
 from structlearn.features.named import NamedEncoder
 from structlearn.features.rescaled import RescaledEncoder
 from structlearn.features.table import TableEncoder
 from structlearn.features.table_columns import has_strings
+from structlearn.training.tables import intercepts
 
 
 class FlatEstimator(ClassifierMixin, ModelEstimator):

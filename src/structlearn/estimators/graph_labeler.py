@@ -8,17 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.metaestimators import available_if
 
+from structlearn import arguments
+from structlearn.data.inputs import Inputs
 from structlearn.errors import InputError
-from structlearn.estimators import arguments, costs
 from structlearn.estimators.base import is_probabilistic
 from structlearn.estimators.model_selection import joinable
-from structlearn.estimators.plan import Plan
 from structlearn.estimators.site_costs import SiteCosts
-from structlearn.estimators.tables import Design, intercepts
 from structlearn.features.base import Encoder
 from structlearn.features.choice import check_kernel, choose_encoder
 from structlearn.features.graphs import GraphEncoder, Graphs
-from structlearn.features.inputs import Inputs
 from structlearn.features.kernel import Kernel
 from structlearn.losses import LOSSES
 from structlearn.losses.base import Loss
@@ -28,10 +26,13 @@ from structlearn.losses.marginal import Marginal
 from structlearn.model import Model, split
 from structlearn.objective.objective import Penalty, TrainingSet
 from structlearn.solvers import SOLVERS
+from structlearn.solvers.plan import Plan
 from structlearn.structures.base import Structure
 from structlearn.structures.graph import METHODS, Pairwise
 from structlearn.structures.graph.parts import PAIRS, PairParts
 from structlearn.structures.graph.relaxation import Relaxed
+from structlearn.tasks import costs
+from structlearn.training.tables import Design, intercepts
 
 _INFERENCES = (*METHODS, "lp")
 _MOSTLY_KNOWN = 0.25

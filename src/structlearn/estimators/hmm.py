@@ -8,22 +8,23 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
+from structlearn import arguments
+from structlearn.data.inputs import Sequences
 from structlearn.errors import InputError
-from structlearn.estimators import arguments, hmm_parameters
 from structlearn.estimators.alternatives import ChainAlternatives
 from structlearn.estimators.base import InterruptedTraining
-from structlearn.estimators.distributions import DISTRIBUTIONS
-from structlearn.estimators.hmm_counts import log_likelihoods
-from structlearn.estimators.hmm_tokens import as_rows, read_emissions, read_labels, read_sequences
-from structlearn.estimators.hmm_training import Fit, Training
-from structlearn.estimators.plan import reporter
 from structlearn.estimators.sequences import SequenceEstimator
 from structlearn.features.choice import check_features, refuse_pair_templates
-from structlearn.features.inputs import Sequences
 from structlearn.features.kernel import Kernel
 from structlearn.features.symbols import SymbolEncoder
 from structlearn.features.templates import Templates
+from structlearn.generative import hmm_parameters
+from structlearn.generative.distributions import DISTRIBUTIONS
+from structlearn.generative.hmm_counts import log_likelihoods
+from structlearn.generative.hmm_tokens import as_rows, read_emissions, read_labels, read_sequences
+from structlearn.generative.hmm_training import Fit, Training
 from structlearn.objective.team import check_jobs
+from structlearn.solvers.plan import reporter
 
 
 class HMM(SequenceEstimator, ChainAlternatives):

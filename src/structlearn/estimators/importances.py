@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from structlearn.data.labels import number_labels
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
-from structlearn.features.labels import number_labels
 from structlearn.features.table import TableEncoder
 
 

@@ -11,24 +11,25 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.special import rel_entr
 from sklearn.utils.metaestimators import available_if
 
-from structlearn._kernels.arrays import Floats
+from structlearn import arguments
+from structlearn._arrays import Floats
+from structlearn.data.inputs import Inputs, Sequences, describe
+from structlearn.data.labelled import Labelled
 from structlearn.errors import InputError
-from structlearn.estimators import arguments, costs
 from structlearn.estimators.base import is_probabilistic
 from structlearn.estimators.flat import FlatEstimator, default_l2, flat_encoder, listed
-from structlearn.estimators.labelled import Labelled
-from structlearn.estimators.plan import Plan
-from structlearn.estimators.tables import Design
 from structlearn.estimators.trained import TrainedEstimator
 from structlearn.features.base import Encoder
 from structlearn.features.choice import check_kernel
-from structlearn.features.inputs import Inputs, Sequences, describe
 from structlearn.features.kernel import Kernel
 from structlearn.limits import MAX_LABELS, require_memory
 from structlearn.model import Model
 from structlearn.objective.objective import Penalty, TrainingSet
+from structlearn.solvers.plan import Plan
 from structlearn.structures.graph.multilabel import MOST_LISTED, ListedSets, Multilabel
 from structlearn.structures.graph.parts import PAIRS
+from structlearn.tasks import costs
+from structlearn.training.tables import Design
 
 _BYTES_PER_PAIR = {"tree": 260, "all": 2000}
 """Matrices of mutual information; or eight weights, each with the state of a solver."""

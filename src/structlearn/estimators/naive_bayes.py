@@ -7,20 +7,21 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_softmax
 
-from structlearn._kernels.arrays import Floats, Ints
+from structlearn import arguments
+from structlearn._arrays import Floats, Ints
+from structlearn.data.inputs import Inputs, Items
+from structlearn.data.labels import distinct_labels, number_labels
 from structlearn.errors import InputError
-from structlearn.estimators import arguments, counting
-from structlearn.estimators.distributions import DISTRIBUTIONS, choose_emissions
-from structlearn.estimators.emissions import Emissions
 from structlearn.estimators.flat import FlatEstimator
-from structlearn.estimators.tables import INTERCEPT, Design, new_model
 from structlearn.features.arrays import ArrayEncoder
 from structlearn.features.choice import choose_encoder
-from structlearn.features.inputs import Inputs, Items
-from structlearn.features.labels import distinct_labels, number_labels
 from structlearn.features.table import TableEncoder
+from structlearn.generative import counting
+from structlearn.generative.distributions import DISTRIBUTIONS, choose_emissions
+from structlearn.generative.emissions import Emissions
 from structlearn.objective.team import check_jobs
 from structlearn.structures.multiclass import Multiclass
+from structlearn.training.tables import INTERCEPT, Design, new_model
 
 _MOST_CODES = 10
 _ROWS_PER_CODE = 20

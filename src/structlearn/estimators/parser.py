@@ -8,28 +8,28 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.metaestimators import available_if
 
-from structlearn._kernels.arrays import Floats, Ints
+from structlearn import arguments
+from structlearn._arrays import Floats, Ints
+from structlearn.data.codes import LABEL_BITS, LABEL_MASK
+from structlearn.data.inputs import Inputs
+from structlearn.data.labelled import Labelled
+from structlearn.data.labels import Label, number_labels
+from structlearn.data.trees import Sentences, TrainingSentences, Trees
 from structlearn.errors import InputError
-from structlearn.estimators import arguments
 from structlearn.estimators.alternatives import Alternatives
 from structlearn.estimators.base import ModelEstimator, is_probabilistic
-from structlearn.estimators.labelled import Labelled
-from structlearn.estimators.plan import Plan
 from structlearn.estimators.site_costs import SiteCosts
-from structlearn.estimators.tables import Design
 from structlearn.estimators.tree_design import TreeMaker, TreeTally
 from structlearn.features.arcs import HASH_BITS, ArcEncoder
 from structlearn.features.arcs.templates import TEMPLATES
 from structlearn.features.base import Encoder
-from structlearn.features.inputs import Inputs
-from structlearn.features.labels import Label, number_labels
-from structlearn.features.trees import Sentences, TrainingSentences, Trees
 from structlearn.metrics import attachment_scores
 from structlearn.model import Model
 from structlearn.objective.arcs import arc_probabilities
 from structlearn.objective.objective import Penalty, TrainingSet
-from structlearn.structures.base import LABEL_BITS, LABEL_MASK
+from structlearn.solvers.plan import Plan
 from structlearn.structures.tree.gold import made_projective
+from structlearn.training.tables import Design
 
 _DEFAULT_L2 = {"log": 2.0, "softmax_margin": 3.0, "hinge": 10.0, "ramp": 10.0, "risk": 1.0}
 _CONVEX_TOL, _OTHER_TOL = 0.1, 0.02

@@ -10,31 +10,32 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.metaestimators import available_if
 
-from structlearn._kernels.arrays import Floats, Ints
+from structlearn import arguments
+from structlearn._arrays import Floats, Ints
+from structlearn.data.labelled import Labelled
 from structlearn.errors import InputError
-from structlearn.estimators import arguments, custom_models, custom_shards
+from structlearn.estimators import custom_models, custom_shards
 from structlearn.estimators.alternatives import Alternatives
 from structlearn.estimators.base import is_probabilistic, restore
 from structlearn.estimators.custom_models import columns_of, own_part, with_code
 from structlearn.estimators.custom_plan import plan_for_structure
 from structlearn.estimators.custom_units import rescale
-from structlearn.estimators.labelled import Labelled
-from structlearn.estimators.plan import Plan, make_plan
-from structlearn.estimators.scoring import Scorer, check_scoring
-from structlearn.estimators.tables import Design
 from structlearn.estimators.trained import TrainedEstimator
-from structlearn.estimators.units import Units
-from structlearn.estimators.validation import by_scorer
 from structlearn.features.base import Encoder
 from structlearn.features.custom import CustomEncoder, Objects
 from structlearn.model import Model
 from structlearn.objective.objective import Penalty, TrainingSet
 from structlearn.solvers.driver import Validation
+from structlearn.solvers.plan import Plan, make_plan
 from structlearn.structures.custom import Custom
 from structlearn.structures.custom.answers import OutOfRoom
 from structlearn.structures.custom.columns import Columns
 from structlearn.structures.custom.examples import Examples
 from structlearn.structures.custom.operations import has, require
+from structlearn.tasks.scoring import Scorer, check_scoring
+from structlearn.training.tables import Design
+from structlearn.training.units import Units
+from structlearn.training.validation import by_scorer
 
 _SPARE_COLUMNS = 512
 

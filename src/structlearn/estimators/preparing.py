@@ -8,18 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, Ints
+from structlearn._arrays import Floats, Ints
+from structlearn.data.codes import LABEL_MASK
+from structlearn.data.labelled import Labelled
+from structlearn.data.labels import sort_labels
+from structlearn.data.partial import partly_known
 from structlearn.errors import InputError
-from structlearn.estimators import costs
-from structlearn.estimators.labelled import Labelled
-from structlearn.estimators.moments import FeatureMoments
-from structlearn.estimators.plan import Plan
 from structlearn.estimators.recipe import Recipe
-from structlearn.estimators.tables import Design, new_model
-from structlearn.estimators.units import Units, needs_intercept
 from structlearn.features.base import Encoder
-from structlearn.features.labels import sort_labels
-from structlearn.features.partial import partly_known
 from structlearn.features.values import warn_of_large_values
 from structlearn.linear.rows import Rows
 from structlearn.losses.base import Loss
@@ -27,7 +23,11 @@ from structlearn.losses.cost import Cost
 from structlearn.model import Model
 from structlearn.objective.objective import Objective, Penalty, TrainingSet
 from structlearn.solvers.base import Memory
-from structlearn.structures.base import LABEL_MASK
+from structlearn.solvers.plan import Plan
+from structlearn.tasks import costs
+from structlearn.training.moments import FeatureMoments
+from structlearn.training.tables import Design, new_model
+from structlearn.training.units import Units, needs_intercept
 
 
 class Preparing(Recipe):

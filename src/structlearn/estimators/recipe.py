@@ -6,24 +6,25 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats
+from structlearn import arguments
+from structlearn._arrays import Floats
+from structlearn.data.inputs import Inputs
+from structlearn.data.labelled import Labelled
+from structlearn.data.partial import is_partial, named_labels
 from structlearn.errors import InputError
-from structlearn.estimators import arguments, costs
 from structlearn.estimators.base import ModelEstimator
-from structlearn.estimators.labelled import Labelled
-from structlearn.estimators.plan import Plan, make_plan
-from structlearn.estimators.scoring import check_scoring
-from structlearn.estimators.tables import Design
 from structlearn.features.base import Encoder
 from structlearn.features.hashing import NAME_BITS, hash_bits_of
-from structlearn.features.inputs import Inputs
 from structlearn.features.kernel import Kernel
-from structlearn.features.partial import is_partial, named_labels
 from structlearn.losses import LOSSES
 from structlearn.losses.base import Loss
 from structlearn.model import Model
 from structlearn.objective.objective import Penalty, TrainingSet
+from structlearn.solvers.plan import Plan, make_plan
 from structlearn.structures.base import Structure
+from structlearn.tasks import costs
+from structlearn.tasks.scoring import check_scoring
+from structlearn.training.tables import Design
 
 
 class Recipe(ModelEstimator):

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from structlearn.estimators.costs import by_labels
 from structlearn.features.kernel import Kernel
 from structlearn.features.templates import Templates
+from structlearn.tasks.costs import by_labels
 
 
 def to_json(value: Any) -> Any:

@@ -9,31 +9,32 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.metaestimators import available_if
 
-from structlearn._kernels.arrays import Ints
+from structlearn import arguments
+from structlearn._arrays import Ints
+from structlearn.data.inputs import Inputs, Sequences
+from structlearn.data.labelled import Labelled
+from structlearn.data.labels import Label
+from structlearn.data.spans import Segmented, Spans
 from structlearn.errors import InputError
-from structlearn.estimators import arguments, tallies
 from structlearn.estimators.base import is_probabilistic
-from structlearn.estimators.labelled import Labelled
 from structlearn.estimators.model_selection import joinable, refuse_flat_tools
-from structlearn.estimators.scoring import gold_of
-from structlearn.estimators.span_probabilities import spans_with_probabilities
-from structlearn.estimators.tables import Design
 from structlearn.estimators.tokens import TokenEstimator
 from structlearn.features.base import Encoder
 from structlearn.features.choice import refuse_pair_templates
 from structlearn.features.hashing import HashedVocabulary, saved_names
-from structlearn.features.inputs import Inputs, Sequences
 from structlearn.features.kernel import Kernel
-from structlearn.features.labels import Label
 from structlearn.features.phrases import named_lists, read_lexicon
 from structlearn.features.segments import SegmentEncoder
-from structlearn.features.spans import Segmented, Spans
 from structlearn.features.templates import Templates
 from structlearn.limits import MAX_CANDIDATE_SPANS
 from structlearn.model import Model
+from structlearn.objective.spans import spans_with_probabilities
 from structlearn.schemes import OUTSIDE
 from structlearn.structures.segments import Segments
 from structlearn.structures.segments.parts import OPENS
+from structlearn.tasks import tallies
+from structlearn.tasks.scoring import gold_of
+from structlearn.training.tables import Design
 
 
 class Segmenter(TokenEstimator):

@@ -5,12 +5,12 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from structlearn.data.inputs import Sequences
+from structlearn.data.labelled import Labelled
+from structlearn.data.labels import Label
+from structlearn.data.partial import is_partial, partly_known
 from structlearn.estimators.base import ModelEstimator
-from structlearn.estimators.labelled import Labelled
 from structlearn.estimators.model_selection import joinable, refuse_flat_tools
-from structlearn.features.inputs import Sequences
-from structlearn.features.labels import Label
-from structlearn.features.partial import is_partial, partly_known
 from structlearn.metrics import token_accuracy
 from structlearn.model import split
 

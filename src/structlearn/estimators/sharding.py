@@ -14,19 +14,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from structlearn import arguments
+from structlearn.data.labelled import Labelled
+from structlearn.data.labels import Label, sort_labels
 from structlearn.errors import InputError
-from structlearn.estimators import arguments, costs
 from structlearn.estimators.census import Census, Survey, Usage
 from structlearn.estimators.flat import FlatEstimator
-from structlearn.estimators.labelled import Labelled
-from structlearn.estimators.moments import FeatureMoments
-from structlearn.estimators.plan import Plan
-from structlearn.estimators.sources import Batch, Source, as_rows
-from structlearn.estimators.tables import model_for, seen_columns
-from structlearn.estimators.units import Units
 from structlearn.features.base import Encoder
 from structlearn.features.kernel import Kernel
-from structlearn.features.labels import Label, sort_labels
 from structlearn.linear.rows import Rows
 from structlearn.model import Model
 from structlearn.objective.objective import Objective, TrainingSet
@@ -35,7 +30,13 @@ from structlearn.objective.summed import SummedObjective
 from structlearn.solvers import SOLVERS
 from structlearn.solvers.dual import DualSolver
 from structlearn.solvers.online import OnlineSolver
+from structlearn.solvers.plan import Plan
 from structlearn.structures.base import LABELS, Structure
+from structlearn.tasks import costs
+from structlearn.training.moments import FeatureMoments
+from structlearn.training.sources import Batch, Source, as_rows
+from structlearn.training.tables import model_for, seen_columns
+from structlearn.training.units import Units
 
 if TYPE_CHECKING:
     from structlearn.estimators.trained import TrainedEstimator

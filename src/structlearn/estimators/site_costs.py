@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from structlearn.errors import InputError
-from structlearn.estimators import costs
-from structlearn.estimators.plan import Plan
 from structlearn.estimators.sequences import SequenceEstimator
 from structlearn.estimators.trained import TrainedEstimator
 from structlearn.model import Model
 from structlearn.objective.objective import Penalty, TrainingSet
+from structlearn.solvers.plan import Plan
+from structlearn.tasks import costs
 
 
 class SiteCosts(SequenceEstimator, TrainedEstimator):

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from structlearn.data.inputs import Sequences
+from structlearn.data.labels import Label, sort_labels
+from structlearn.data.partial import named_labels, partly_known
 from structlearn.errors import InputError
-from structlearn.estimators.constraints import barred_pairs, read_constraints
-from structlearn.features.inputs import Sequences
-from structlearn.features.labels import Label, sort_labels
-from structlearn.features.partial import named_labels, partly_known
 from structlearn.schemes.recognition import closest_spelling
 from structlearn.schemes.spelling import SCHEMES, Spelling
+from structlearn.tasks.constraints import barred_pairs, read_constraints
 
 _MOST_SLIPS = 0.05
 """Of the sequences with a span. More than that suggests another scheme, not slips of the pen."""

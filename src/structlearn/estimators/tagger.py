@@ -5,24 +5,17 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from structlearn.data.inputs import Sequences
+from structlearn.data.labelled import Labelled
+from structlearn.data.labels import Label
 from structlearn.errors import InputError
 from structlearn.estimators.alternatives import ChainAlternatives
-from structlearn.estimators.constraints import (
-    barred_pairs,
-    read_constraints,
-    refuse_impossible_gold,
-    warn_of_lost_labels,
-)
 from structlearn.estimators.hmm import HMM
-from structlearn.estimators.labelled import Labelled
 from structlearn.estimators.model_selection import joinable
 from structlearn.estimators.slips import within_constraints
-from structlearn.estimators.tables import Design
 from structlearn.estimators.tokens import TokenEstimator
 from structlearn.features.base import Encoder
-from structlearn.features.inputs import Sequences
 from structlearn.features.kernel import Kernel
-from structlearn.features.labels import Label
 from structlearn.features.templates import Templates
 from structlearn.model import Model
 from structlearn.objective.objective import TrainingSet
@@ -30,6 +23,13 @@ from structlearn.single import predict_single
 from structlearn.structures.base import Structure
 from structlearn.structures.chain import Chain
 from structlearn.structures.chain.varying import VaryingChain
+from structlearn.tasks.constraints import (
+    barred_pairs,
+    read_constraints,
+    refuse_impossible_gold,
+    warn_of_lost_labels,
+)
+from structlearn.training.tables import Design
 
 
 class SequenceTagger(TokenEstimator, ChainAlternatives):

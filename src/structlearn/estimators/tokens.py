@@ -6,18 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.metaestimators import available_if
 
-from structlearn.estimators import arguments
+from structlearn import arguments
+from structlearn.data.inputs import Inputs
 from structlearn.estimators.alternatives import Alternatives
 from structlearn.estimators.base import is_probabilistic
 from structlearn.estimators.site_costs import SiteCosts
-from structlearn.estimators.tables import Design
 from structlearn.features.base import Encoder
 from structlearn.features.choice import check_features, choose_encoder
 from structlearn.features.expansion import TemplateEncoder
-from structlearn.features.inputs import Inputs
 from structlearn.features.templates import Templates, parse_templates
 from structlearn.structures.base import Structure
 from structlearn.structures.chain import BOUNDARIES, TRANSITIONS
+from structlearn.training.tables import Design
 
 _DEFAULT_L2 = {"softmax_margin": 0.3, "hinge": 2.0, "ramp": 2.0, "risk": 0.1}
 """Chosen on held-out parts of training sets. The log loss has CRFsuite's 1."""

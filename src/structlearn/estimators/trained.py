@@ -6,27 +6,29 @@ from typing import Any, ClassVar, Self
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.metaestimators import available_if
 
+from structlearn.data.inputs import Items
+from structlearn.data.labelled import Labelled
+from structlearn.data.labels import distinct_labels
 from structlearn.errors import InputError
-from structlearn.estimators import costs, sharding
+from structlearn.estimators import sharding
 from structlearn.estimators.base import InterruptedTraining
-from structlearn.estimators.checkpointing import identify, open_checkpoint
-from structlearn.estimators.labelled import Labelled
-from structlearn.estimators.plan import Plan
 from structlearn.estimators.preparing import Preparing
 from structlearn.estimators.sequences import SequenceEstimator
-from structlearn.estimators.solving import solve
-from structlearn.estimators.sources import Source, as_source, is_source
-from structlearn.estimators.tables import carry_over, compacted
-from structlearn.estimators.units import Units
-from structlearn.estimators.validation import validation_on
-from structlearn.features.inputs import Items
 from structlearn.features.kernel import Kernel
-from structlearn.features.labels import distinct_labels
 from structlearn.model import Model
 from structlearn.solvers import SOLVERS
 from structlearn.solvers.base import Memory
 from structlearn.solvers.checkpoint import Checkpoint
 from structlearn.solvers.driver import Validation
+from structlearn.solvers.plan import Plan
+from structlearn.tasks import costs
+from structlearn.training.carrying import carry_over
+from structlearn.training.checkpointing import identify, open_checkpoint
+from structlearn.training.solving import solve
+from structlearn.training.sources import Source, as_source, is_source
+from structlearn.training.tables import compacted
+from structlearn.training.units import Units
+from structlearn.training.validation import validation_on
 
 
 def _is_incremental(estimator: Any) -> bool:

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats
-from structlearn.features.labels import Label, distinct_labels
-from structlearn.features.trees import Trees
+from structlearn._arrays import Floats
+from structlearn.data.labels import Label, distinct_labels
+from structlearn.data.trees import Trees
 from structlearn.model import Model
 from structlearn.structures.tree import Tree
 from structlearn.structures.tree.gold import crossing_words

@@ -13,12 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from structlearn._kernels.arrays import Floats, Ints, aligned_zeros
+from structlearn._arrays import Floats, Ints, aligned_zeros
+from structlearn.data.inputs import Inputs, Items
 from structlearn.errors import InputError
 from structlearn.explaining.results import Explanation, Share
 from structlearn.explaining.tables import NamedTable, named_tables
 from structlearn.features.expansion import TemplateEncoder
-from structlearn.features.inputs import Inputs, Items
 from structlearn.features.templates import columns_of
 from structlearn.model import Model
 from structlearn.objective.dataset import Dataset, rows_by_group

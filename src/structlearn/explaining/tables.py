@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats
+from structlearn._arrays import Floats
 from structlearn.errors import InputError
 from structlearn.features.hashing import hash_bits_of
 from structlearn.linear.hashed import HashedTable

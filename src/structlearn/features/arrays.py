@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from structlearn.data.frames import column_names, in_order
+from structlearn.data.inputs import Inputs, describe
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
-from structlearn.features.frames import column_names, in_order
-from structlearn.features.inputs import Inputs, describe
 from structlearn.features.values import VALID_VALUES, first_invalid
 from structlearn.linear.rows import Rows, SparseRows, stacked
 

@@ -5,8 +5,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from structlearn.data.inputs import Inputs
 from structlearn.features.hashing import saved_names, vocabulary_from
-from structlearn.features.inputs import Inputs
 from structlearn.linear.rows import Rows
 from structlearn.structures.base import Structure
 

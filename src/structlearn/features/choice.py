@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from structlearn.data.frames import Frame, column_names
+from structlearn.data.inputs import Inputs, Items, describe
 from structlearn.errors import InputError
 from structlearn.features.arcs import ArcEncoder
 from structlearn.features.arrays import ArrayEncoder
 from structlearn.features.base import Encoder, NamingEncoder
 from structlearn.features.custom import CustomEncoder
 from structlearn.features.expansion import TemplateEncoder
-from structlearn.features.frames import Frame, column_names
 from structlearn.features.gaussian import GaussianEncoder
 from structlearn.features.graphs import GraphEncoder
 from structlearn.features.hashing import HashedVocabulary
-from structlearn.features.inputs import Inputs, Items, describe
 from structlearn.features.kernel import Kernel, KernelEncoder
 from structlearn.features.named import NamedEncoder
 from structlearn.features.rescaled import RescaledEncoder

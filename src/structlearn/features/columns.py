@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from structlearn._arrays import Ints, Longs
 from structlearn._kernels import cpython as py
-from structlearn._kernels.arrays import Ints, Longs
 from structlearn._kernels.compiling import kernel_with_gil
 from structlearn._kernels.memory import copy_in
 from structlearn.features.names import Names, finish_name, has_room

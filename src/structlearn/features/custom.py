@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from structlearn.data.inputs import Inputs, Items, describe
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
-from structlearn.features.inputs import Inputs, Items, describe
 from structlearn.linear.rows import Rows
 from structlearn.structures.custom.examples import Examples
 

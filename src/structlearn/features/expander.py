@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from structlearn._kernels.arrays import Bytes, Ints, Longs, starts_of
+from structlearn._arrays import Bytes, Ints, Longs, starts_of
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.memory import load_word, store_word
 from structlearn._kernels.records import Record

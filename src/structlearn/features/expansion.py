@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import starts_of
+from structlearn._arrays import starts_of
+from structlearn.data.frames import column_names, in_order
+from structlearn.data.inputs import Inputs, describe
 from structlearn.errors import InputError
 from structlearn.features.base import NamingEncoder
 from structlearn.features.columns import Column
 from structlearn.features.expander import Expander, view_named
-from structlearn.features.frames import column_names, in_order
-from structlearn.features.inputs import Inputs, describe
 from structlearn.features.templates import Cell, Template, columns_of
 from structlearn.limits import require_memory
 from structlearn.linear.rows import Rows

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from structlearn._kernels.arrays import Longs
+from structlearn._arrays import Longs
+from structlearn.data.inputs import Inputs
 from structlearn.features.base import Encoder
-from structlearn.features.inputs import Inputs
 from structlearn.linear.rows import Rows
 
 

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from structlearn._kernels.arrays import starts_of
+from structlearn._arrays import starts_of
+from structlearn.data.frames import column_names, column_order
+from structlearn.data.inputs import Inputs, Sequences, describe
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
-from structlearn.features.frames import column_names, column_order
-from structlearn.features.inputs import Inputs, Sequences, describe
 from structlearn.features.values import VALID_VALUES, first_invalid
 from structlearn.linear.rows import Rows, stacked
 from structlearn.structures.graph.parts import PAIRS

@@ -5,7 +5,7 @@ How a name is hashed is part of the model format.
 
 from typing import Any
 
-from structlearn._kernels.arrays import Bytes, Longs
+from structlearn._arrays import Bytes, Longs
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.memory import load_word, scramble, store_word
 from structlearn.features.names import WORD, Names

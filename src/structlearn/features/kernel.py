@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from structlearn.data.inputs import Inputs
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
-from structlearn.features.inputs import Inputs
 from structlearn.features.kernel_units import checked_units, standard_units, standardised
 from structlearn.features.parameters import Parameters
 from structlearn.features.values import warn_of_large_values

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from structlearn._kernels.arrays import Longs
+from structlearn._arrays import Longs
+from structlearn.data.inputs import Inputs, describe
 from structlearn.errors import InputError
 from structlearn.features.base import NamingEncoder
-from structlearn.features.inputs import Inputs, describe
 from structlearn.features.names import Names
 from structlearn.features.values import VALID_VALUES, first_invalid
 from structlearn.features.walker import UNUSUAL, Walker

@@ -6,7 +6,7 @@ UTF-8 never has that byte, so names are hashed and compared a word at a time, wi
 
 import numpy as np
 
-from structlearn._kernels.arrays import Bytes, Floats, Longs
+from structlearn._arrays import Bytes, Floats, Longs
 from structlearn._kernels.compiling import inlined
 from structlearn._kernels.memory import store_word
 from structlearn._kernels.records import Record

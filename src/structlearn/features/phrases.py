@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import Bytes, Ints, Longs, starts_of
+from structlearn._arrays import Bytes, Ints, Longs, starts_of
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.memory import load_word, store_word
 from structlearn._kernels.records import Record
+from structlearn.data.inputs import describe
 from structlearn.errors import InputError
-from structlearn.features.inputs import describe
 from structlearn.features.names import WORD, Names, finish_name, has_room
 from structlearn.features.vocabulary import Vocabulary
 

@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from structlearn.data.inputs import Inputs
 from structlearn.features.base import Encoder
-from structlearn.features.inputs import Inputs
 from structlearn.linear.rows import Rows, SparseRows
 
 

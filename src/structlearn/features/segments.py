@@ -9,15 +9,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from structlearn._kernels.arrays import Bytes, Ints, Longs, starts_of
+from structlearn._arrays import Bytes, Ints, Longs, starts_of
+from structlearn.data.inputs import Inputs
+from structlearn.data.spans import Segmented
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
 from structlearn.features.expansion import TemplateEncoder
 from structlearn.features.hashing import saved_names, vocabulary_from
-from structlearn.features.inputs import Inputs
 from structlearn.features.kernel import KernelEncoder
 from structlearn.features.phrases import Text, fold, number_names
-from structlearn.features.spans import Segmented
 from structlearn.features.templates import columns_of
 from structlearn.features.vocabulary import Vocabulary
 from structlearn.limits import MAX_CANDIDATE_SPANS, require_memory

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from structlearn._kernels.arrays import Ints
+from structlearn._arrays import Ints
+from structlearn.data.inputs import Inputs, describe
+from structlearn.data.labels import Label
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
-from structlearn.features.inputs import Inputs, describe
-from structlearn.features.labels import Label
 from structlearn.linear.rows import Rows, SparseRows
 
 

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from structlearn._kernels.arrays import Floats, Ints, starts_of
+from structlearn._arrays import Floats, Ints, starts_of
+from structlearn.data.cells import decimal_mark, require_unit, values_of
+from structlearn.data.column_kinds import Kind
+from structlearn.data.inputs import Inputs, describe
+from structlearn.data.words import words_of
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
-from structlearn.features.cells import decimal_mark, require_unit, values_of
-from structlearn.features.column_kinds import Kind
-from structlearn.features.inputs import Inputs, describe
 from structlearn.features.table_columns import (
     as_cells,
     columns_of,
@@ -24,7 +25,6 @@ from structlearn.features.table_columns import (
     kinds_of,
     listed,
 )
-from structlearn.features.text import words_of
 from structlearn.features.values import VALID_VALUES, first_invalid
 from structlearn.limits import MAX_VALUE
 from structlearn.linear.rows import Rows, SparseRows

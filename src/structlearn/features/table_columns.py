@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from structlearn.data.cells import Complaint, Percentage, is_number
+from structlearn.data.column_kinds import Category, Kind, Text, are_bare_codes, column_kind
+from structlearn.data.frames import Frame, in_order, is_categorical, require_columns
+from structlearn.data.inputs import Inputs
 from structlearn.errors import InputError
-from structlearn.features.cells import Complaint, Percentage, is_number
-from structlearn.features.column_kinds import Category, Kind, Text, are_bare_codes, column_kind
-from structlearn.features.frames import Frame, in_order, is_categorical, require_columns
-from structlearn.features.inputs import Inputs
 
 _NUMBER = numbers.Real | np.bool_ | None
 

@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats
+from structlearn._arrays import Floats
 from structlearn.features.base import Encoder
 from structlearn.limits import MAX_VALUE
 from structlearn.linear.rows import Rows

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from structlearn._kernels.arrays import Bytes, Ints, Longs, starts_of
+from structlearn._arrays import Bytes, Ints, Longs, starts_of
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.memory import load_word, prefetch, scramble, store_word
 from structlearn._kernels.records import Record

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from structlearn._arrays import Bytes, Longs
 from structlearn._kernels import cpython as py
-from structlearn._kernels.arrays import Bytes, Longs
 from structlearn._kernels.compiling import inlined, kernel_with_gil
 from structlearn._kernels.memory import copy_in
 from structlearn._kernels.records import Record

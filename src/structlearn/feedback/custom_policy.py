@@ -7,15 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, Ints, aligned_copy, aligned_zeros, padded
+from structlearn._arrays import Floats, Ints, aligned_copy, aligned_zeros, padded
+from structlearn.data.inputs import Inputs
+from structlearn.data.labelled import Labelled
 from structlearn.errors import InputError
 from structlearn.estimators.custom_models import columns_of, description, own_part
 from structlearn.estimators.custom_units import divisors_for
-from structlearn.estimators.labelled import Labelled
 from structlearn.estimators.predictor import StructuredPredictor
-from structlearn.estimators.tables import carry_over
 from structlearn.features.custom import CustomEncoder
-from structlearn.features.inputs import Inputs
 from structlearn.feedback.policy import Policy
 from structlearn.feedback.standard import Standard, as_update_rule
 from structlearn.linear.layout import Layout
@@ -26,6 +25,7 @@ from structlearn.objective.dataset import Dataset
 from structlearn.structures.custom import FEATURES, Custom
 from structlearn.structures.custom.examples import Examples
 from structlearn.structures.custom.operations import require
+from structlearn.training.carrying import carry_over
 
 _N_DRAWS = 200
 

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from structlearn._kernels.arrays import Floats, aligned_zeros
+from structlearn import arguments
+from structlearn._arrays import Floats, aligned_zeros
 from structlearn.errors import InputError
-from structlearn.estimators import arguments
-from structlearn.estimators.units import Units
 from structlearn.feedback.custom_policy import policy_for
 from structlearn.feedback.possible import check_chances, check_shapes
 from structlearn.feedback.standard import columns_of
@@ -22,6 +21,7 @@ from structlearn.objective.objective import TrainingSet
 from structlearn.solvers.base import Settings
 from structlearn.solvers.driver import minimise
 from structlearn.solvers.lbfgs import Lbfgs
+from structlearn.training.units import Units
 
 _DEFAULT_L2 = 1.0
 _FEW_RECORDS = 10

@@ -7,24 +7,25 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, Ints
+from structlearn._arrays import Floats, Ints
+from structlearn.data.inputs import Inputs, Items, describe
+from structlearn.data.labelled import Labelled
+from structlearn.data.labels import Label, distinct_labels, sort_labels
 from structlearn.errors import InputError
-from structlearn.estimators.labelled import Labelled
-from structlearn.estimators.plan import Plan
-from structlearn.estimators.tables import carry_over, compacted, new_model
 from structlearn.estimators.trained import TrainedEstimator
-from structlearn.estimators.units import needs_intercept
-from structlearn.features.inputs import Inputs, Items, describe
 from structlearn.features.kernel import Kernel
-from structlearn.features.labels import Label, distinct_labels, sort_labels
 from structlearn.feedback.standard import Standard, as_update_rule, columns_of
 from structlearn.linear.layout import Layout
 from structlearn.linear.rows import Rows
 from structlearn.linear.sparse import SparseTable
 from structlearn.model import Model
 from structlearn.objective.dataset import Dataset
+from structlearn.solvers.plan import Plan
 from structlearn.structures.base import LABELS
 from structlearn.structures.segments.parts import SPANS
+from structlearn.training.carrying import carry_over
+from structlearn.training.tables import compacted, new_model
+from structlearn.training.units import needs_intercept
 
 
 class Policy:

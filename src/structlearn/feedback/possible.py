@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats
+from structlearn._arrays import Floats
+from structlearn.data.inputs import Inputs
+from structlearn.data.spans import Spans
+from structlearn.data.trees import Trees
 from structlearn.errors import InputError
-from structlearn.features.inputs import Inputs
-from structlearn.features.spans import Spans
-from structlearn.features.trees import Trees
 from structlearn.structures.tree.gold import crossing_words
 
 

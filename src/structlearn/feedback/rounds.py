@@ -12,12 +12,11 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from structlearn._kernels.arrays import Ints, aligned_copy
+from structlearn import arguments
+from structlearn._arrays import Ints, aligned_copy
 from structlearn._kernels.random import Random
+from structlearn.data.inputs import Inputs, describe
 from structlearn.errors import InputError
-from structlearn.estimators import arguments
-from structlearn.estimators.tables import carry_over
-from structlearn.features.inputs import Inputs, describe
 from structlearn.feedback.custom_policy import policy_for
 from structlearn.feedback.standard import Standard
 from structlearn.limits import MAX_VALUE
@@ -26,6 +25,7 @@ from structlearn.model import Model
 from structlearn.objective.dataset import Dataset
 from structlearn.solvers.policy_gradient import PolicyGradient
 from structlearn.structures.workspace import Workspace
+from structlearn.training.carrying import carry_over
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,14 @@ import dataclasses
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats
-from structlearn.estimators.moments import FeatureMoments
-from structlearn.estimators.plan import Plan
-from structlearn.estimators.units import Units
+from structlearn._arrays import Floats
 from structlearn.linear.rows import Rows
 from structlearn.model import Model
 from structlearn.solvers import SOLVERS
 from structlearn.solvers.base import Solution
+from structlearn.solvers.plan import Plan
+from structlearn.training.moments import FeatureMoments
+from structlearn.training.units import Units
 
 _FIRST_ROUNDS, _PERIOD = 64, 31
 """The first examples all count, and then a sample, since counting takes a pass over the weights."""

@@ -4,7 +4,7 @@ import reprlib
 import warnings
 from collections.abc import Collection
 
-from structlearn.features.cells import is_missing, is_number
+from structlearn.data.cells import is_missing, is_number
 from structlearn.formats.csv_table import Table, fold
 from structlearn.formats.text import line_error
 

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Sequence
 
-from structlearn.features.cells import decimal_mark, values_of
+from structlearn.data.cells import decimal_mark, values_of
 from structlearn.formats.csv_table import Table
 
 

@@ -5,7 +5,7 @@ import reprlib
 import warnings
 from collections.abc import Collection
 
-from structlearn.features.column_kinds import Kind, column_kind
+from structlearn.data.column_kinds import Kind, column_kind
 from structlearn.formats.csv_table import Table
 
 _ENOUGH_ROWS = 20

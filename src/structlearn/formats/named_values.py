@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from structlearn.data.inputs import Sequences
 from structlearn.errors import InputError
 from structlearn.features.choice import choose_encoder
-from structlearn.features.inputs import Sequences
 from structlearn.features.templates import Templates
 from structlearn.formats.examples import Example
 from structlearn.linear.rows import SparseRows

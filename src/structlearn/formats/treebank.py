@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from structlearn._kernels.arrays import starts_of
+from structlearn._arrays import starts_of
+from structlearn.data.trees import first_fault
 from structlearn.errors import InputError
 from structlearn.features.arcs import too_long
 from structlearn.formats.batches import in_groups
@@ -14,7 +15,6 @@ from structlearn.formats.conllu import FIELDS
 from structlearn.formats.corpus import Sentence, open_corpus
 from structlearn.formats.text import line_error
 from structlearn.limits import MAX_SENTENCE_WORDS
-from structlearn.structures.tree.gold import first_fault
 
 Words = list[dict[str, str]]
 Tree = list[tuple[int, str]]

@@ -1,6 +1,6 @@
 """Constraints as a term of the linear map that has no weights."""
 
-from structlearn._kernels.arrays import Floats, Ints, Longs
+from structlearn._arrays import Floats, Ints, Longs
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.records import Record
 from structlearn._kernels.rows import add_scaled

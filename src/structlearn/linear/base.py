@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar
 
-from structlearn._kernels.arrays import LANES, Floats, Longs
+from structlearn._arrays import LANES, Floats, Longs
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.lanes import Lanes, load, maximum, minimum, splat, total
 from structlearn._kernels.records import Record

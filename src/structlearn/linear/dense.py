@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import LANES, Floats, Ints
+from structlearn._arrays import LANES, Floats, Ints
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.lanes import load, splat, store
 from structlearn._kernels.products import TILE, add_product

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from structlearn._kernels.arrays import LANES, Floats, Ints, aligned_zeros
+from structlearn._arrays import LANES, Floats, Ints, aligned_zeros
 from structlearn._kernels.compiling import inlined
 from structlearn._kernels.lanes import any_nonzero, load, splat, store, total
 from structlearn._kernels.records import Record

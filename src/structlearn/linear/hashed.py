@@ -11,7 +11,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from structlearn._kernels.arrays import LANES, Floats, Ints, Longs
+from structlearn._arrays import LANES, Floats, Ints, Longs
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.lanes import load, splat, store
 from structlearn._kernels.memory import scramble

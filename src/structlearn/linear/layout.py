@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, Longs, aligned_zeros, starts_of
+from structlearn._arrays import Floats, Longs, aligned_zeros, starts_of
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.records import Record
 from structlearn._kernels.rows import copy

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from structlearn._kernels.arrays import LANES, Floats
+from structlearn._arrays import LANES, Floats
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.lanes import load, splat, store
 from structlearn.linear.base import Term

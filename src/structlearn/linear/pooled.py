@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, padded
+from structlearn._arrays import Floats, padded
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.rows import add_scaled, dot
 from structlearn.linear.base import Table, Term

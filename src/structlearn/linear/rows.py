@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from structlearn._kernels.arrays import Floats, Ints, Longs, starts_of
+from structlearn._arrays import Floats, Ints, Longs, starts_of
 
 OVERLAP_SAMPLE = 300
 

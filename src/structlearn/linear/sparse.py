@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from structlearn._kernels.arrays import LANES, Bytes, Floats, Ints, Longs, padded, starts_of
+from structlearn._arrays import LANES, Bytes, Floats, Ints, Longs, padded, starts_of
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.lanes import Lanes, any_nonzero, keep, load, splat, store
 from structlearn._kernels.memory import prefetch

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from structlearn._kernels.arrays import LANES, Floats
+from structlearn._arrays import LANES, Floats
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.lanes import load, splat, store, total
 from structlearn._kernels.rows import add_scaled

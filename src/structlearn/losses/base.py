@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar
 
-from structlearn._kernels.arrays import Ints
+from structlearn._arrays import Ints
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.records import Record
 from structlearn._kernels.rows import fill

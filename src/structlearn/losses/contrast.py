@@ -3,7 +3,7 @@
 import math
 from typing import ClassVar
 
-from structlearn._kernels.arrays import Ints
+from structlearn._arrays import Ints
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.rows import add_scaled, copy, fill
 from structlearn.losses.base import Loss

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from structlearn._kernels.arrays import Floats, padded
+from structlearn._arrays import Floats, padded
 from structlearn._kernels.records import Record
 
 

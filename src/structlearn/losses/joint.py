@@ -1,6 +1,6 @@
 """The expected counts from which a generative model's weights follow in closed form."""
 
-from structlearn._kernels.arrays import Ints
+from structlearn._arrays import Ints
 from structlearn._kernels.compiling import kernel
 from structlearn.losses.base import Loss
 from structlearn.structures.base import Structure

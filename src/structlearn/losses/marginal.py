@@ -2,7 +2,7 @@
 
 import math
 
-from structlearn._kernels.arrays import Floats, Ints
+from structlearn._arrays import Floats, Ints
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.rows import add_scaled, copy, fill, log_sum_exp
 from structlearn.losses.base import Loss

@@ -2,7 +2,7 @@
 
 import math
 
-from structlearn._kernels.arrays import Ints
+from structlearn._arrays import Ints
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.rows import add_scaled, fill
 from structlearn.losses.base import Loss

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from structlearn._kernels.arrays import Floats, Ints, Longs, starts_of
+from structlearn._arrays import Floats, Ints, Longs, starts_of
 from structlearn._kernels.compiling import kernel
 from structlearn.objective.dataset import Dataset, locate
 from structlearn.objective.team import Team

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from structlearn._kernels.arrays import Floats
+from structlearn._arrays import Floats
 from structlearn.linear.dense import DenseTable
 from structlearn.linear.layout import Layout
 from structlearn.linear.rows import Rows, SparseRows

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, Ints, Longs
+from structlearn._arrays import Floats, Ints, Longs
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.random import Random
 from structlearn._kernels.records import Record
+from structlearn.data.partial import PartlyKnown
 from structlearn.errors import InputError
-from structlearn.features.partial import PartlyKnown
 from structlearn.limits import require_room
 from structlearn.linear.bars import Bars
 from structlearn.linear.layout import Layout, LinearMap

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, Ints, Longs
+from structlearn._arrays import Floats, Ints, Longs
 from structlearn._kernels.compiling import kernel
 from structlearn.objective.dataset import Dataset, locate
 from structlearn.objective.team import Team

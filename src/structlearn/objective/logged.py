@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from structlearn._kernels.arrays import Floats, aligned_copy
+from structlearn._arrays import Floats, aligned_copy
 from structlearn.objective.objective import Objective
 
 

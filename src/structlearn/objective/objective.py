@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from structlearn._kernels.arrays import Floats, Ints, Longs, aligned_copy, aligned_zeros
+from structlearn._arrays import Floats, Ints, Longs, aligned_copy, aligned_zeros
 from structlearn._kernels.compiling import kernel, sweep
 from structlearn._kernels.records import Record
 from structlearn._kernels.rows import fill

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, aligned_copy, aligned_zeros
+from structlearn._arrays import Floats, aligned_copy, aligned_zeros
 from structlearn._kernels.records import Record
 from structlearn.linear.layout import Layout
 from structlearn.losses.base import Loss

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from structlearn._kernels.arrays import Longs
+from structlearn._arrays import Longs
 from structlearn.errors import InputError
 from structlearn.objective.dataset import Dataset
 

@@ -11,9 +11,8 @@ import numpy as np
 from joblib import Parallel, delayed
 from sklearn.base import is_classifier
 
+from structlearn import arguments
 from structlearn.errors import InputError
-from structlearn.estimators import arguments
-from structlearn.estimators.scoring import UnscorableError
 from structlearn.estimators.segmenter import Segmenter
 from structlearn.selection.examples import Examples, check_comparable, checked_examples, naming
 from structlearn.selection.families import GENERATIVE, model_bytes, plan_families
@@ -25,6 +24,7 @@ from structlearn.selection.scoring import Evidence, Judge, choose_judge, score_o
 from structlearn.selection.search import Search
 from structlearn.selection.splits import Split, describe_splits, make_splits
 from structlearn.selection.tuning import printer, run_search
+from structlearn.tasks.scoring import UnscorableError
 
 
 def compare(

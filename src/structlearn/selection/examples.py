@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from structlearn import arguments
+from structlearn.data.inputs import Inputs, Items, Sequences, describe
+from structlearn.data.labelled import Labelled
+from structlearn.data.labels import distinct_labels
+from structlearn.data.partial import named_labels
+from structlearn.data.spans import Segmented, Spans
 from structlearn.errors import InputError
-from structlearn.estimators import arguments
-from structlearn.estimators.labelled import Labelled
-from structlearn.features.inputs import Inputs, Items, Sequences, describe
-from structlearn.features.labels import distinct_labels
-from structlearn.features.partial import named_labels
-from structlearn.features.spans import Segmented, Spans
 from structlearn.metrics.partial import has_unknown_labels
 from structlearn.schemes import spans_to_tags
 

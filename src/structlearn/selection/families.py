@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone, is_classifier
 
+from structlearn import arguments
 from structlearn.errors import InputError
-from structlearn.estimators import arguments, costs
 from structlearn.estimators.segmenter import Segmenter
-from structlearn.formats.model_file import model_to_bytes
 from structlearn.losses import LOSSES
 from structlearn.selection.examples import Examples
 from structlearn.selection.scoring import training_gold
 from structlearn.selection.search import Search, plan_search
 from structlearn.selection.tree import FeatureTree
 from structlearn.selection.tuning import check_estimator
+from structlearn.storage.model_file import model_to_bytes
+from structlearn.tasks import costs
 
 GENERATIVE, TREE = "generative", "tree"
 _USUAL_LOSSES = ("log", "perceptron", "hinge", "softmax_margin", "risk")

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from structlearn import arguments
 from structlearn.errors import InputError
-from structlearn.estimators import arguments
 
 
 class Measure(NamedTuple):

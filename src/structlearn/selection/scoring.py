@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats
-from structlearn.estimators.scoring import Metric, Scorer, choose_scoring, gold_of
-from structlearn.estimators.tallies import Gold, Tallies, score
-from structlearn.features.labels import sort_labels
+from structlearn._arrays import Floats
+from structlearn.data.labels import sort_labels
 from structlearn.selection import significance
 from structlearn.selection.examples import Examples, joined
 from structlearn.selection.splits import Split
+from structlearn.tasks.scoring import Metric, Scorer, choose_scoring, gold_of
+from structlearn.tasks.tallies import Gold, Tallies, score
 
 
 class Estimate(NamedTuple):

@@ -8,10 +8,10 @@ from typing import Any
 from sklearn.base import clone
 
 from structlearn.errors import InputError
-from structlearn.estimators.plan import Plan
 from structlearn.selection import ladders
 from structlearn.selection.ladders import Ladder
 from structlearn.selection.trials import Trials
+from structlearn.solvers.plan import Plan
 
 # Held-out scores settle long before the objective does.
 _SMOOTH_TOL = 1e-3

@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from structlearn._kernels.arrays import Floats
-from structlearn.estimators.tallies import Tallies, score
+from structlearn._arrays import Floats
 from structlearn.metrics.counts import ratio
 from structlearn.selection.examples import Rows
+from structlearn.tasks.tallies import Tallies, score
 
 _BATCHES, _BATCH_SIZE = 10, 1000
 _ROUNDING = 1e-12

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import GroupKFold
 
+from structlearn.data.inputs import describe
 from structlearn.errors import InputError
-from structlearn.features.inputs import describe
 from structlearn.selection.examples import Examples, Rows, check_comparable, checked_examples
 from structlearn.selection.folds import held_out_rows, last_share, numbered
 from structlearn.selection.overlap import is_drawn_from

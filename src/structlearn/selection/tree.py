@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.tree import DecisionTreeClassifier
 
-from structlearn.estimators.costs import class_weights, cost_matrix
+from structlearn.tasks.costs import class_weights, cost_matrix
 
 
 class FeatureTree(ClassifierMixin, BaseEstimator):

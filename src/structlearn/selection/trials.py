@@ -12,16 +12,16 @@ from joblib import Parallel, delayed
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
+from structlearn.data.labels import sort_labels
 from structlearn.errors import InputError
-from structlearn.estimators.costs import by_labels
-from structlearn.estimators.scoring import UnscorableError
-from structlearn.estimators.units import has_narrow_columns
-from structlearn.features.labels import sort_labels
 from structlearn.selection.examples import Examples, naming
 from structlearn.selection.ladders import Ladder, Measure, walk
 from structlearn.selection.results import Params
 from structlearn.selection.scoring import Judge
 from structlearn.selection.splits import Split
+from structlearn.tasks.costs import by_labels
+from structlearn.tasks.scoring import UnscorableError
+from structlearn.training.units import has_narrow_columns
 
 Observer = Callable[[Params, float, Any], object]
 """Called with a setting, its score and, if it is the best so far, a model fitted with it."""

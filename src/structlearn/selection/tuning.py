@@ -7,8 +7,8 @@ from typing import Any
 
 from sklearn.base import clone, is_classifier
 
+from structlearn import arguments
 from structlearn.errors import InputError
-from structlearn.estimators import arguments
 from structlearn.estimators.base import ModelEstimator
 from structlearn.estimators.graph_labeler import GraphLabeler
 from structlearn.estimators.multilabel import MultilabelClassifier

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats
+from structlearn._arrays import Floats
 from structlearn._kernels.records import Record
 from structlearn.losses.base import Loss
 from structlearn.objective.objective import Objective, Penalty

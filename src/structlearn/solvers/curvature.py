@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats
+from structlearn._arrays import Floats
 from structlearn._kernels.compiling import inlined, sweep
 from structlearn._kernels.records import Record
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from structlearn._kernels.arrays import Floats, aligned_copy, aligned_zeros
+from structlearn._arrays import Floats, aligned_copy, aligned_zeros
 from structlearn.losses.base import Loss
 from structlearn.losses.contrast import Hinge
 from structlearn.objective.objective import Penalty

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, aligned_zeros
+from structlearn._arrays import Floats, aligned_zeros
 from structlearn.solvers.base import Solution
 from structlearn.solvers.online import OnlineSolver
 

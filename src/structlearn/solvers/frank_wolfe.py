@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, Ints, Longs, aligned_copy
+from structlearn._arrays import Floats, Ints, Longs, aligned_copy
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.rows import fill
 from structlearn.linear.gradient import SparseGradient, add_gradient, squared_norm

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, aligned_copy, aligned_zeros
+from structlearn._arrays import Floats, aligned_copy, aligned_zeros
 from structlearn._kernels.compiling import sweep
 from structlearn.losses.base import Loss
 from structlearn.objective.objective import Objective, Penalty

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from structlearn._kernels.arrays import Longs
+from structlearn._arrays import Longs
 from structlearn._kernels.compiling import kernel
 from structlearn.objective.summed import in_turn
 from structlearn.solvers.base import Solver

@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar
 
-from structlearn._kernels.arrays import Floats
+from structlearn._arrays import Floats
 from structlearn._kernels.compiling import kernel
 from structlearn.solvers.update_rule import UpdateRule
 from structlearn.structures.workspace import Workspace

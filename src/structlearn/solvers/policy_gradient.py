@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from structlearn._kernels.arrays import LANES, Floats, Ints, aligned_zeros
+from structlearn._arrays import LANES, Floats, Ints, aligned_zeros
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.records import Record
 from structlearn.linear.gradient import SparseGradient

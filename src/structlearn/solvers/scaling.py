@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, Longs, aligned_copy, aligned_zeros
+from structlearn._arrays import Floats, Longs, aligned_copy, aligned_zeros
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.rows import fill
 from structlearn.errors import InputError

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from structlearn._kernels.arrays import LANES, Floats, Longs, Singles, starts_of
+from structlearn._arrays import LANES, Floats, Longs, Singles, starts_of
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.lanes import (
     load,

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, Longs, aligned_copy, aligned_zeros
+from structlearn._arrays import Floats, Longs, aligned_copy, aligned_zeros
 from structlearn._kernels.compiling import kernel
 from structlearn.losses.base import Loss
 from structlearn.objective.objective import Objective, Penalty

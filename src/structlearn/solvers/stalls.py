@@ -9,7 +9,7 @@ from statistics import fmean
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats
+from structlearn._arrays import Floats
 from structlearn._kernels.records import Record
 
 _STRETCH = 10

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import aligned_copy, aligned_zeros
+from structlearn._arrays import aligned_copy, aligned_zeros
 from structlearn._kernels.records import Record
 from structlearn.linear.gradient import SparseGradient
 from structlearn.solvers import SOLVERS

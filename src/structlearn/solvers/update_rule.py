@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar
 
-from structlearn._kernels.arrays import Floats, aligned_copy, aligned_zeros
+from structlearn._arrays import Floats, aligned_copy, aligned_zeros
 from structlearn._kernels.compiling import kernel
 from structlearn.linear.gradient import SparseGradient
 from structlearn.losses.base import Loss

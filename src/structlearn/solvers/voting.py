@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, Longs
+from structlearn._arrays import Floats, Longs
 from structlearn.solvers.base import Solution, Step
 from structlearn.solvers.perceptron import AveragedPerceptron
 

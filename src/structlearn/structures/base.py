@@ -8,18 +8,16 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from structlearn._kernels.arrays import LANES, Floats, Ints, Longs, padded
+from structlearn._arrays import LANES, Floats, Ints, Longs, padded
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.lanes import highest, load, maximum, splat, store, where_greater
 from structlearn._kernels.random import Random
 from structlearn._kernels.records import Record
 from structlearn._kernels.rows import add_combination, add_scaled, dot
+from structlearn.data.codes import LABEL_MASK
 
 LABELS = "labels"
 """The group of parts that has one row per site and one column per label. It comes last."""
-LABEL_BITS = 14
-LABEL_MASK = (1 << LABEL_BITS) - 1
-"""The low bits of a site's code are its label. A structure may keep more above them."""
 _NUDGE = 1e-4
 """The step of a central difference, at which rounding and truncation both err by about 1e-9."""
 

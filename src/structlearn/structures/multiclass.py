@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, Ints, Longs
+from structlearn._arrays import Floats, Ints, Longs
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.random import Random, draw
 from structlearn._kernels.rows import exponentiate

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, Ints, aligned_zeros
+from structlearn._arrays import Floats, Ints, aligned_zeros
 from structlearn._kernels.records import Record
 from structlearn.structures.base import Structure
 

@@ -9,9 +9,9 @@ from structlearn.cli.tasks.parse import Parsing
 from structlearn.cli.tasks.segment import Segmentation
 from structlearn.cli.tasks.tag import Tagging
 from structlearn.errors import InputError
-from structlearn.formats.model_file import load_model
 from structlearn.formats.text import read_lines
 from structlearn.model import Model
+from structlearn.storage.model_file import load_model
 from structlearn.structures import STRUCTURES
 
 __all__ = [

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
-from structlearn._kernels.arrays import Ints
+from structlearn._arrays import Ints
 from structlearn.cli.tasks.batch import Batch
 from structlearn.errors import InputError
 from structlearn.formats.detection import check_format

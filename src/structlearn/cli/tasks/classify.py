@@ -14,8 +14,8 @@ from structlearn.cli.tasks.classify_columns import FeatureColumns, learn_columns
 from structlearn.cli.tasks.classify_labels import read_labels, respell
 from structlearn.cli.tasks.classify_models import Inputs, NumberedFeatures, inputs_of
 from structlearn.cli.tasks.classify_texts import TextColumns, TextReader
+from structlearn.data.inputs import Items
 from structlearn.errors import InputError
-from structlearn.features.inputs import Items
 from structlearn.formats.csv_header import require_header
 from structlearn.formats.csv_rows import in_stretches
 from structlearn.formats.csv_table import Table, read_table

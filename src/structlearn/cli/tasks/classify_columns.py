@@ -6,9 +6,9 @@ from typing import Any
 
 from structlearn.cli.tasks.base import Reading
 from structlearn.cli.tasks.classify_labels import respell
+from structlearn.data.cells import Percentage, require_unit
+from structlearn.data.column_kinds import Category, Kind, Text
 from structlearn.errors import InputError
-from structlearn.features.cells import Percentage, require_unit
-from structlearn.features.column_kinds import Category, Kind, Text
 from structlearn.features.table_columns import has_percentages
 from structlearn.formats.csv_header import headed_as_labels
 from structlearn.formats.csv_numbers import read_numbers

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import structlearn
-from structlearn._kernels.arrays import Ints
+from structlearn._arrays import Ints
 from structlearn.cli.messages import counted
 from structlearn.cli.tasks.base import Reading, Task
 from structlearn.cli.tasks.batch import Batch
+from structlearn.data.trees import Sentences
 from structlearn.errors import InputError
-from structlearn.features.trees import Sentences
 from structlearn.formats.corpus import open_corpus
 from structlearn.formats.text import display_name
 from structlearn.formats.treebank import (

@@ -6,19 +6,19 @@ from pathlib import Path
 from typing import Any, Self
 
 import structlearn
-from structlearn._kernels.arrays import Ints
+from structlearn._arrays import Ints
 from structlearn.cli.messages import counted
 from structlearn.cli.tasks.base import Reading
 from structlearn.cli.tasks.batch import Batch, entity_records
 from structlearn.cli.tasks.notes import require_note
 from structlearn.cli.tasks.tag import Tagging
 from structlearn.errors import InputError
-from structlearn.estimators.span_probabilities import spans_with_probabilities
 from structlearn.features.base import Encoder
 from structlearn.features.segments import SegmentEncoder
 from structlearn.formats.text import line_error, read_lines
 from structlearn.metrics.tagging import Scoring, TaggingScores, tagging_scores, token_accuracy
 from structlearn.model import Model
+from structlearn.objective.spans import spans_with_probabilities
 from structlearn.schemes import likeliest_schemes, spans_to_tags
 from structlearn.schemes.recognition import OUTSIDES, SEPARATORS, MixedLabelsError, spelling_of
 from structlearn.schemes.spelling import OUTSIDE, SCHEMES, Span, Spelling

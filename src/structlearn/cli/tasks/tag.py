@@ -10,17 +10,17 @@ from typing import Any, Self
 import numpy as np
 
 import structlearn
-from structlearn._kernels.arrays import Ints
+from structlearn._arrays import Ints
 from structlearn.cli.constraints import LabelsInFile
 from structlearn.cli.messages import counted
 from structlearn.cli.tasks.base import Reading, Task
 from structlearn.cli.tasks.batch import Batch, entity_records, naming_lines
 from structlearn.cli.tasks.partial_labels import members
 from structlearn.cli.tasks.token_files import TokenFiles
+from structlearn.data.inputs import Sequences
 from structlearn.errors import InputError
 from structlearn.estimators.slips import within_constraints
 from structlearn.features.base import Encoder
-from structlearn.features.inputs import Sequences
 from structlearn.features.kernel import KernelEncoder
 from structlearn.features.named import NamedEncoder
 from structlearn.features.templates import Templates

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, aligned_zeros
+from structlearn._arrays import Floats, aligned_zeros
 from structlearn.compat.pycrfsuite._parameters import DEFAULTS
 from structlearn.compat.pycrfsuite._rules import CalibratedSgd, DampedMira, Mistake, WatchedLbfgs
 from structlearn.losses.base import Loss

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from structlearn.formats import crfsuite_model_chunks as chunks
-from structlearn.formats.crfsuite_model import strings
+from structlearn.storage import crfsuite_model_chunks as chunks
+from structlearn.storage.crfsuite_model import strings
 
 
 @dataclass

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from structlearn._kernels.arrays import Ints, Longs, aligned_zeros, starts_of
+from structlearn._arrays import Ints, Longs, aligned_zeros, starts_of
 from structlearn.compat.pycrfsuite._items import ItemSequence, SequenceError, as_labels, as_list
+from structlearn.data.labels import sort_labels
 from structlearn.errors import InputError
-from structlearn.features.labels import sort_labels
 from structlearn.features.named import NamedEncoder
 from structlearn.features.names import Names
 from structlearn.features.values import warn_of_large_values

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from structlearn.data.inputs import describe
 from structlearn.errors import InputError
-from structlearn.features.inputs import describe
 from structlearn.features.values import VALID_VALUES
 from structlearn.limits import MAX_NESTING, MAX_VALUE
 

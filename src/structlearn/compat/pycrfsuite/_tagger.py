@@ -20,9 +20,9 @@ from structlearn.compat.pycrfsuite._items import (
     not_features,
 )
 from structlearn.formats.atomic import write_atomically
-from structlearn.formats.crfsuite_model import model_from_crfsuite
-from structlearn.formats.crfsuite_model_chunks import MAGIC
 from structlearn.single import SingleTagger
+from structlearn.storage.crfsuite_model import model_from_crfsuite
+from structlearn.storage.crfsuite_model_chunks import MAGIC
 
 _CLOSED = "The tagger is not opened"
 

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats
+from structlearn._arrays import Floats
 from structlearn.compat.pycrfsuite._algorithms import ALGORITHMS, Params
 from structlearn.compat.pycrfsuite._examples import Examples
 from structlearn.formats.atomic import write_atomically
-from structlearn.formats.crfsuite_model import model_to_crfsuite
-from structlearn.formats.crfsuite_model_chunks import read_header
 from structlearn.model import Model
 from structlearn.objective.objective import Objective, Penalty
+from structlearn.storage.crfsuite_model import model_to_crfsuite
+from structlearn.storage.crfsuite_model_chunks import read_header
 
 
 class Log:

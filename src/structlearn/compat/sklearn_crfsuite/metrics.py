@@ -7,8 +7,8 @@ from sklearn import metrics
 
 from structlearn.compat.pycrfsuite._items import SequenceError, not_labels
 from structlearn.compat.sklearn_crfsuite.utils import flatten
+from structlearn.data.inputs import describe
 from structlearn.errors import InputError
-from structlearn.features.inputs import describe
 
 
 def flat_accuracy_score(y_true: Any, y_pred: Any) -> float:

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import LANES, Ints, Longs, starts_of
+from structlearn._arrays import LANES, Ints, Longs, starts_of
+from structlearn.data.inputs import Inputs
+from structlearn.data.trees import TrainingSentences
 from structlearn.errors import InputError
 from structlearn.features.arcs.attributes import ATTRIBUTES, Words
 from structlearn.features.arcs.contexts import MASKS, arc_contexts
@@ -17,8 +19,6 @@ from structlearn.features.arcs.coverage import (
     unseen_fields,
 )
 from structlearn.features.base import Encoder
-from structlearn.features.inputs import Inputs
-from structlearn.features.trees import TrainingSentences
 from structlearn.limits import MAX_SENTENCE_WORDS, require_memory
 from structlearn.linear import hashed
 from structlearn.linear.rows import Rows

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from structlearn.data.inputs import Inputs, describe
 from structlearn.errors import InputError
-from structlearn.features.inputs import Inputs, describe
 
 Codes = NDArray[np.uint32]
 

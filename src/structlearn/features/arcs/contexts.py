@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from structlearn._kernels.arrays import Ints, Longs
+from structlearn._arrays import Ints, Longs
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn.features.arcs.attributes import UPOS, Words
 from structlearn.linear.hashed import LENGTH_BITS, SIDE_BITS

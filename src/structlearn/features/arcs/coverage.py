@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from structlearn._kernels.arrays import Longs
+from structlearn._arrays import Longs
+from structlearn.data.inputs import Inputs
 from structlearn.errors import InputError
 from structlearn.features.arcs.attributes import FIELDS, N_TAGS, UNTAGGED, Words
-from structlearn.features.inputs import Inputs
 
 OPTIONAL = FIELDS[1:]
 _TAGS = ("upos", "xpos")

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from structlearn._kernels.arrays import LANES, Floats, Ints, Longs, starts_of
+from structlearn._arrays import LANES, Floats, Ints, Longs, starts_of
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.lanes import load, lowest, minimum, splat, store
 from structlearn._kernels.products import TILE, add_product

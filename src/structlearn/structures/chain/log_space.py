@@ -2,7 +2,7 @@
 
 import math
 
-from structlearn._kernels.arrays import Floats, Ints
+from structlearn._arrays import Floats, Ints
 from structlearn._kernels.compiling import inlined
 from structlearn._kernels.random import Random, draw
 from structlearn._kernels.rows import copy, fill

@@ -2,7 +2,7 @@
 
 import math
 
-from structlearn._kernels.arrays import Floats, Ints
+from structlearn._arrays import Floats, Ints
 from structlearn._kernels.compiling import inlined
 from structlearn.structures.chain.parts import ChainParts, into, split_parts
 from structlearn.structures.chain.viterbi import best_prefixes, trace_back

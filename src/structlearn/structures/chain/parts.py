@@ -1,6 +1,6 @@
 """Where a chain's parts lie in theta."""
 
-from structlearn._kernels.arrays import Floats, Longs
+from structlearn._arrays import Floats, Longs
 from structlearn._kernels.compiling import inlined
 from structlearn.structures.base import Structure
 

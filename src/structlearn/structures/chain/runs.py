@@ -1,6 +1,6 @@
 """The probability that a stretch of a chain is one whole entity."""
 
-from structlearn._kernels.arrays import Floats, Ints
+from structlearn._arrays import Floats, Ints
 from structlearn._kernels.compiling import inlined
 from structlearn._kernels.records import Record
 from structlearn.structures.chain.log_space import softmax

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from structlearn._kernels.arrays import LANES, Floats, Ints, Longs, aligned_zeros
+from structlearn._arrays import LANES, Floats, Ints, Longs, aligned_zeros
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.lanes import (
     Lanes,

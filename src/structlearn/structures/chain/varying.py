@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import LANES, Floats, Ints, Longs
+from structlearn._arrays import LANES, Floats, Ints, Longs
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.lanes import load, lowest, minimum, splat, store, total, where_greater
 from structlearn._kernels.rows import exponentiate, fill

@@ -2,7 +2,7 @@
 
 import math
 
-from structlearn._kernels.arrays import LANES, Floats, Ints
+from structlearn._arrays import LANES, Floats, Ints
 from structlearn._kernels.compiling import inlined
 from structlearn._kernels.lanes import load, maximum, splat, store
 from structlearn._kernels.rows import add_scaled, copy, fill

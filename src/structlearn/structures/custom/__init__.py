@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import LANES, Floats, Ints, Longs, padded
+from structlearn._arrays import LANES, Floats, Ints, Longs, padded
 from structlearn._kernels.callbacks import call_back
 from structlearn._kernels.compiling import CallbackError, kernel
 from structlearn._kernels.random import Random, uniform

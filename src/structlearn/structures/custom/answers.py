@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import LANES, Floats
+from structlearn._arrays import LANES, Floats
 from structlearn._kernels.callbacks import callback_address, floats_at, ints_at
 from structlearn.structures.custom.columns import Vector
 from structlearn.structures.custom.examples import Example

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from structlearn._kernels.arrays import Floats, Longs
+from structlearn._arrays import Floats, Longs
 from structlearn.limits import MAX_VALUE
 
 

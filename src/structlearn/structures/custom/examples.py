@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import Ints
+from structlearn._arrays import Ints
 from structlearn.structures.custom.columns import Columns, Vector
 from structlearn.structures.custom.identity import identity
 from structlearn.structures.custom.operations import Operations, is_exact

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats
+from structlearn._arrays import Floats
 from structlearn.errors import InputError
 from structlearn.limits import MAX_VALUE
 from structlearn.structures.custom.columns import Columns, Unusable, Vector, shown

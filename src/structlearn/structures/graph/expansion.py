@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, Ints
+from structlearn._arrays import Floats, Ints
 from structlearn._kernels.compiling import inlined
 from structlearn.structures.graph.max_flow import INTS_PER_NODE, SINK, TREE, minimum_cut
 from structlearn.structures.graph.parts import PairParts, first_label_part, pair_score

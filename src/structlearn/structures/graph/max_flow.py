@@ -1,6 +1,6 @@
 """Minimum cuts, by growing search trees from both terminals (Boykov and Kolmogorov, 2004)."""
 
-from structlearn._kernels.arrays import Floats, Ints
+from structlearn._arrays import Floats, Ints
 from structlearn._kernels.compiling import inlined
 from structlearn.structures.graph.topology import split_shape
 

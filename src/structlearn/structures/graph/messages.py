@@ -2,7 +2,7 @@
 
 import math
 
-from structlearn._kernels.arrays import Floats, Ints
+from structlearn._arrays import Floats, Ints
 from structlearn._kernels.compiling import inlined
 from structlearn.structures.graph.parts import PairParts, first_label_part, pair_score
 from structlearn.structures.graph.topology import IS_FOREST, N_EDGES, split_shape

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, Ints, padded
+from structlearn._arrays import Floats, Ints, padded
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn.structures.base import Structure
 from structlearn.structures.graph.topology import N_EDGES, split_shape

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from structlearn._kernels.arrays import Floats, Ints, Longs
+from structlearn._arrays import Floats, Ints, Longs
 from structlearn._kernels.callbacks import call_back, callback_address
 from structlearn._kernels.compiling import CallbackError, kernel
 from structlearn.errors import InputError

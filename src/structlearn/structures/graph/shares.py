@@ -1,7 +1,7 @@
 """How much each edge counts in sum-product. On loops, evidence would otherwise count again on
 every lap."""
 
-from structlearn._kernels.arrays import Floats, Ints
+from structlearn._arrays import Floats, Ints
 from structlearn._kernels.compiling import inlined
 from structlearn.structures.graph.topology import IS_FOREST, N_EDGES, split_shape
 

@@ -9,7 +9,7 @@ On a forest every share is 1, and one round is exact. A round costs O(edges * la
 
 import math
 
-from structlearn._kernels.arrays import LANES, Floats, Ints
+from structlearn._arrays import LANES, Floats, Ints
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.lanes import exp, load, maximum, splat, store, where_greater
 from structlearn._kernels.rows import LOG_FLOOR, add_scaled, copy, dot, fill, log_sum_exp

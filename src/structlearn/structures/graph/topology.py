@@ -5,7 +5,7 @@ Edge e has the two *ends* 2e and 2e + 1, so `end ^ 1` is the other end of the sa
 
 import numpy as np
 
-from structlearn._kernels.arrays import Ints, Longs, starts_of
+from structlearn._arrays import Ints, Longs, starts_of
 from structlearn._kernels.compiling import inlined, kernel
 
 N_NODES, N_EDGES, IS_FOREST, _HEADER = range(4)

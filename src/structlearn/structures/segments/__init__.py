@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._kernels.arrays import LANES, Floats, Ints, Longs, starts_of
+from structlearn._arrays import LANES, Floats, Ints, Longs, starts_of
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.lanes import load, splat, store, where_greater
 from structlearn._kernels.random import Random
 from structlearn._kernels.rows import add_combination, add_scaled
-from structlearn.structures.base import LABEL_MASK, LABELS, Group, Links
+from structlearn.data.codes import LABEL_MASK
+from structlearn.structures.base import LABELS, Group, Links
 from structlearn.structures.chain import BOUNDARIES, TRANSITIONS
 from structlearn.structures.chain.nbest import NOTES_PER_OUTPUT
 from structlearn.structures.segments.forward import forward, split_work

@@ -9,7 +9,7 @@ have scores on very different scales, so rescaled probabilities would often leav
 
 import math
 
-from structlearn._kernels.arrays import LANES, Floats
+from structlearn._arrays import LANES, Floats
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.lanes import exp, load, maximum, splat, store, where_greater
 from structlearn._kernels.rows import LOG_FLOOR, add_scaled, copy

@@ -6,7 +6,7 @@ sum to 1 however many digits the scores have used up.
 
 import math
 
-from structlearn._kernels.arrays import LANES, Floats
+from structlearn._arrays import LANES, Floats
 from structlearn._kernels.compiling import inlined
 from structlearn._kernels.lanes import load, maximum, splat, store, total
 from structlearn._kernels.rows import add_scaled, copy, exponentiate, fill

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from structlearn._kernels.arrays import Floats, Ints, Longs
+from structlearn._arrays import Floats, Ints, Longs
 from structlearn._kernels.compiling import inlined
+from structlearn.data.codes import LABEL_BITS
 from structlearn.limits import require_room
-from structlearn.structures.base import LABEL_BITS, Structure
+from structlearn.structures.base import Structure
 
 SPANS, LAST, FIRST = "spans", "last", "first"
 OPENS = 1 << LABEL_BITS

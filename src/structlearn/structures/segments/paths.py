@@ -5,11 +5,11 @@ A *choice* is the length and the label of the segment before a stop, as its plac
 
 import math
 
-from structlearn._kernels.arrays import Floats, Ints
+from structlearn._arrays import Floats, Ints
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.random import Random, draw
 from structlearn._kernels.rows import exponentiate
-from structlearn.structures.base import LABEL_MASK
+from structlearn.data.codes import LABEL_MASK
 from structlearn.structures.chain.nbest import NOTES_PER_OUTPUT, insert_candidate
 from structlearn.structures.segments.forward import forward, span_options, split_work
 from structlearn.structures.segments.parts import OPENS, SegmentParts, opening_row

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from structlearn._kernels.arrays import LANES, Floats, Ints, Longs
+from structlearn._arrays import LANES, Floats, Ints, Longs
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.lanes import load, splat, store, where_greater
 from structlearn._kernels.random import Random
 from structlearn._kernels.rows import add_scaled
+from structlearn.data.codes import LABEL_BITS, LABEL_MASK
 from structlearn.limits import require_memory
-from structlearn.structures.base import LABEL_BITS, LABEL_MASK, Group, Links, Structure
+from structlearn.structures.base import Group, Links, Structure
 from structlearn.structures.tree.alternatives import NOTES_PER_OUTPUT, nbest, sample
 from structlearn.structures.tree.gold import crossing_words
 from structlearn.structures.tree.labelling import (

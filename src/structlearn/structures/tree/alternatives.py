@@ -2,7 +2,7 @@
 
 import math
 
-from structlearn._kernels.arrays import Floats, Ints
+from structlearn._arrays import Floats, Ints
 from structlearn._kernels.compiling import inlined
 from structlearn._kernels.random import Random, draw
 from structlearn.structures.tree.labelling import relation_shares, score_by_best_relation

@@ -2,7 +2,7 @@
 
 import math
 
-from structlearn._kernels.arrays import Floats
+from structlearn._arrays import Floats
 from structlearn._kernels.compiling import inlined
 
 

@@ -5,7 +5,7 @@ all [head, other end], hold the weight of a span: `whole` if the head's descenda
 end there, `arc` if the other end is its dependent, and `halves` likewise but without that arc.
 """
 
-from structlearn._kernels.arrays import Floats
+from structlearn._arrays import Floats
 from structlearn._kernels.compiling import inlined
 from structlearn.structures.tree.semiring import (
     MAX,

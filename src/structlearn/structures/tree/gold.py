@@ -2,29 +2,9 @@
 
 import numpy as np
 
-from structlearn._kernels.arrays import Ints, Longs
+from structlearn._arrays import Ints, Longs
 from structlearn._kernels.compiling import kernel
 from structlearn.structures.tree.unlabelled import ProjectiveHeads
-
-
-def first_fault(heads: Longs, starts: Longs) -> tuple[int, str] | None:
-    """The position among all words of one that keeps its sentence from being a tree, and why."""
-    lengths = np.diff(starts)
-    first, length = np.repeat(starts[:-1], lengths), np.repeat(lengths, lengths)
-    for word in np.flatnonzero((heads < 0) | (heads > length))[:1]:
-        problem = f"is out of range: it must be 0 for the root, or from 1 to {length[word]}"
-        return int(word), f"the head {heads[word]} {problem}"
-    roots = np.flatnonzero(heads == 0)
-    for word in roots[1:][first[roots[1:]] == first[roots[:-1]]][:1]:
-        return int(word), "this is the sentence's second root. Exactly one word must have head 0"
-    # Each round doubles the steps taken. A word then stands at the root, or within a cycle.
-    above = np.where(heads == 0, np.arange(len(heads)), first + heads - 1)
-    for _ in range(int(lengths.max(initial=0)).bit_length()):
-        above = above[above]
-    for word in np.sort(above[heads[above] != 0])[:1]:
-        problem = "is in a cycle of heads. Every word must lead to the one with head 0"
-        return int(word), f"word {word - first[word] + 1} {problem}"
-    return None
 
 
 def crossing_words(heads: Ints, starts: Longs) -> Ints:

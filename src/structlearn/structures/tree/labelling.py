@@ -2,7 +2,7 @@
 
 import math
 
-from structlearn._kernels.arrays import LANES, Floats
+from structlearn._arrays import LANES, Floats
 from structlearn._kernels.compiling import inlined
 from structlearn._kernels.lanes import exp, load, maximum, splat, store, total, where_greater
 from structlearn._kernels.rows import LOG_FLOOR, add_scaled

@@ -7,7 +7,7 @@ steps work on logarithms. Leaving the root out of all pivots but the last allows
 
 import math
 
-from structlearn._kernels.arrays import Floats
+from structlearn._arrays import Floats
 from structlearn._kernels.compiling import inlined
 from structlearn.structures.tree.semiring import (
     LOG,

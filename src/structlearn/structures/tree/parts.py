@@ -6,10 +6,10 @@ word is its relation, with the head above that, counted from 1 and with 0 for th
 
 import math
 
-from structlearn._kernels.arrays import LANES, Floats
+from structlearn._arrays import LANES, Floats
 from structlearn._kernels.compiling import inlined
 from structlearn._kernels.lanes import Lanes, highest, load, maximum, splat
-from structlearn.structures.base import LABEL_BITS, LABEL_MASK
+from structlearn.data.codes import LABEL_BITS, LABEL_MASK
 
 ARCS = "arcs"
 """One score for each [dependent, head], end to end in rows of eight."""

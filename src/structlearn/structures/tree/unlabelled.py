@@ -3,7 +3,7 @@ diagonal. Methods are compiled when first called, so a run pays only for its own
 
 import math
 
-from structlearn._kernels.arrays import Floats
+from structlearn._arrays import Floats
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.records import Record
 from structlearn.structures.tree.edmonds import best_spanning

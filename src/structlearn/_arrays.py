@@ -1,0 +1,38 @@
+"""Array annotations that mypy and the kernel compiler both read, and ways to make such arrays."""
+
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+LANES = 8
+"""Doubles in one vector. Rows of scores and of weights are padded to a multiple of it."""
+
+Floats = Annotated[NDArray[np.float64], "float64"]
+Singles = Annotated[NDArray[np.float32], "float32"]
+Ints = Annotated[NDArray[np.int32], "int32"]
+Longs = Annotated[NDArray[np.int64], "int64"]
+Bytes = Annotated[NDArray[np.uint8], "uint8"]
+
+
+def padded(width: int) -> int:
+    return -(-width // LANES) * LANES
+
+
+def aligned_zeros(size: int) -> Floats:
+    """Zeros that start on a cache line, so that no vector straddles two lines."""
+    block = np.zeros(size + LANES)
+    skip = -block.ctypes.data // 8 % LANES
+    return block[skip : skip + size]
+
+
+def aligned_copy(values: Floats) -> Floats:
+    copy = aligned_zeros(len(values))
+    copy[:] = values
+    return copy
+
+
+def starts_of(lengths: ArrayLike) -> Longs:
+    """Where each of several consecutive runs starts, followed by where the last one ends."""
+    ends = np.cumsum(lengths, dtype=np.int64)
+    return np.concatenate((np.zeros(1, np.int64), ends))

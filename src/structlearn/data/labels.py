@@ -1,0 +1,43 @@
+"""Labels as users give them, and as the numbers that structures use."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from structlearn._arrays import Ints
+from structlearn.data.inputs import Inputs, describe
+from structlearn.errors import InputError
+from structlearn.limits import MAX_LABELS
+
+Label = str | int
+
+
+def distinct_labels(outputs: Inputs, *, allow_unknown: bool = False) -> list[Label]:
+    """In sorted order, numbers first. Whole floats pass, as arrays of labels often hold them."""
+    allowed = str | int | np.integer | np.bool_ | (None if allow_unknown else str)
+    if not all(issubclass(kind, allowed) for kind in set(map(type, outputs.tokens))):
+        for row, label in enumerate(outputs.tokens):
+            if not (
+                isinstance(label, allowed) or (isinstance(label, float) and label.is_integer())
+            ):
+                problem = f"a label must be a string or an integer, not {describe(label)}"
+                raise InputError(f"{outputs.locate(row)}: {problem}")
+    labels = set(outputs.tokens) - {None}
+    return sort_labels(
+        [label.item() if isinstance(label, np.generic) else label for label in labels]
+    )
+
+
+def sort_labels(labels: Sequence[Label]) -> list[Label]:
+    if len(labels) > MAX_LABELS:
+        raise InputError(
+            f"there are {len(labels):,} distinct labels, and the limit is {MAX_LABELS:,}. "
+            "Are the inputs and the labels the right way round?"
+        )
+    return sorted(labels, key=lambda label: (isinstance(label, str), label))
+
+
+def number_labels(given: Sequence[Any], labels: Sequence[Any]) -> Ints:
+    numbers = {label: number for number, label in enumerate(labels)}
+    return np.fromiter(map(numbers.__getitem__, given), np.int32, len(given))

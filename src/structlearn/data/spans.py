@@ -1,0 +1,133 @@
+"""Spans as users give them, checked, and seen as a label for each token."""
+
+import functools
+import numbers
+from collections.abc import Iterable, Mapping, Set
+from typing import Any
+
+import numpy as np
+
+from structlearn._arrays import Longs
+from structlearn.data.inputs import Inputs, Sequences, describe
+from structlearn.data.labels import distinct_labels
+from structlearn.errors import InputError
+from structlearn.schemes import OUTSIDE
+
+_EXAMPLE = 'such as [[(0, 2, "PER"), (3, 4, "LOC")], []]'
+
+
+class _Triples(Sequences):
+    """Each example's spans as a sequence, whose tokens are their labels."""
+
+    def __init__(self, examples: Any, name: str) -> None:
+        try:
+            listed = isinstance(examples, Iterable) and not isinstance(
+                examples, str | Mapping | Set
+            )
+            if listed and not hasattr(examples, "columns"):
+                examples = [list(own) if isinstance(own, Set) else own for own in examples]
+            super().__init__(examples, name)
+        except InputError:
+            raise InputError(
+                f"{name} must have a list of (start, stop, label) for each sequence, {_EXAMPLE}, "
+                f"not {describe(examples)}"
+            ) from None
+        spans = self.tokens
+        if not (set(map(type, spans)) <= {tuple, list} and set(map(len, spans)) <= {3}):
+            self._check_each(spans)
+        starts, stops, labels = zip(*spans, strict=True) if spans else ((), (), ())
+        if not all(map(_is_position, set(map(type, starts + stops)))):
+            self._check_each(spans)
+        # What is clipped is out of range anyway, and might not fit 64 bits.
+        self.ends = np.clip(np.array([starts, stops], object), -1, 2**53).astype(np.int64)
+        self.spans, self.tokens = spans, list(labels)
+        distinct_labels(self)
+
+    def _check_each(self, spans: list[Any]) -> None:
+        for row, span in enumerate(spans):
+            is_triple = isinstance(span, tuple | list | np.ndarray) and np.shape(
+                np.array(span, object)
+            ) == (3,)
+            if not (is_triple and _is_position(type(span[0])) and _is_position(type(span[1]))):
+                raise InputError(
+                    f"{self.locate(row)}: a span is (start, stop, label) with integer positions, "
+                    f"not {describe(span)}. Give a list of spans for each sequence, {_EXAMPLE}; "
+                    "structlearn.schemes.tags_to_spans makes them from tags."
+                )
+
+    def locate(self, row: int) -> str:
+        return super().locate(row).replace(", token", f" of {self.name}, span")
+
+
+def _is_position(kind: type) -> bool:
+    return kind is not bool and issubclass(kind, numbers.Integral)
+
+
+class Spans(Inputs):
+    """The spans of all examples, in order, with positions counted over all the tokens."""
+
+    def __init__(self, examples: Any, inputs: Inputs, name: str = "y") -> None:
+        self.name, self.starts, self._given = name, inputs.starts, _Triples(examples, name)
+        given = self._given
+        if len(given) != len(inputs):
+            raise InputError(
+                f"{inputs.name} has {len(inputs)} examples, but {name} has {len(given)}"
+            )
+        owners = np.repeat(np.arange(len(given)), np.diff(given.starts))
+        (firsts, stops), n_tokens = given.ends, np.diff(self.starts)[owners]
+        for row in np.flatnonzero((firsts < 0) | (np.maximum(firsts, stops) > n_tokens))[:1]:
+            raise self._error(row, f"is out of range for a sequence of length {n_tokens[row]}")
+        for row in np.flatnonzero(stops <= firsts)[:1]:
+            problem = "empty" if stops[row] == firsts[row] else "reversed"
+            raise self._error(row, f"is {problem}; stop is the position after the last token")
+        firsts, stops = given.ends + self.starts[owners]
+        order = firsts.argsort(kind="stable")
+        for at in np.flatnonzero(firsts[order][1:] < stops[order][:-1])[:1]:
+            raise self._error(order[at + 1], f"overlaps {tuple(given.spans[order[at]])!r}")
+        labels = np.array(given.tokens, object)
+        self._rows = rows = order[labels[order] != OUTSIDE]
+        self.owners, self.labels = owners[rows], labels[rows]
+        self.firsts: Longs = firsts[rows]
+        self.stops: Longs = stops[rows]
+        self.longest = int((self.stops - self.firsts).max(initial=1))
+
+    def _error(self, row: int, problem: str) -> InputError:
+        return InputError(f"{self._given.locate(row)}: {tuple(self._given.spans[row])!r} {problem}")
+
+    def refuse_longer_than(self, max_length: int) -> None:
+        for row in self._rows[self.stops - self.firsts > max_length][:1]:
+            raise self._error(
+                row,
+                f"is longer than max_length={max_length}. The longest has {self.longest} tokens; "
+                "raise the maximum, or leave it to be learnt.",
+            )
+
+    def to_lists(self) -> list[list[tuple[int, int, Any]]]:
+        lists: list[list[Any]] = [[] for _ in range(len(self))]
+        for owner, row in zip(self.owners.tolist(), self._rows.tolist(), strict=True):
+            lists[owner].append(tuple(self._given.spans[row]))
+        return lists
+
+    @functools.cached_property
+    def covering(self) -> Longs:
+        """For each token, the number of its span, or -1."""
+        tokens = np.arange(self.starts[-1])
+        latest = self.firsts.searchsorted(tokens, "right") - 1
+        return np.where(tokens < np.append(self.stops, 0)[latest], latest, -1)
+
+    @functools.cached_property
+    def tokens(self) -> list[Any]:
+        return np.append(self.labels, np.array(OUTSIDE, object))[self.covering].tolist()
+
+    @property
+    def opens(self) -> Any:
+        """For each token, whether it is outside or the first of its span."""
+        return (self.covering < 0) | (np.diff(self.covering, prepend=-1) != 0)
+
+
+class Segmented(Sequences):
+    """Sequences that carry their spans, from which an encoder learns lengths and texts."""
+
+    def __init__(self, X: Any, y: Any, suffix: str = "") -> None:
+        super().__init__(X, f"X{suffix}")
+        self.spans = Spans(y, self, f"y{suffix}")

@@ -1,0 +1,1 @@
+"""The mathematics of naive Bayes and of hidden Markov models."""

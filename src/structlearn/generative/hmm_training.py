@@ -1,0 +1,189 @@
+"""Fits an HMM: by counting or by Baum-Welch, from each start, with each kind of covariance."""
+
+import contextlib
+import dataclasses
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from structlearn._arrays import Floats, Ints
+from structlearn.data.labels import Label
+from structlearn.generative import hmm_drift, hmm_parameters, hmm_starts
+from structlearn.generative.counting import Matrix
+from structlearn.generative.emissions import Emissions
+from structlearn.generative.hmm_counts import Expectation, joint_objective
+from structlearn.generative.hmm_estimates import Estimates, Tables
+from structlearn.model import Model
+from structlearn.objective.objective import TrainingSet
+from structlearn.solvers.driver import Entry
+from structlearn.solvers.expectation import Climb, Problem, race
+from structlearn.structures.chain import BOUNDARIES, TRANSITIONS, Chain
+from structlearn.training.tables import Design, new_model
+
+_MOST_PRODUCTS = 50_000_000
+"""Of all tokens. With more, full covariances are tried only on request."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    emissions: Emissions
+    model: Model
+    climb: Climb
+    interrupted: bool = False
+    cut_short: bool = False
+    """Whether it stopped before it drifted from the labels, and so rests on those."""
+
+    def variances(self) -> Matrix:
+        """[state, measurement], with 0 where a state has collapsed."""
+        gaussians = self.emissions.gaussians
+        assert gaussians is not None
+        return gaussians.variances(
+            self.climb.counts.emissions[-gaussians.encoder.widths()["dense"] :]
+        )
+
+
+@dataclass(frozen=True)
+class Training:
+    labels: list[Label]
+    gold: Ints
+    sample_weight: Floats
+    site_weights: Floats
+    alpha: float
+    ends: bool
+    n_init: int
+    max_iter: int
+    tol: float
+    rng: np.random.Generator
+    n_jobs: int | None = None
+    report: Callable[[Entry], object] | None = None
+    given: dict[str, Matrix] = field(default_factory=dict)
+
+    def best_fit(self, emissions: Emissions, covariance_type: str) -> Fit:
+        """Under "auto", kinds of covariance are ranked by the Bayesian information criterion."""
+        if emissions.gaussians is None:
+            return self.fit(emissions)
+        if covariance_type == "auto" and "covars" in self.given:
+            covariance_type = hmm_parameters.implied_covariance_type(self.given["covars"])
+        if covariance_type != "auto":
+            return self.fit(emissions.with_covariances(covariance_type))
+        fits, width = [self.fit(emissions)], len(emissions.gaussians.floors)
+        n_tokens, n_states = len(self.gold), len(self.labels)
+        tries_full = 1 < width < n_tokens / n_states and n_tokens * width**2 / 2 <= _MOST_PRODUCTS
+        if tries_full and not fits[0].interrupted:
+            fits.append(self.fit(emissions.with_covariances("full")))
+        best = dataclasses.replace(min(fits, key=self._criterion), interrupted=fits[-1].interrupted)
+        if best.interrupted or self.gold.min() >= 0 or self.given:
+            return best
+        if self.gold.max() < 0 and best.variances().all():
+            return best
+        tied = self.fit(emissions.with_covariances("tied", full=tries_full))
+        # Unlabelled tokens outweigh a few labels in the likelihood, so those are asked apart.
+        own, shared = self._misfit(best), self._misfit(tied)
+        if shared.is_clearly_below(own) or (
+            _is_degenerate(best, tied) and not own.is_clearly_below(shared)
+        ):
+            return tied
+        return dataclasses.replace(best, interrupted=tied.interrupted)
+
+    @property
+    def _known(self) -> Ints:
+        return np.where(self.site_weights > 0, self.gold, -1)
+
+    def _misfit(self, fit: Fit) -> hmm_drift.Misfit:
+        return hmm_drift.Misfit.of(fit.model, fit.emissions.rows, self._known)
+
+    def _criterion(self, fit: Fit) -> float:
+        gaussians, known = fit.emissions.gaussians, self.gold >= 0
+        assert gaussians is not None
+        if fit.cut_short and gaussians.kind == "full" and not known.all():
+            fewest = np.bincount(self.gold[known], self.site_weights[known]).min()
+            if fewest < gaussians.n_parameters(1):
+                return math.inf
+        n_parameters = gaussians.n_parameters(len(self.labels))
+        return fit.climb.objective + n_parameters * math.log(max(self.site_weights.sum(), 2)) / 2
+
+    def fit(self, emissions: Emissions) -> Fit:
+        climbs: list[Climb] = []
+        interrupted, limit = False, self._helpful_iterations(emissions)
+        with self._problem(emissions) as (model, problem, starts):
+            try:
+                if limit == 0:
+                    climbs.append(Climb(problem, next(starts)))
+                    climbs[0].record()
+                else:
+                    race(climbs, problem, starts, min(self.max_iter, limit or self.max_iter))
+            except KeyboardInterrupt:
+                if not any(climb.history for climb in climbs):
+                    raise
+                interrupted = True
+        best = min(climbs, key=lambda climb: climb.objective)
+        best.converged |= limit is not None and limit <= self.max_iter
+        model.weights = best.parameters.as_vector(model)
+        return Fit(emissions, model, best, interrupted, cut_short=limit is not None)
+
+    def _helpful_iterations(self, emissions: Emissions) -> int | None:
+        """None if all are."""
+        if self.gold.min() >= 0:
+            return 0
+        if self.given or self.gold.max() < 0:
+            return None
+        gold, judged = self.gold, self._known
+        # Gaussians cannot learn their labels by heart, so none need be hidden from them.
+        if emissions.rows.sparse is not None or emissions.gaussians is None:
+            hidden = hmm_drift.tokens_to_hide(judged)
+            gold, judged = np.where(hidden, -1, gold), np.where(hidden, gold, -1)
+        trial = dataclasses.replace(self, gold=gold, report=None)
+        with trial._problem(emissions) as (model, problem, starts):
+            climb = Climb(problem, next(starts))
+            return hmm_drift.helpful_iterations(climb, model, emissions.rows, judged)
+
+    @contextlib.contextmanager
+    def _problem(self, emissions: Emissions) -> Iterator[tuple[Model, Problem, Iterator[Tables]]]:
+        """A model with no weights yet, the two steps of Baum-Welch, and weights to start from."""
+        design, rows = Design(Chain, (TRANSITIONS, BOUNDARIES)), emissions.rows
+        model = new_model(design, emissions.encoder, self.labels, rows, self.gold)
+        possible = hmm_parameters.possible_moves(self.given, len(self.labels))
+        estimates = Estimates(emissions, self.alpha, self.ends, possible)
+        starts = (
+            hmm_parameters.with_given(start, self.given, emissions.encoder)
+            for start in self._starts(estimates)
+        )
+        training = TrainingSet(rows, self.gold, self.sample_weight)
+        with joint_objective(model, training, self.n_jobs) as objective:
+            expect, n_tokens = Expectation(model, objective, emissions), self.site_weights.sum()
+            yield (
+                model,
+                Problem(expect, estimates.weights, self.tol * n_tokens, self.report),
+                starts,
+            )
+
+    def _starts(self, estimates: Estimates) -> Iterable[Tables]:
+        n_states = len(self.labels)
+        if self.gold.max() >= 0:
+            return [hmm_starts.from_labels(estimates, self.gold, self.site_weights, n_states)]
+        if self.given.keys() & {"means", "emissionprob"}:
+            return [hmm_starts.all_alike(estimates, self.site_weights, n_states)]
+        guesses = hmm_starts.guesses(estimates, self.site_weights, n_states, self.rng)
+        return itertools.islice(guesses, self.n_init)
+
+
+def _is_degenerate(fit: Fit, tied: Fit) -> bool:
+    """A state on one repeated value can have any likelihood, so that is no evidence for it.
+
+    It stands if it leaves another state narrower than a shared covariance does. If not, it has
+    merely pushed all the other values into wider states. It also stands if the states of the
+    shared covariance are much more fleeting, as showers are beside dry and wet spells.
+    """
+    if _memory(tied) < _memory(fit) / 2:
+        return False
+    variances = fit.variances()
+    narrowest = np.where(variances > 0, variances, np.inf).min(axis=0)
+    return not (narrowest < tied.variances()[0])[~variances.all(axis=0)].all()
+
+
+def _memory(fit: Fit) -> float:
+    """0 if the next state does not depend on this one. It grows as states last longer."""
+    return abs(float(np.trace(hmm_parameters.moves(fit.model)[:-1])) - 1)

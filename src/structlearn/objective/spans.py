@@ -1,0 +1,58 @@
+"""The probability of each span of an output: the marginal of its part."""
+
+import numpy as np
+
+from structlearn._arrays import Floats, Ints, Longs, starts_of
+from structlearn._kernels.compiling import kernel
+from structlearn.data.codes import LABEL_MASK
+from structlearn.data.labels import Label
+from structlearn.model import Model, split
+from structlearn.objective.dataset import Dataset, locate
+from structlearn.objective.team import Team
+from structlearn.structures.segments import Segments
+from structlearn.structures.segments.parts import OPENS, segment_stop, span_row, split_parts
+from structlearn.structures.workspace import Workspace
+
+
+def spans_with_probabilities(
+    model: Model, data: Dataset, outputs: Ints, n_jobs: int | None
+) -> list[list[tuple[int, int, Label, float]]]:
+    spans = model.structure.to_outputs(outputs, data.site_starts, model.labels)
+    chances = span_probabilities(model, data, outputs, n_jobs).tolist()
+    return [
+        [(*span, chance) for span, chance in zip(*own, strict=True)]
+        for own in zip(spans, split(chances, starts_of(list(map(len, spans)))), strict=True)
+    ]
+
+
+def span_probabilities(model: Model, data: Dataset, outputs: Ints, n_jobs: int | None) -> Floats:
+    """For outputs that the model itself gave, in the order of their spans."""
+    segments, table = model.structure, np.zeros(len(outputs))
+    assert isinstance(segments, Segments)
+    with Team(data, np.flatnonzero(data.n_sites), n_jobs) as team:
+        team.share_out(_write_at_first_tokens, data, segments, model.weights, outputs, table)
+    return table[(outputs & OPENS > 0) & (outputs & LABEL_MASK != segments.outside)]
+
+
+@kernel
+def _write_at_first_tokens(
+    examples: Longs,
+    space: Workspace,
+    data: Dataset,
+    segments: Segments,
+    weights: Floats,
+    outputs: Ints,
+    table: Floats,
+) -> None:
+    for example in examples:
+        if space.cancelled:
+            return
+        size = data.linear_map.scores(example, weights, 1.0, 0.0, space.theta)
+        shape, first, end = locate(data, example)
+        segments.marginals(shape, space.theta[:size], space.delta[:size], space.work)
+        spans, start = split_parts(segments, end - first, space.delta[:size])[0], 0
+        while start < end - first:
+            stop = segment_stop(outputs[first:end], start, end - first)
+            part = span_row(segments, stop, stop - start) + (outputs[first + start] & LABEL_MASK)
+            table[first + start] = min(spans[part], 1.0)
+            start = stop

@@ -1,0 +1,1 @@
+"""From a task and its data to an objective, and from that to weights."""
