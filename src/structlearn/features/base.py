@@ -30,6 +30,24 @@ class Encoder:
         """If so, its columns are not the user's, and depend on all the training rows."""
         return False
 
+    @property
+    def reads_plain_words(self) -> bool:
+        """Whether its features are the built-in ones of words, which are many and rare."""
+        return (
+            bool(getattr(getattr(self, "inner", self), "words_only", False)) and not self.has_kernel
+        )
+
+    @property
+    def has_only_texts(self) -> bool:
+        """If so, each of its rows has length 1."""
+        return self.kind == "rescaled"
+
+    def merge(self, other: Self) -> None:
+        """Learn what a copy has learnt from other examples. Its own columns keep their numbers."""
+        from structlearn.features.merging import merge
+
+        merge(self, other)
+
     def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
         """With `learn`, take on new features. Without it, nothing changes, so threads may share."""
         raise NotImplementedError
