@@ -9,7 +9,7 @@ import pandas as pd
 
 from structlearn import Graph
 from structlearn.features.words import VIEWS
-from structlearn.formats.corpus import open_corpus
+from structlearn.formats import open_corpus
 from structlearn.formats.text import read_lines
 
 EWT, LATIN = "ud_english_ewt/en_ewt", "ud_latin_perseus/la_perseus"

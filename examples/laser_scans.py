@@ -17,9 +17,7 @@ from scipy.spatial import KDTree
 
 from structlearn import Graph, GraphLabeler, LinearClassifier
 from structlearn.errors import InputError
-from structlearn.formats.csv_numbers import read_numbers
-from structlearn.formats.csv_table import read_table
-from structlearn.formats.text import read_lines
+from structlearn.files import read_table
 from structlearn.pointclouds import scan_graph, spatial_blocks
 
 COLUMNS = ("x", "y", "z", "intensity", "return_number", "number_of_returns", "label")
@@ -28,16 +26,8 @@ VOTERS = (5, 10, 20, 40)
 CLASSES = {1: ("other", "#2a9d6f"), 2: ("ground", "#c9b48a"), 6: ("building", "#4468b0")}
 
 
-def read_columns(path, names):
-    """By the command line's reader of tables, which names any cell that is no number."""
-    table = read_table(str(path), list(read_lines(path))).without_repeated_headers()
-    places = {name: table.column(name) for name in names}
-    numbers, _ = read_numbers(table, list(places.values()))
-    return {name: np.array(numbers[place]) for name, place in places.items()}
-
-
 def read_scan(path):
-    table = read_columns(path, COLUMNS)
+    table = read_table(path, numbers=COLUMNS)
     points = np.column_stack([table[axis] for axis in "xyz"])
     graph = scan_graph(points)
     echoes = [table["number_of_returns"] > 1, table["return_number"] < table["number_of_returns"]]

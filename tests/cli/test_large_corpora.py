@@ -1,9 +1,9 @@
 from pathlib import Path
 
 import pytest
+from structlearn.cli.tasks import Reading, new_task, saved_task, tag
 
 from structlearn import load
-from structlearn.cli.tasks import Reading, new_task, saved_task, tag
 from structlearn.errors import InputError
 from structlearn.formats import batches, csv_rows
 from structlearn.schemes import spans_to_tags

@@ -17,8 +17,8 @@ from structlearn.data.inputs import Items
 from structlearn.data.words import words_of
 from structlearn.features.table import TableEncoder
 from structlearn.features.table_columns import complaint, kind_of
-from structlearn.formats.csv_table import read_table
-from structlearn.formats.csv_types import kind_in_file
+from structlearn.formats.csv_columns import kind_in_file
+from structlearn.formats.csv_table import parse_table
 
 TEXTS = ["Cheap pills now", "minutes of the meeting", "cheap, cheap watches", "meeting at noon"]
 SPAM = [1, 0, 1, 0]
@@ -71,7 +71,7 @@ def dict_rows(frame, **options):
 )
 def test_files_and_python_agree_on_a_columns_kind(heading, cells, kind):
     assert kind_of(cells, heading, complaint(cells, heading)) is kind
-    file = read_table("f", [f"label;{heading}", *(f"a;{cell}" for cell in cells)])
+    file = parse_table("f", [f"label;{heading}", *(f"a;{cell}" for cell in cells)])
     assert kind_in_file(file, 1) is kind
 
 

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from structlearn.errors import InputError
-from structlearn.formats.corpus import open_corpus
+from structlearn.formats import open_corpus
 
 SPACES = "# # B-NP\n5 CD I-NP\nfell VBD B-VP\n\nIt PRP B-NP\nrose VBD B-VP\n\n"
 TABS = SPACES.replace(" ", "\t")

@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from structlearn.formats.corpus import open_corpus
+from structlearn.formats import open_corpus
 
 
 @pytest.mark.parametrize(

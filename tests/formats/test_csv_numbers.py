@@ -2,13 +2,12 @@ import pytest
 
 from structlearn.data.column_kinds import Kind
 from structlearn.errors import InputError
-from structlearn.formats.csv_numbers import read_numbers
-from structlearn.formats.csv_table import read_table
-from structlearn.formats.csv_types import kind_in_file, warn_of_letter_case
+from structlearn.formats.csv_columns import kind_in_file, read_numbers, warn_of_letter_case
+from structlearn.formats.csv_table import parse_table
 
 
 def column(*cells):
-    return read_table("f", ["x;kind", *(f"{cell};a" for cell in cells)])
+    return parse_table("f", ["x;kind", *(f"{cell};a" for cell in cells)])
 
 
 def is_numeric(table, at):
@@ -31,8 +30,8 @@ def test_the_column_shows_its_decimal_mark(cells, values):
 
 
 def test_other_evidence_of_the_decimal_mark():
-    assert read_numbers(read_table("f", ["x;y", "1.234;0,5"]), [0, 1])[0] == {0: [1234], 1: [0.5]}
-    assert read_numbers(read_table("f", ["x,y", "1.234,a"]), [0])[0] == {0: [1.234]}
+    assert read_numbers(parse_table("f", ["x;y", "1.234;0,5"]), [0, 1])[0] == {0: [1234], 1: [0.5]}
+    assert read_numbers(parse_table("f", ["x,y", "1.234,a"]), [0])[0] == {0: [1.234]}
     assert read_numbers(column("1,234"), [0], usual_mark=",")[0] == {0: [1.234]}
 
 

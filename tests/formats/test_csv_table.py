@@ -4,11 +4,11 @@ import pytest
 
 from structlearn.errors import InputError
 from structlearn.formats.csv_header import require_header, texts_have_header
-from structlearn.formats.csv_table import read_table
+from structlearn.formats.csv_table import parse_table
 
 
 def table(text, **options):
-    return read_table("f", text.splitlines(), **options)
+    return parse_table("f", text.splitlines(), **options)
 
 
 def rows(text):

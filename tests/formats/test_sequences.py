@@ -5,10 +5,10 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from structlearn.formats.detection import detect_format
 
 from structlearn.errors import InputError
 from structlearn.formats.crfsuite_text import CrfsuiteText, write_crfsuite
-from structlearn.formats.detection import detect_format
 from structlearn.formats.sequences import open_sequences, read_sequences
 
 CRFSUITE = (

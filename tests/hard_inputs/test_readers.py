@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from structlearn.formats.csv_table import read_table
+from structlearn.formats.csv_table import parse_table
 from structlearn.formats.sequences import read_sequences
 from structlearn.formats.svmlight import SvmlightFile
 from structlearn.formats.text import read_lines
@@ -114,5 +114,5 @@ def test_svm_hmm(save, rows, how):
 def test_tables(save, rows, delimiter, how):
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows([["a", "b", "c"], *rows])
-    table = read_table("file", list(read_lines(save(text.getvalue(), how))))
+    table = parse_table("file", list(read_lines(save(text.getvalue(), how))))
     assert (table.headings, [row.cells for row in table.rows]) == (["a", "b", "c"], rows)

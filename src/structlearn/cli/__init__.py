@@ -2,25 +2,52 @@
 
 import io
 import os
+import re
 import sys
 import warnings
+from typing import Annotated, Any
 
-from structlearn.cli import compare, convert, explain, tune
-from structlearn.cli.app import app
+import typer
+
+import structlearn
+from structlearn.cli.file_commands import convert, evaluate, explain, inspect, predict
 from structlearn.cli.messages import say
+from structlearn.cli.training_commands import compare, demo, train, tune
 from structlearn.errors import InputError
 
-app.command()(explain.inspect)
-app.command()(explain.explain)
-app.command()(tune.tune)
-app.command()(compare.compare)
-app.command()(convert.convert)
+_ARGUMENT = re.compile(r"`(\w+)=(?:True|['\"]?([^`]*?)['\"]?)`")
+
+app = typer.Typer(
+    help="Train and run linear models for structured prediction.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (train, predict, evaluate, demo, inspect, explain, tune, compare, convert):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"structlearn {structlearn.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    warnings.showwarning = lambda message, *_: say(f"warning: {message}")
+    warnings.showwarning = lambda message, *_: say(f"warning: {_with_options(str(message))}")
     try:
         app(prog_name="structlearn")
     except BrokenPipeError:
@@ -36,5 +63,21 @@ def main() -> None:
 
 
 def _fail(message: str) -> None:
-    say(f"error: {message}")
+    say(f"error: {_with_options(message)}")
     sys.exit(2)
+
+
+def _with_options(message: str) -> str:
+    """Spells the arguments in a message as options: `task='tag'` becomes --task tag."""
+    group: Any = typer.main.get_command(app)
+    options = {
+        option.name: option.opts[0]
+        for command in group.commands.values()
+        for option in command.params
+    }
+
+    def spelt(match: re.Match[str]) -> str:
+        option = options.get(match[1], "")
+        return f"{option} {match[2] or ''}".strip() if option.startswith("--") else match[0]
+
+    return _ARGUMENT.sub(spelt, message)

@@ -1,80 +1,135 @@
 """From a command's options to an estimator's arguments."""
 
+import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from structlearn.cli.constraints import constraints_from
-from structlearn.cli.tasks import Task, as_tagging
-from structlearn.cli.tasks.parse import Parsing
-from structlearn.cli.tasks.segment import Segmentation, read_word_lists
+import structlearn
 from structlearn.errors import InputError
-from structlearn.formats.corpus import open_corpus
+from structlearn.features.templates import Templates
+from structlearn.files.base import Reading, TaskFiles
+from structlearn.files.registry import for_training, require_taken
+from structlearn.formats import open_corpus
 from structlearn.formats.text import read_lines
+from structlearn.schemes import SCHEMES, scheme_named
 from structlearn.storage.model_file import format_by_name
+from structlearn.tasks.base import JointTask
+from structlearn.tasks.registry import TASKS
+
+Options = Mapping[str, Any]
+"""A command's parameters by name. One that is None keeps the estimator's default."""
 
 _SAME_NAME = (
-    "solver",
-    "l1",
-    "alpha",
-    "decode",
-    "all_pairs",
-    "min_count",
-    "hash_bits",
-    "max_iter",
-    "tol",
-    "scoring",
+    *("solver", "l1", "alpha", "decode", "all_pairs", "min_count", "hash_bits", "max_iter"),
+    *("tol", "scoring", "max_length", "projective"),
 )
+_START, _END = "(start)", "(end)"
 
 
-def configured_estimator(task: Task, options: Mapping[str, Any]) -> Any:
-    """`options` holds a command's parameters. One that is None keeps the estimator's default."""
-    given = {
-        name: value for name, value in options.items() if value is not None and value != "auto"
-    }
+def configure(options: Options) -> tuple[TaskFiles, Any]:
+    """The reader of the training files, and the estimator to train."""
+    reading = Reading(**{field.name: options[field.name] for field in dataclasses.fields(Reading)})
+    files = for_training(options["task"], reading, options["template"])
+    given = {name: value for name, value in options.items() if value not in (None, "auto", [])}
+    require_taken(type(files), **given)
+    loss = given.get("loss", "log")
+    estimator, arguments = _new_estimator(files, loss), _arguments(given, reading.encoding)
+    known = estimator.get_params(deep=False)
+    if unknown := arguments.keys() - known.keys():
+        cause = "--loss joint" if loss == "joint" else f"--task {files.name}"
+        raise InputError(f"`{min(unknown)}=` does not apply with {cause}")
+    if files.template is not None:
+        arguments["features"] = Templates(files.template)
+    if "boundaries" in known and format_by_name(given.get("output", "")) == "crfsuite":
+        arguments["boundaries"] = False  # That format has no place for them.
+    if "random_state" in known:
+        arguments["random_state"] = options["seed"]
+    files.arguments = arguments
+    return files, estimator.set_params(**arguments, n_jobs=options["jobs"])
+
+
+def _new_estimator(files: TaskFiles, loss: str) -> Any:
+    if loss != "joint":
+        return getattr(structlearn, files.task_class.estimator)(loss=loss)
+    for name, task in TASKS.items():
+        if issubclass(task, JointTask) and issubclass(task, files.task_class):
+            return getattr(structlearn, name)()
+    raise InputError(f"--task {files.name} has no generative model, so it takes no --loss joint")
+
+
+def _arguments(given: Options, encoding: str) -> dict[str, Any]:
     arguments = {name: given[name] for name in _SAME_NAME if name in given}
-    for name in filter(given.get, ("max_length", "lexicon")):
-        if not isinstance(task, Segmentation):
-            raise InputError(f"--{name.replace('_', '-')} applies only with --task segment")
-        value = given[name]
-        arguments[name] = (
-            read_word_lists(value, options["encoding"]) if name == "lexicon" else value
-        )
-        task.max_length = given.get("max_length")
-    if "projective" in given:
-        if not isinstance(task, Parsing):
-            raise InputError("--projective and --no-projective apply only with --task parse")
-        arguments["projective"] = given["projective"]
-    if given.get("constraints"):
-        tagging = as_tagging(task, "--constraints")
-        tagging.constraints = constraints_from(given["constraints"], options["encoding"])
-        arguments["constraints"] = tagging.constraints
+    if "lexicon" in given:
+        arguments["lexicon"] = _word_lists(given["lexicon"], encoding)
+    if "constraints" in given:
+        arguments["constraints"] = read_constraints(given["constraints"], encoding)
     if "l2" in given:
         arguments["l2"] = _number(given["l2"], "--l2")
     if "cost" in given:
-        arguments["cost"] = _cost(given["cost"], options["encoding"])
+        arguments["cost"] = _cost(given["cost"], encoding)
     if weights := given.get("class_weight"):
         arguments["class_weight"] = (
             weights[0] if weights == ["balanced"] else _pairs(weights, "--class-weight")
         )
     if given.get("solver_options"):
         arguments["solver_options"] = _pairs(given["solver_options"], "--solver-option")
-
-    estimator, loss = task.estimator(), given.get("loss", "log")
-    estimator = estimator._generative_twin() if loss == "joint" else estimator.set_params(loss=loss)
-    known = estimator.get_params(deep=False)
-    for name in sorted(arguments.keys() - known.keys()):
-        cause = "--task parse" if isinstance(task, Parsing) else f"--loss {loss}"
-        raise InputError(f"--{name.replace('_', '-')} does not apply with {cause}")
-    if "boundaries" in known and format_by_name(given.get("output", "")) == "crfsuite":
-        arguments["boundaries"] = False  # That format has no place for them.
-    if "random_state" in known:
-        arguments["random_state"] = options["seed"]
-    return estimator.set_params(**arguments, n_jobs=options["jobs"])
+    return arguments
 
 
-def read_groups(path: str | None, encoding: str) -> list[str] | None:
-    return None if path is None else [x.strip() for x in read_lines(path, encoding) if x.strip()]
+def match_labels(estimator: Any, files: TaskFiles) -> None:
+    """Options name labels as text, and the training file may have shown that they are integers."""
+
+    def matched(key: Any) -> Any:
+        return tuple(map(files.label, key)) if isinstance(key, tuple) else files.label(key)
+
+    for name, value in estimator.get_params(deep=False).items():
+        if name in ("cost", "class_weight") and isinstance(value, dict):
+            estimator.set_params(**{name: {matched(key): value[key] for key in value}})
+        elif name == "constraints" and value:
+            estimator.set_params(constraints=list(map(matched, value)))
+
+
+def input_files(options: Options) -> list[Any]:
+    """All that the command reads, which its output must not replace."""
+    single = map(options.get, ("file", "dev", "test", "groups", "template", "cost"))
+    lists = (options.get(name) or [] for name in ("files", "lexicon", "constraints"))
+    return [*single, *(path for paths in lists for path in paths)]
+
+
+def read_constraints(given: list[str] | None, encoding: str) -> list[Any] | None:
+    constraints: list[Any] = []
+    for text in given or ():
+        scheme = scheme_named(text)
+        constraints += [scheme] if scheme else _read_pairs(text, encoding)
+    return constraints or None
+
+
+def _read_pairs(path: str, encoding: str) -> list[tuple[str | None, str | None]]:
+    if not Path(path).exists():
+        raise InputError(
+            f"--constraints must be one of {', '.join(SCHEMES)}, or a file, and there is no "
+            f"file {path!r}"
+        )
+    with open_corpus(path, encoding=encoding, file_format="columns") as corpus:
+        rows = [row for block in corpus for row in block.rows]
+    if corpus.n_columns != 2:
+        raise InputError(f"{path} must have two columns: a label, and one that must not follow it")
+    for previous, label in rows:
+        if previous == _END or label == _START or (previous, label) == (_START, _END):
+            raise InputError(f"{path}: no sentence has {label} after {previous}")
+    return [(None if a == _START else a, None if b == _END else b) for a, b in rows]
+
+
+def _word_lists(paths: list[Path], encoding: str) -> dict[str, list[str]]:
+    """The lines of each file, under its name."""
+    lists: dict[str, list[str]] = {}
+    for path in paths:
+        name = str(path) if path.name in lists else path.name
+        lists[name] = list(filter(None, map(str.strip, read_lines(path, encoding))))
+        if not lists[name]:
+            raise InputError(f"{path} is empty. A lexicon has one word or phrase a line.")
+    return lists
 
 
 def _number(text: str, where: str) -> float:

@@ -2,12 +2,8 @@
 
 import sys
 
-from structlearn._text import printable as printable
+from structlearn._text import printable
 
 
 def say(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

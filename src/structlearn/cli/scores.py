@@ -6,10 +6,10 @@ from typing import Any
 
 from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Table as Grid
 from rich.text import Text
 
-from structlearn.cli.messages import printable
+from structlearn._text import printable
 from structlearn.metrics.counts import Counts, ratio
 from structlearn.metrics.parsing import AttachmentScores
 from structlearn.metrics.tagging import TaggingScores
@@ -86,7 +86,7 @@ def print_table(scores: TaggingScores | AttachmentScores) -> None:
 
 
 def _print_types(kind: str, by_type: Mapping[Any, Counts], overall: Counts) -> None:
-    table = Table(box=box.SIMPLE, show_edge=False, show_footer=True, pad_edge=False)
+    table = Grid(box=box.SIMPLE, show_edge=False, show_footer=True, pad_edge=False)
     table.add_column(kind, "all", overflow="fold")
     for heading, total in zip(
         ("precision", "recall", "F1", "support"), _cells(overall), strict=True

@@ -1,6 +1,6 @@
 """The work of `train`."""
 
-import os
+import dataclasses
 import time
 from pathlib import Path
 from typing import Any
@@ -8,108 +8,131 @@ from typing import Any
 import typer
 from rich import filesize
 
-from structlearn.cli.corpora import Corpus
-from structlearn.cli.messages import counted, say
+from structlearn._text import counted
+from structlearn.cli.arguments import Options, configure, input_files, match_labels
+from structlearn.cli.corpora import connected, source_of
+from structlearn.cli.messages import say
 from structlearn.cli.progress import describe_validation, show_progress
-from structlearn.cli.tasks import Task
 from structlearn.errors import InputError
-from structlearn.formats.atomic import check_writable
+from structlearn.files.base import TaskFiles
+from structlearn.files.outputs import check_output, write_model
 from structlearn.storage.checkpoint_file import check_checkpoint
 from structlearn.storage.crfsuite_model import InexpressibleError
+from structlearn.training.sources import Source
 
-_INTERRUPTED = 130
+INTERRUPTED = 130
 
 
-def run_training(
-    task: Task,
-    estimator: Any,
-    corpus: Corpus,
-    dev: str | None,
-    output: Path,
-    saving: dict[str, Any],
-    *,
-    quiet: bool,
+def run_training(options: Options) -> None:
+    if options["scoring"] is not None and options["dev"] is None:
+        raise InputError("--scoring needs --dev FILE, the data to score")
+    files, estimator = configure(options)
+    estimator._check_arguments()
+    if options["loss"] == "joint":
+        needing = [name for name in ("dev", "checkpoint", "on_disk", "scheduler") if options[name]]
+        if needing:
+            raise InputError(f"`{needing[0]}=` does not apply with --loss joint, which only counts")
+    if options["on_disk"] or options["scheduler"] is not None:
+        _check_shards(estimator, options)
+    output = check_output(options["output"], input_files(options))
+    saving = _checkpoint_arguments(options["checkpoint"], options["resume"], output)
+    with connected(options["scheduler"]):
+        _train(files, estimator, options, output, saving)
+
+
+def _train(
+    files: TaskFiles, estimator: Any, options: Options, output: Path, saving: dict[str, Any]
 ) -> None:
-    iterative = hasattr(estimator, "solver")
-    if dev is not None and not iterative:
-        raise InputError("--dev stops training early, so it does not apply with --loss joint")
-    tell = (lambda message: None) if quiet else say
-    X, y, weights = corpus.read(task)
-    held_out = {} if dev is None else dict(zip(("X_val", "y_val"), task.read(dev), strict=True))
-    size = counted(len(corpus.files), "file")
-    tell(f"Read {task.describe(y)}." if corpus.in_memory else f"Encoding {size} into shards.")
+    paths, dev, on_cluster = options["files"], options["dev"], options["scheduler"] is not None
+    iterative = options["loss"] != "joint"
+    tell = (lambda message: None) if options["quiet"] else say
+    if options["on_disk"] or on_cluster:
+        X, y, weights = source_of(files, paths, on_cluster=on_cluster), None, None
+    else:
+        X, y, weights = files.read(*paths)
+    match_labels(estimator, files)
+    held_out = {} if dev is None else dict(zip(("X_val", "y_val"), files.read(dev), strict=False))
+    size = counted(len(paths), "file")
+    tell(f"Encoding {size} into shards." if y is None else f"Read {files.describe(y)}.")
     if saving and Path(saving["checkpoint"]).exists():
         tell(f"Resuming from {saving['checkpoint']}.")
     started = time.perf_counter()
     try:
-        with show_progress(quiet=quiet) as report:
+        with show_progress(quiet=options["quiet"]) as report:
             (estimator.set_params(verbose=report) if iterative else estimator).fit(
                 X, y, sample_weight=weights, **held_out, **saving
             )
     except KeyboardInterrupt:
-        _keep_unfinished(task, estimator, output)
-        raise typer.Exit(_INTERRUPTED) from None
+        _keep_unfinished(files, estimator, output)
+        raise typer.Exit(INTERRUPTED) from None
     seconds = time.perf_counter() - started
-    save(task, estimator, output)
+    save(files, estimator, output)
     # Spans of a single label still have boundaries to learn.
     if len(estimator.classes_) == 1 and getattr(estimator, "max_length_", 1) == 1:
         say(
-            f"warning: every label is {estimator.classes_[0]!r}, so the model is constant. Is "
+            f"warning: every label is {estimator.classes_.tolist()[0]!r}, so the model is constant. Is "
             "--label-column right?"
         )
     how = f"{counted(estimator.n_iter_, 'iteration')} of {estimator.solver_}, " if iterative else ""
     tell(f"Trained in {seconds:.1f} s: {how}objective {estimator.objective_:.7g}.")
     if dev is not None:
         tell(describe_validation(estimator, dev))
-    tell(f"Saved {output} ({filesize.decimal(output.stat().st_size)}).")
+    tell(describe_saved(output))
 
 
-def checkpoint_arguments(
-    estimator: Any, checkpoint: str | None, resume: bool, output: str
-) -> dict[str, Any]:
+def _check_shards(estimator: Any, options: Options) -> None:
+    """Before any file is read, or any connection made."""
+    if options["on_disk"] and options["scheduler"] is not None:
+        raise InputError("--on-disk and --scheduler are two places for the corpus; give one")
+    option = "--on-disk" if options["on_disk"] else "--scheduler"
+    estimator._source(Source([], on_cluster=not options["on_disk"]), None)
+    for name in options["files"]:
+        if name == "-" or Path(name).is_fifo():
+            raise InputError(f"{option} reads the corpus twice, so {name} must be a file")
+        Path(name).open("rb").close()
+
+
+def _checkpoint_arguments(checkpoint: str | None, resume: bool, output: Path) -> dict[str, Any]:
     """For `fit`, checked before the corpus is read."""
     if checkpoint is None:
         if resume:
             raise InputError("--resume needs --checkpoint FILE, the file to go on from")
         return {}
-    if not hasattr(estimator, "solver"):
-        raise InputError("--checkpoint does not apply with --loss joint, which only counts")
-    if Path(checkpoint).resolve() == Path(output).resolve():
+    if Path(checkpoint).resolve() == output.resolve():
         raise InputError(f"--checkpoint and --output must be two files, but both are {output}")
     check_checkpoint(check_output(checkpoint, []), resume=resume)
     return {"checkpoint": checkpoint, "resume": resume}
 
 
-def check_output(name: str | Path, sources: list[Any]) -> Path:
-    output = Path(name)
-    if str(name) == "-" or str(name).endswith(("/", os.sep)):
-        raise InputError(f"cannot write {name}: give a file's name")
-    check_writable(output)
-    for source in filter(None, sources):
-        if output.exists() and Path(source).exists() and output.samefile(source):
-            raise InputError(f"writing {output} would destroy the input {source}")
-    return output
-
-
-def save(task: Task, estimator: Any, output: Path) -> None:
-    estimator._model.notes.update(task.notes())
+def save(files: TaskFiles, estimator: Any, output: Path) -> None:
     if hasattr(estimator, "verbose"):
         estimator.verbose = False
+    model = estimator.__structlearn_model__()
+    model = dataclasses.replace(model, notes=model.notes | files.notes())
     try:
-        estimator.save(output)
+        write_model(model, output)
     except InexpressibleError as error:
         kept = output.with_name(f"{output.name}.structlearn")
-        estimator.save(kept)
+        write_model(model, kept)
         raise InputError(f"{error} The trained model is in {kept} instead.") from None
 
 
-def _keep_unfinished(task: Task, estimator: Any, output: Path) -> None:
+def save_unfinished(files: TaskFiles, estimator: Any, output: Path) -> Path:
+    if output.is_file():  # A finished model is worth more than this one.
+        output = output.with_name(f"{output.name}.interrupted")
+    save(files, estimator, output)
+    return output
+
+
+def describe_saved(output: Path) -> str:
+    return f"Saved {output} ({filesize.decimal(output.stat().st_size)})."
+
+
+def _keep_unfinished(files: TaskFiles, estimator: Any, output: Path) -> None:
     if not estimator.__sklearn_is_fitted__():
         say("Interrupted before the first iteration ended; nothing was saved.")
         return
-    if output.is_file():  # A finished model is worth more than this one.
-        output = output.with_name(f"{output.name}.interrupted")
-    save(task, estimator, output)
+    output = save_unfinished(files, estimator, output)
     say(
         f"Interrupted after {counted(estimator.n_iter_, 'iteration')}; the best weights so far are "
         f"in {output}."

@@ -19,9 +19,9 @@ class Frame:
             raise InputError(f"{where} has two columns of the same name")
         types = list(getattr(frame, "dtypes", ()))
         self.categorical = {
-            name for name, own in zip(self.names, types, strict=False) if is_categorical(own)
+            name for name, kind in zip(self.names, types, strict=False) if is_categorical(kind)
         }
-        numeric = types and all(getattr(own, "kind", "O") in "biuf" for own in types)
+        numeric = types and all(getattr(kind, "kind", "O") in "biuf" for kind in types)
         self.cells: NDArray[Any] = np.asarray(frame)
         if numeric and self.cells.dtype == object:  # Truth values beside numbers, or nullable ones.
             self.cells = frame.to_numpy(np.float64, na_value=np.nan)

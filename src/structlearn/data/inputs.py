@@ -78,7 +78,8 @@ class Sequences(Inputs):
             ]
             lengths = [item.shape[0] if sparse.issparse(item) else len(item) for item in self.items]
         self.starts = starts_of(lengths)
-        for example in np.flatnonzero(np.diff(self.starts) > MAX_SEQUENCE_LENGTH)[:1]:
+        if len(faults := np.flatnonzero(np.diff(self.starts) > MAX_SEQUENCE_LENGTH)):
+            example = faults[0]
             raise InputError(
                 f"example {example} of {name} has length {lengths[example]:,}, and the limit is "
                 f"{MAX_SEQUENCE_LENGTH:,}. Split it."

@@ -24,7 +24,8 @@ class Labelled:
                 f"{inputs.name} has {len(inputs)} examples, but {outputs.name} has {len(outputs)}"
             )
         n_tokens, n_labels = np.diff(inputs.starts) * self.sites_per_row, np.diff(outputs.starts)
-        for example in np.flatnonzero(n_tokens != n_labels)[:1]:
+        if len(faults := np.flatnonzero(n_tokens != n_labels)):
+            example = faults[0]
             raise InputError(
                 f"example {example} has length {n_tokens[example]} in {inputs.name}, but "
                 f"{n_labels[example]} in {outputs.name}"

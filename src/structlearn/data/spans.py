@@ -25,7 +25,7 @@ class _Triples(Sequences):
                 examples, str | Mapping | Set
             )
             if listed and not hasattr(examples, "columns"):
-                examples = [list(own) if isinstance(own, Set) else own for own in examples]
+                examples = [list(spans) if isinstance(spans, Set) else spans for spans in examples]
             super().__init__(examples, name)
         except InputError:
             raise InputError(
@@ -75,14 +75,17 @@ class Spans(Inputs):
             )
         owners = np.repeat(np.arange(len(given)), np.diff(given.starts))
         (firsts, stops), n_tokens = given.ends, np.diff(self.starts)[owners]
-        for row in np.flatnonzero((firsts < 0) | (np.maximum(firsts, stops) > n_tokens))[:1]:
+        if len(rows := np.flatnonzero((firsts < 0) | (np.maximum(firsts, stops) > n_tokens))):
+            row = rows[0]
             raise self._error(row, f"is out of range for a sequence of length {n_tokens[row]}")
-        for row in np.flatnonzero(stops <= firsts)[:1]:
+        if len(rows := np.flatnonzero(stops <= firsts)):
+            row = rows[0]
             problem = "empty" if stops[row] == firsts[row] else "reversed"
             raise self._error(row, f"is {problem}; stop is the position after the last token")
         firsts, stops = given.ends + self.starts[owners]
         order = firsts.argsort(kind="stable")
-        for at in np.flatnonzero(firsts[order][1:] < stops[order][:-1])[:1]:
+        if len(overlaps := np.flatnonzero(firsts[order][1:] < stops[order][:-1])):
+            at = overlaps[0]
             raise self._error(order[at + 1], f"overlaps {tuple(given.spans[order[at]])!r}")
         labels = np.array(given.tokens, object)
         self._rows = rows = order[labels[order] != OUTSIDE]
@@ -95,7 +98,8 @@ class Spans(Inputs):
         return InputError(f"{self._given.locate(row)}: {tuple(self._given.spans[row])!r} {problem}")
 
     def refuse_longer_than(self, max_length: int) -> None:
-        for row in self._rows[self.stops - self.firsts > max_length][:1]:
+        if len(rows := self._rows[self.stops - self.firsts > max_length]):
+            row = rows[0]
             raise self._error(
                 row,
                 f"is longer than max_length={max_length}. The longest has {self.longest} tokens; "

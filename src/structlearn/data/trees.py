@@ -9,6 +9,7 @@ import numpy as np
 from structlearn._arrays import Longs
 from structlearn.data.inputs import Sequences, describe
 from structlearn.errors import InputError
+from structlearn.limits import MAX_SENTENCE_WORDS
 
 
 class Sentences(Sequences):
@@ -55,6 +56,13 @@ class Trees(Sequences):
                 )
 
 
+def too_long(n_words: int) -> str:
+    return (
+        f"the sentence has {n_words:,} words, and the limit is {MAX_SENTENCE_WORDS:,}. "
+        "Split the text into sentences."
+    )
+
+
 def _is_head(head: Any) -> bool:
     return isinstance(head, numbers.Integral) and abs(int(head)) < 2**62
 
@@ -63,17 +71,20 @@ def first_fault(heads: Longs, starts: Longs) -> tuple[int, str] | None:
     """The position among all words of one that keeps its sentence from being a tree, and why."""
     lengths = np.diff(starts)
     first, length = np.repeat(starts[:-1], lengths), np.repeat(lengths, lengths)
-    for word in np.flatnonzero((heads < 0) | (heads > length))[:1]:
+    if len(words := np.flatnonzero((heads < 0) | (heads > length))):
+        word = words[0]
         problem = f"is out of range: it must be 0 for the root, or from 1 to {length[word]}"
         return int(word), f"the head {heads[word]} {problem}"
     roots = np.flatnonzero(heads == 0)
-    for word in roots[1:][first[roots[1:]] == first[roots[:-1]]][:1]:
+    if len(words := roots[1:][first[roots[1:]] == first[roots[:-1]]]):
+        word = words[0]
         return int(word), "this is the sentence's second root. Exactly one word must have head 0"
     # Each round doubles the steps taken. A word then stands at the root, or within a cycle.
     above = np.where(heads == 0, np.arange(len(heads)), first + heads - 1)
     for _ in range(int(lengths.max(initial=0)).bit_length()):
         above = above[above]
-    for word in np.sort(above[heads[above] != 0])[:1]:
+    if len(words := np.sort(above[heads[above] != 0])):
+        word = words[0]
         problem = "is in a cycle of heads. Every word must lead to the one with head 0"
         return int(word), f"word {word - first[word] + 1} {problem}"
     return None

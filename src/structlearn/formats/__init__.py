@@ -1,7 +1,6 @@
-"""Readers and writers of corpus files and model files."""
+"""Readers and writers of corpora and tables, one module a format. Nothing here needs Numba."""
 
-from structlearn.formats.corpus import open_corpus
-from structlearn.formats.sequences import read_sequences
+from structlearn.formats.sequences import open_corpus, read_sequences
 from structlearn.formats.treebank import read_treebank
 
 __all__ = ["open_corpus", "read_sequences", "read_treebank"]

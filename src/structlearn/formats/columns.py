@@ -1,261 +1,205 @@
-"""CoNLL-style column files: a token a line, and a blank line after each sentence."""
+"""Column files: a token a line, and a blank line after each sentence."""
 
-import re
+import itertools
+import operator
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, ClassVar
 
+from structlearn._text import counted
+from structlearn.data.documents import Document
+from structlearn.data.notes import noted_columns, require_note
 from structlearn.errors import InputError
-from structlearn.formats.text import line_error
-
-BLANKS = " \t"
-
-_DOCUMENT_START = re.compile(r"[ \t]*-DOCSTART-([ \t]|$)")
-# `# sent_id = 7` is no token whatever the separator, even if it has as many words as a row.
-_METADATA = re.compile(r"# ?\w[\w.]*( \w+)? = ")
-_BREAKS_A_CELL = re.compile("[\t\n\r\0]")
-_FOREIGN_SEPARATORS = {",": "commas", ";": "semicolons", "|": "vertical bars"}
-_WORD_HEADINGS = {"word", "words", "token", "tokens", "form", "text"}
-_LABEL_HEADINGS = {"label", "labels", "tag", "tags", "pos", "upos", "ner", "chunk", "entity"}
-# Fewer rows than this may all start with a phrase, such as "New York", by chance.
-_ROWS_THAT_RULE_OUT_PHRASES = 5
-
-
-@dataclass(slots=True)
-class Sentence:
-    """One block of a corpus file."""
-
-    line: int
-    """The number of its first line, counting from 1."""
-    rows: list[list[str]] = field(default_factory=list)
-    """The cells of each token. Empty if the block has only comments or -DOCSTART-."""
-    other_lines: list[tuple[int, str]] = field(default_factory=list)
-    """Each line that is not a token, with the number of tokens before it."""
-
-    def keep(self, line: str) -> None:
-        """Remember a line that is not a token, to write it again in the same place."""
-        self.other_lines.append((len(self.rows), line.rstrip(BLANKS)))
-
-    def join(self, token_lines: Iterable[str]) -> str:
-        """The block as text, with these lines for its tokens and a blank line after it."""
-        lines = list(token_lines)
-        for n_inserted, (n_tokens_before, line) in enumerate(self.other_lines):
-            lines.insert(n_tokens_before + n_inserted, line)
-        return "\n".join(lines) + "\n\n"
+from structlearn.formats.base import Format, Request
+from structlearn.formats.column_layout import infer_layout, is_cell
+from structlearn.formats.corpus import Corpus
 
 
 @dataclass(frozen=True)
-class ColumnLayout:
-    """How the lines of one file split into cells."""
+class Columns:
+    """Where a file has its words and its labels."""
 
-    name: str
-    n_columns: int
-    tab_separated: bool
-    last_cells: frozenset[str] = frozenset()
-    """Values of the last column in the first rows, which vouch for a row typed with spaces."""
+    file_format: str
+    count: int
+    word: int
+    label: int
+    label_removed: bool = False
+    """The file is like the training file without its labels, so later columns have moved."""
 
-    def read(self, lines: Iterable[str]) -> Iterator[Sentence]:
-        """Group the lines into sentences, checking every row."""
-        separator = "\t" if self.tab_separated else " "
-        other_blank = " " if self.tab_separated else "\t"
-        sentence = None
-        for number, line in enumerate(lines, start=1):
-            is_blank = not line.strip(BLANKS)
-            starts_document = "-DOCSTART-" in line and _DOCUMENT_START.match(line)
-            if sentence is not None and (is_blank or (starts_document and sentence.rows)):
-                yield sentence
-                sentence = None
-            if is_blank:
-                continue
-            if sentence is None:
-                sentence = Sentence(number)
-            if starts_document or (line[0] == "#" and self._is_comment(line)):
-                sentence.keep(line)
-                continue
-            cells = line.split(separator)
-            if len(cells) != self.n_columns or other_blank in line or "" in cells:
-                cells = self._split_untidy_row(number, line)
-            sentence.rows.append(cells)
-        if sentence is not None:
-            yield sentence
-
-    def render(self, sentence: Sentence, labels: Sequence[str], label_column: int) -> str:
-        """The sentence with the labels as a new last column. No column is replaced."""
-        rows = zip(sentence.rows, labels, strict=True)
-        return sentence.join(self.separator.join([*cells, label]) for cells, label in rows)
-
-    def check_label(self, label: str) -> None:
-        """Refuse a label that would not read back as the same single cell."""
-        check_label(label)
-        if " " in label and self._writes_spaces:
-            raise InputError(
-                f"Cannot write the label {label!r}: it holds a space, and spaces separate "
-                f"the columns of {self.name}. Separate them with tabs instead."
-            )
-
-    @property
-    def separator(self) -> str:
-        """What is written between cells."""
-        return " " if self._writes_spaces else "\t"
-
-    @property
-    def _writes_spaces(self) -> bool:
-        # A file of bare words has no separator yet, and tabs can carry more labels.
-        return not self.tab_separated and self.n_columns > 1
-
-    def _is_comment(self, line: str) -> bool:
-        if not self.tab_separated:
-            return _METADATA.match(line) is not None
-        # Spreadsheets pad a comment with tabs, but "#tag<tab>" is a token that lacks its label.
-        return "\t" not in (line.rstrip(BLANKS) if line.startswith("# ") else line)
-
-    def _split_untidy_row(self, number: int, line: str) -> list[str]:
-        cells = split_on_tabs(line) if self.tab_separated else _split_on_blanks(line)
-        if len(cells) == self.n_columns:
-            return cells
-        # "York B-LOC" is a row typed with a space, but "New York" is a token without its label.
-        words = _split_on_blanks(line)
-        if len(words) == self.n_columns and words[-1] in self.last_cells:
-            return words
-        kind = "tab-separated column" if self.tab_separated else "column"
-        raise line_error(
-            self.name,
-            number,
-            f"expected {self.n_columns} {kind}{'s' * (self.n_columns != 1)} as in the other rows, "
-            f"found {len(cells)} in {line[:80]!r}. {self._advice(line)}",
-        )
-
-    def _advice(self, line: str) -> str:
-        if line.startswith("#") and not self.tab_separated:
-            return (
-                "In a file separated by spaces, # is a token: delete the line if it is a comment."
-            )
-        return (
-            "Each line must hold one token, with no cell left empty (write _). "
-            "Delete the line if it is a title, header or note."
-        )
+    def describe(self) -> str:
+        if self.file_format == ColumnFile.name:
+            return counted(self.count, "column")
+        return f"the fields of the format {self.file_format}"
 
 
-def split_on_tabs(line: str) -> list[str]:
-    """The cells that are not empty, without the spaces around them."""
-    return [cell for padded in line.split("\t") if (cell := padded.strip(" "))]
+class ColumnFile(Format):
+    name = "columns"
+    output_suffixes: ClassVar[tuple[str, ...]] = (".conll", ".tsv")
+    holds_columns = True
+    usual_columns = (0, -1)
+    """Of the words and of the labels."""
 
+    def __init__(self, file_name: str, head: list[str], rest: Generator[str, None, None]) -> None:
+        super().__init__(file_name, head, rest)
+        self._layout = self._layout_of(head)
+        self.corpus = Corpus(self._layout, head, rest)
+        self.is_empty = not self.corpus.n_columns
+        self._columns = Columns(self.name, 0, 0, 0)
+        self._gives_rows = False
 
-def is_cell(text: str) -> bool:
-    """Whether it reads back as it is from between tabs."""
-    return bool(text) and text == text.strip(" ") and not _BREAKS_A_CELL.search(text)
+    def _layout_of(self, head: list[str]) -> Any:
+        return infer_layout(self.file_name, head)
 
-
-def check_label(label: str) -> None:
-    """Refuse a label that even a tab-separated file cannot hold."""
-    if not is_cell(label):
-        raise InputError(
-            f"Cannot write the label {label!r}: a cell cannot be empty, start or end with a "
-            "space, or hold a tab, line break or NUL. Rename the label and train again."
-        )
-
-
-def may_be_row(line: str) -> bool:
-    """Whether the line is a token whatever the file's separator turns out to be."""
-    text = line.strip(BLANKS)
-    may_be_comment = text.startswith("#") and "\t" not in text
-    return bool(text) and not may_be_comment and not _DOCUMENT_START.match(text)
-
-
-def infer_layout(name: str, head: Sequence[str]) -> ColumnLayout:
-    """Work out separator and width from the first lines of a file.
-
-    The majority decides, so that an error blames the odd line, even when that is the first.
-    """
-    numbered_rows = _sample_rows(head)
-    lines = [line for _, line in numbered_rows]
-    if not lines:
-        return ColumnLayout(name, n_columns=0, tab_separated=False)
-    tab_separated = _is_tab_separated(lines)
-    split = split_on_tabs if tab_separated else _split_on_blanks
-    rows = [split(line) for line in lines]
-    n_columns = _usual_width([row for row in rows if len(row) > 1 or not tab_separated])
-    _refuse_csv(name, lines, rows)
-    _refuse_header(name, numbered_rows[0][0], rows)
-    last_cells = frozenset(row[-1] for row in rows if len(row) == n_columns)
-    return ColumnLayout(name, n_columns, tab_separated, last_cells)
-
-
-def _sample_rows(head: Sequence[str]) -> list[tuple[int, str]]:
-    numbered = list(enumerate(head, start=1))
-    return [(number, line) for number, line in numbered if may_be_row(line)] or [
-        # With no tabs in sight, lines such as `# # I-NP` are tokens.
-        (number, line)
-        for number, line in numbered
-        if line.lstrip(BLANKS).startswith("#") and not _METADATA.match(line)
-    ]
-
-
-def _split_on_blanks(line: str) -> list[str]:
-    # Not str.split(), which also splits on non-breaking and other Unicode spaces.
-    return [cell for cell in line.replace("\t", " ").split(" ") if cell]
-
-
-def _usual_width(rows: Sequence[list[str]]) -> int:
-    return Counter(map(len, rows)).most_common(1)[0][0]
-
-
-def _is_tab_separated(lines: Sequence[str]) -> bool:
-    rows = [split_on_tabs(line) for line in lines]
-    rows_with_tabs = [row for row in rows if len(row) > 1]
-    if 2 * len(rows_with_tabs) < len(rows):
-        return False
-    if len({len(_split_on_blanks(line)) for line in lines}) > 1:
+    @classmethod
+    def recognises(cls, file_name: str, lines: list[str], request: Request) -> bool:
         return True
-    # Spaces that make every row equally wide are separators, unless that could be chance.
-    width = _usual_width(rows_with_tabs)
-    is_mixed = sum(len(row) != width for row in rows) > 1
-    is_pasted = len(rows) >= _ROWS_THAT_RULE_OUT_PHRASES and all(" " in row[0] for row in rows)
-    return not (is_mixed or is_pasted)
 
-
-def _refuse_csv(name: str, lines: Sequence[str], rows: Sequence[list[str]]) -> None:
-    """Stop a CSV file from passing as a file of bare words, or as words with marks attached."""
-    if len(rows) < 2:
-        return
-    for mark, plural in _FOREIGN_SEPARATORS.items():
-        if _nearly_all([_is_separated_by(mark, row) for row in rows]):
+    def choose(self, request: Request, *, labelled: bool) -> None:
+        """Uses the column that the caller named, else the training file's, else the usual one."""
+        if self.is_empty:
+            return
+        corpus, read = self.corpus, request.template_columns
+        if read is not None and request.word_column is not None:
             raise InputError(
-                f"{name} seems to be separated by {plural}, as in {lines[0][:80]!r}. "
-                "Save it with tabs or spaces between the columns or, for a table of examples, "
-                "use --task classify."
+                "`word_column=` does not apply with templates, which name their own columns"
             )
-    if _nearly_all([any(map(_is_quoted, row)) for row in rows]):
+        word, label = map(corpus.column, self.usual_columns)
+        columns = Columns(self.name, corpus.n_columns, word, label)
+        if "columns" in request.notes:
+            columns = self._as_in_training(request, columns, labelled)
+        if request.word_column is not None:
+            columns = replace(columns, word=corpus.column(request.word_column))
+        if request.label_column is not None:
+            label = corpus.column(request.label_column)
+            columns = replace(columns, label=label, label_removed=False)
+        self._columns, self._gives_rows = columns, read is not None
+        self._check_columns([columns.word] if read is None else read, labelled)
+
+    def _as_in_training(self, request: Request, usual: Columns, labelled: bool) -> Columns:
+        trained = noted_columns(Columns, request.notes["columns"])
+        require_note(min(trained.word, trained.label) >= 0, "columns")
+        require_note(max(trained.word, trained.label) < trained.count, "columns")
+        same_format, words_only = self.name == trained.file_format, request.template_columns is None
+        if same_format and usual.count == trained.count:
+            return trained
+        if same_format and usual.count == trained.count - 1 and not labelled:
+            word = trained.word - (trained.word > trained.label)
+            return replace(trained, word=word, label_removed=True)
+
+        # Any other layout could be anything, plain text among it, so the user must say what it is.
+        missing, is_named = [], bool(self._layout.column_names)
+        if words_only and not is_named and usual.count > 1 and request.word_column is None:
+            missing.append("`word_column=`")
+        if (labelled or is_named or not words_only) and request.label_column is None:
+            missing.append("`label_column=`")
+        if not missing and (words_only or same_format):
+            return usual
+        remedy = f"say which is which with {' and '.join(missing)}" if missing else "give it those"
         raise InputError(
-            f"{name} has quotation marks around its cells, as in {lines[0][:80]!r}. "
-            "Save it without them."
+            f"{self.file_name} has {usual.describe()}, but the training file had "
+            f"{trained.describe()}. It must have one token a line; if it does, {remedy}."
         )
 
+    def _check_columns(self, read: list[int], labelled: bool) -> None:
+        name, count, label = self.file_name, self.corpus.n_columns, self._columns.label
+        if max(read, default=0) >= count + self._columns.label_removed:
+            raise InputError(
+                f"the features read column {max(read)}, counting from 0, but {name} has "
+                f"{count} columns"
+            )
+        if labelled and count == 1:
+            raise InputError(
+                f"{name} has one column, so no labels. Separate columns with tabs or spaces."
+            )
+        if labelled and label in read:
+            raise InputError(
+                f"column {label} of {name} holds the labels, so features cannot read it. "
+                "Columns count from 0; `label_column=` chooses another."
+            )
 
-def _nearly_all(votes: Sequence[bool]) -> bool:
-    return sum(votes) >= 0.8 * len(votes)
+    def notes(self) -> dict[str, Any]:
+        return {"columns": asdict(self._columns)}
 
+    def has_labels(self) -> bool:
+        return self.corpus.n_columns > 1
 
-def _is_separated_by(mark: str, row: Sequence[str]) -> bool:
-    if row[0] == mark:
-        return False
-    return mark in row[0] if len(row) == 1 else row[0].endswith(mark) or row[1] == mark
+    def read(self, *, labelled: bool) -> Iterator[Document]:
+        label_of = operator.itemgetter(self._columns.label)
+        for sentence in self.corpus:
+            labels = list(map(label_of, sentence.rows)) if labelled else []
+            yield Document(sentence.line, self._tokens(sentence.rows), labels, sentence)
 
+    def _tokens(self, rows: list[list[str]]) -> list[Any]:
+        if not self._gives_rows:
+            return list(map(operator.itemgetter(self._columns.word), rows))
+        if self._columns.label_removed:  # An empty cell lets later columns keep their numbers.
+            label = self._columns.label
+            return [[*cells[:label], "", *cells[label:]] for cells in rows]
+        return rows
 
-def _is_quoted(cell: str) -> bool:
-    return len(cell) > 2 and cell[0] == cell[-1] == '"'
+    def check_head(self, head: list[Document], request: Request) -> None:
+        X = [document.tokens for document in head]
+        counting = (words == [str(n + 1) for n in range(len(words))] for words in X)
+        if request.word_column is None and all(counting) and max(map(len, X)) > 2:
+            raise InputError(
+                f"the first column of {self.file_name} numbers the tokens. Say where the words "
+                "and the labels are, as in `word_column=1` `label_column=2`."
+            )
 
-
-def _refuse_header(name: str, number: int, rows: Sequence[list[str]]) -> None:
-    """Stop a header as wide as the rows from passing as a token."""
-    first, *others = rows
-    seen_later = {cell for row in others for cell in row}
-    names_words = any(cell.lower() in _WORD_HEADINGS for cell in first)
-    names_labels = any(cell.lower() in _LABEL_HEADINGS and cell not in seen_later for cell in first)
-    if others and names_words and names_labels:
-        raise line_error(
-            name,
-            number,
-            f"{' '.join(first)[:80]!r} looks like a header. Column files have none: "
-            "delete the line, and choose columns by number.",
+    def no_labels(self) -> InputError:
+        return InputError(
+            f"{self.file_name} has no labels in column {self._columns.label}. Choose another "
+            "with `label_column=`."
         )
+
+    def check_labels(self, labels: Iterable[str]) -> None:
+        self.corpus.check_labels(labels)
+
+    def annotate(self, document: Document, labels: Sequence[str]) -> str:
+        return self.corpus.render(document.source, labels, self._columns.label)
+
+    def relabel(self, document: Document, labels: Sequence[str]) -> str:
+        self.check_labels(labels)
+        column = self._columns.label
+        return document.source.join(
+            self._layout.separator.join([*cells[:column], label, *cells[column + 1 :]])
+            for cells, label in zip(document.source.rows, labels, strict=True)
+        )
+
+    def other_columns(self, document: Document) -> dict[str, list[str]]:
+        names = self._layout.column_names
+        return {
+            names[column] if names else f"column{column}": list(cells)
+            for column, cells in enumerate(zip(*document.source.rows, strict=True))
+            if column not in (self._columns.word, self._columns.label)
+        }
+
+    def remarks(self, document: Document) -> Counter[str]:
+        return Counter(_kind_of(line) for _, line in document.source.other_lines)
+
+    @classmethod
+    def write(cls, document: Document, number: int) -> str:
+        """Tab-separated: the word, the other columns, and the label."""
+        columns = [document.tokens, *document.columns.values(), *filter(None, [document.labels])]
+        rows = [list(map(str, cells)) for cells in zip(*columns, strict=True)]
+        for row in rows:
+            if row[0] == "-DOCSTART-" or (len(row) == 1 and row[0].startswith("# ")):
+                raise InputError(f"the token {row[0][:80]!r} would not be one in a column file.")
+        return tab_separated(rows)
+
+
+def tab_separated(rows: list[list[str]]) -> str:
+    cell = next(itertools.filterfalse(is_cell, itertools.chain.from_iterable(rows)), None)
+    if cell is not None:
+        raise InputError(
+            f"cannot write {cell[:80]!r}: a cell cannot be empty, start or end with a space, or "
+            "hold a tab, line break or NUL. JSON Lines can hold it."
+        )
+    return "".join("\t".join(row) + "\n" for row in rows) + "\n"
+
+
+def _kind_of(line: str) -> str:
+    if line.startswith("#"):
+        return "comments"
+    return "-DOCSTART- lines" if "-DOCSTART-" in line else "multiword tokens and empty nodes"

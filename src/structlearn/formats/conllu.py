@@ -4,8 +4,17 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from structlearn.data.documents import Document
 from structlearn.errors import InputError
-from structlearn.formats.columns import BLANKS, Sentence, check_label, split_on_tabs
+from structlearn.formats.base import UNSPECIFIED, Request, most
+from structlearn.formats.column_layout import (
+    BLANKS,
+    Sentence,
+    check_label,
+    may_be_row,
+    split_on_tabs,
+)
+from structlearn.formats.columns import ColumnFile, tab_separated
 from structlearn.formats.text import line_error
 
 FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
@@ -22,6 +31,9 @@ class ConlluLayout:
     name: str
     n_columns: int
     separator = "\t"
+    file_format = "conllu"
+    column_names = FIELDS
+    check_label = staticmethod(check_label)
 
     def read(self, lines: Iterable[str]) -> Iterator[Sentence]:
         """Group the lines into sentences, checking every row."""
@@ -49,10 +61,6 @@ class ConlluLayout:
             "\t".join([*cells[:label_column], label, *cells[label_column + 1 :]])
             for cells, label in zip(sentence.rows, labels, strict=True)
         )
-
-    def check_label(self, label: str) -> None:
-        """Refuse a label that would not read back as the same single cell."""
-        check_label(label)
 
     def _add_line(self, sentence: Sentence, number: int, line: str) -> None:
         if line[0] == "#":
@@ -88,9 +96,33 @@ class ConlluLayout:
         return cells
 
 
-def looks_like_conllu(token_lines: Sequence[str]) -> bool:
-    """Whether most lines have ten fields, with an ID and a head where they belong."""
-    return 2 * sum(map(_is_conllu_row, token_lines)) > len(token_lines)
+class ConlluFile(ColumnFile):
+    name = "conllu"
+    suffixes, output_suffixes = (".conllu",), ()
+    holds_columns = False
+    usual_columns = (FIELDS.index("form"), FIELDS.index("upos"))
+
+    def _layout_of(self, head: list[str]) -> ConlluLayout:
+        return ConlluLayout(self.file_name, len(FIELDS) if any(map(may_be_row, head)) else 0)
+
+    @classmethod
+    def recognises(cls, file_name: str, lines: list[str], request: Request) -> bool:
+        """Most lines have ten fields, with an ID and a head where they belong."""
+        return most(map(_is_conllu_row, lines))
+
+    def other_columns(self, document: Document) -> dict[str, list[str]]:
+        columns = super().other_columns(document)
+        return {name: cells for name, cells in columns.items() if name != "id"}
+
+    @classmethod
+    def write(cls, document: Document, number: int) -> str:
+        """Words go in form and labels in upos, where reading looks for them."""
+        labels = document.labels or [UNSPECIFIED] * len(document.tokens)
+        rows = []
+        for word_id, (word, label) in enumerate(zip(document.tokens, labels, strict=True), 1):
+            fields = {"id": str(word_id), "form": word, "upos": str(label)}
+            rows.append([fields.get(name, UNSPECIFIED) for name in FIELDS])
+        return tab_separated(rows)
 
 
 def _is_conllu_row(line: str) -> bool:

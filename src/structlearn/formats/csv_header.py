@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Collection
 
 from structlearn.data.cells import is_missing, is_number
-from structlearn.formats.csv_table import Table, fold
+from structlearn.formats.csv_table import TableFile, fold
 from structlearn.formats.text import line_error
 
 # Not "y", "type" or "category", which as often head a feature.
@@ -16,22 +16,22 @@ _TEXT_HEADINGS = {
 }
 
 
-def headed_as_labels(table: Table) -> list[int]:
+def headed_as_labels(table: TableFile) -> list[int]:
     return [i for i, heading in enumerate(table.headings) if fold(heading) in _LABEL_HEADINGS]
 
 
-def require_header(table: Table) -> None:
+def require_header(table: TableFile) -> None:
     """Without this, a file with no header would lose a row and get nonsense for names."""
     if not headed_as_labels(table):
         _refuse_wide_title(table)
     if _starts_with_data(table.without_repeated_headers() if headed_as_labels(table) else table):
         raise table.header_error(
             f"{table.list_headings()} looks like data, not a header. Add a first line that names "
-            "the columns. For labels and texts, give --label-column and --word-column as numbers."
+            "the columns. For labels and texts, give `label_column=` and `word_column=` as numbers."
         )
 
 
-def texts_have_header(table: Table, word: int, label: int, labels: Collection[str]) -> bool:
+def texts_have_header(table: TableFile, word: int, label: int, labels: Collection[str]) -> bool:
     """For a file whose columns were given by number. `labels` are those already known."""
     first_label, first_text = table.headings[label], table.headings[word]
     others = table.without_repeated_headers().cells(label)
@@ -42,7 +42,7 @@ def texts_have_header(table: Table, word: int, label: int, labels: Collection[st
     if labels or len(set(others)) == len(others):
         return False
     doubt = f"no other row has the label {reprlib.repr(first_label)}"
-    remedy = "If this row is a header, give --label-column and --word-column as headings."
+    remedy = "If this row is a header, give `label_column=` and `word_column=` as headings."
     if len(first_text.split()) == 1:
         raise table.header_error(f"{doubt}. {remedy} If it is an example, add a header above it.")
     message = table.header_error(f"read as an example, though {doubt}. {remedy}")
@@ -50,7 +50,7 @@ def texts_have_header(table: Table, word: int, label: int, labels: Collection[st
     return False
 
 
-def _starts_with_data(table: Table) -> bool:
+def _starts_with_data(table: TableFile) -> bool:
     columns = [(heading, set(table.cells(i))) for i, heading in enumerate(table.headings)]
     columns = [(heading, cells) for heading, cells in columns if any(cells)]
     above_numbers = [
@@ -72,7 +72,7 @@ def _are_years(cells: list[str]) -> bool:
     return len(cells) == len(set(years)) > 1
 
 
-def _refuse_wide_title(table: Table) -> None:
+def _refuse_wide_title(table: TableFile) -> None:
     """A title with as many cells as the header cannot be told from it by shape."""
     for row in table.rows[:1]:
         for column, cell in enumerate(row.cells):

@@ -30,7 +30,7 @@ def fold(heading: str) -> str:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableFile:
     name: str
     dialect: Dialect
     source: list[Row]
@@ -128,7 +128,7 @@ class Table:
         return next(name for name in names if fold(name) not in taken)
 
 
-def read_table(name: str, lines: Sequence[str], sole_heading: str | None = None) -> Table:
+def parse_table(name: str, lines: Sequence[str], sole_heading: str | None = None) -> TableFile:
     """The first row below any title is taken as the header. Callers judge whether it is one.
 
     A file whose first line is just `sole_heading` has one column, whatever commas follow.
@@ -143,14 +143,14 @@ def read_table(name: str, lines: Sequence[str], sole_heading: str | None = None)
     start = next((i for i, row in enumerate(filled) if not _is_title(row, width)), 0)
     width = min(width, len(filled[start].cells))
     header, *rows = (_fitted(name, row, width) for row in filled[start:])
-    return Table(name, dialect, source, header, rows)
+    return TableFile(name, dialect, source, header, rows)
 
 
-def table_of_lines(name: str, lines: Sequence[str]) -> Table:
+def table_of_lines(name: str, lines: Sequence[str]) -> TableFile:
     """A file with no tabs, as one column of texts without a header."""
     source = unquoted_rows(lines, "\t")
     rows = [row for row in source if row.cells]
-    return Table(name, Dialect("\t", quoted=False), source, None, rows)
+    return TableFile(name, Dialect("\t", quoted=False), source, None, rows)
 
 
 def _is_title(row: Row, width: int) -> bool:

@@ -2,14 +2,17 @@
 
 import itertools
 import json
+import re
 import reprlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from structlearn.data.documents import Document
+from structlearn.data.notes import are_texts, require_note
 from structlearn.errors import InputError
+from structlearn.formats.base import Format, Request, most
 from structlearn.formats.crfsuite_text import WEIGHT
-from structlearn.formats.examples import Example, SequenceFile
 from structlearn.formats.text import line_error
 from structlearn.limits import MAX_VALUE
 
@@ -17,46 +20,54 @@ TOKENS, LABELS, PREDICTED = "tokens", "labels", "predicted"
 
 _OTHER_TOKEN_KEYS = ("words", "features", "token", "word", "sentence", "text", "x")
 _OTHER_LABEL_KEYS = ("tags", "tag", "label", "ner", "pos", "upos", "xpos", "y")
+_OBJECT = re.compile(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:')
 
 
-class JsonLines(SequenceFile):
+class JsonLinesFile(Format):
     """Its first object decides the keys. Several keys of tokens make a row of cells of each."""
 
-    file_format = "jsonl"
+    name = "jsonl"
+    suffixes = (".jsonl", ".ndjson", ".json")
+    holds_features = holds_columns = holds_weights = holds_integers = True
 
-    def __init__(self, name: str, lines: Iterable[str]) -> None:
-        self.name = name
-        records = self._parse(lines)
+    def __init__(self, file_name: str, head: list[str], rest: Generator[str, None, None]) -> None:
+        super().__init__(file_name, head, rest)
+        records = self._parse(self.lines)
         first = list(itertools.islice(records, 1))
         self._records = itertools.chain(first, records)
         self._first: dict[str, Any] = first[0][1] if first else {TOKENS: [], LABELS: []}
         self._kinds: dict[str, type] = {}
         self.token_keys: list[str] = []
         self._label_spec: str | None = None
+        self._partly_labelled = False
 
-    def choose_keys(
-        self, tokens: str | None, labels: str | None, before: Mapping[str, Any] | None = None
-    ) -> None:
-        """The user's word comes first, then the keys of a file read `before`, then custom."""
+    @classmethod
+    def recognises(cls, file_name: str, lines: list[str], request: Request) -> bool:
+        return most(map(_OBJECT.match, lines)) or bool(_OBJECT.match("".join(lines[:3])))
+
+    def choose(self, request: Request, *, labelled: bool) -> None:
+        """Uses the keys that the caller named, else the training file's, else the usual ones."""
+        tokens, labels, before = request.word_column, request.label_column, _noted_keys(request)
         if tokens is not None:
             specs = [tokens] if tokens in self._first else tokens.split(",")
             self.token_keys = list(map(self._key, specs))
         elif before and self._first.keys() >= set(before["tokens"]):
             self.token_keys = list(before["tokens"])
         else:
-            self.token_keys = [self._only(self._usual(TOKENS, _OTHER_TOKEN_KEYS), "--word-column")]
+            self.token_keys = [self._only(self._usual(TOKENS, _OTHER_TOKEN_KEYS), "`word_column=`")]
         # Other labels than those of training would be scored in silence.
         is_known = before and (before["labels"] in self._first or LABELS not in self._first)
         self._label_spec = labels or (before["labels"] if before and is_known else None)
+        self.has_rows, self._partly_labelled = len(self.token_keys) > 1, request.partly_labelled
 
-    def keys(self) -> dict[str, Any]:
-        return {"tokens": self.token_keys, "labels": self.label_key}
+    def notes(self) -> dict[str, Any]:
+        return {"keys": {"tokens": self.token_keys, "labels": self.label_key}}
 
     @property
     def label_key(self) -> str:
         if self._label_spec not in self._first:
             self._label_spec = (
-                self._only(self._usual_labels(), "--label-column")
+                self._only(self._usual_labels(), "`label_column=`")
                 if self._label_spec is None
                 else self._key(self._label_spec)
             )
@@ -65,26 +76,42 @@ class JsonLines(SequenceFile):
     def has_labels(self) -> bool:
         return self._label_spec is not None or bool(self._usual_labels())
 
-    def examples(self, *, labelled: bool) -> Iterator[Example]:
+    def read(self, *, labelled: bool) -> Iterator[Document]:
         if labelled and self.label_key in self.token_keys:
             raise InputError(
-                f"the key {self.label_key!r} of {self.name} holds the labels, so features cannot "
-                "read it. --word-column and --label-column choose others."
+                f"the key {self.label_key!r} of {self.file_name} holds the labels, so features cannot "
+                "read it. `word_column=` and `label_column=` choose others."
             )
         for number, record in self._records:
             tokens = self._tokens(number, record)
             labels = self._labels(number, record, len(tokens)) if labelled else []
-            yield Example(number, tokens, labels, record, self._weight(number, record))
+            yield Document(number, tokens, labels, record, self._weight(number, record))
 
-    def relabel(self, example: Example, labels: Sequence[Any]) -> str:
-        return write_json(example.source | {self.label_key: list(labels)})
+    def relabel(self, document: Document, labels: Sequence[Any]) -> str:
+        return write_json(document.source | {self.label_key: list(labels)})
 
-    def annotate(self, example: Example, labels: Sequence[Any]) -> str:
-        return write_json(example.source | {PREDICTED: list(labels)})
+    def annotate(self, document: Document, labels: Sequence[Any]) -> str:
+        return write_json(document.source | {PREDICTED: list(labels)})
 
-    def remarks(self, example: Example) -> Counter[str]:
+    @classmethod
+    def write(cls, document: Document, number: int) -> str:
+        record: dict[str, Any] = {TOKENS: document.tokens, **document.columns}
+        if document.labels:
+            record[LABELS] = document.labels
+        if document.weight != 1:
+            record[WEIGHT] = document.weight
+        return write_json(record)
+
+    def record(self, document: Document, *, with_tokens: bool) -> dict[str, Any]:
+        return document.source
+
+    def no_labels(self) -> InputError:
+        return InputError(f"{self.file_name} has no labels. Choose another with `label_column=`.")
+
+    def remarks(self, document: Document) -> Counter[str]:
         used = (*self.token_keys, self._label_spec, WEIGHT)
-        return Counter(f"the key {key[:40]!r}" for key in example.source if key not in used)
+        keys = Counter(f"the key {key[:40]!r}" for key in document.source if key not in used)
+        return keys + Counter({"empty sequences": int(not document.tokens)})
 
     def _parse(self, lines: Iterable[str]) -> Iterator[tuple[int, dict[str, Any]]]:
         for number, line in enumerate(lines, start=1):
@@ -107,7 +134,9 @@ class JsonLines(SequenceFile):
                 problem = f"{reprlib.repr(record)} is not an object"
             example = '{"tokens": ["Hi"], "labels": ["O"]}'
             raise line_error(
-                self.name, number, f"{problem}. Each line must be one whole object, as {example}."
+                self.file_name,
+                number,
+                f"{problem}. Each line must be one whole object, as {example}.",
             )
 
     def _usual(self, first_choice: str, others: Sequence[str]) -> list[str]:
@@ -123,9 +152,9 @@ class JsonLines(SequenceFile):
     def _only(self, keys: list[str], option: str) -> str:
         if len(keys) == 1:
             return keys[0]
-        what = "tokens" if option == "--word-column" else "labels"
+        what = "tokens" if option == "`word_column=`" else "labels"
         raise InputError(
-            f"Cannot tell which key of {self.name} holds the list of {what}. Name it with "
+            f"Cannot tell which key of {self.file_name} holds the list of {what}. Name it with "
             f"{option}: {_listed(keys or self._first)}."
         )
 
@@ -134,8 +163,8 @@ class JsonLines(SequenceFile):
         if spec in self._first or len(alike) == 1:
             return spec if spec in self._first else alike[0]
         raise InputError(
-            f"{self.name} has no key {spec!r}, but {_listed(self._first)}. --word-column and "
-            "--label-column choose among them."
+            f"{self.file_name} has no key {spec!r}, but {_listed(self._first)}. `word_column=` and "
+            "`label_column=` choose among them."
         )
 
     def _list(self, number: int, record: dict[str, Any], key: str, length: int = -1) -> list[Any]:
@@ -148,7 +177,7 @@ class JsonLines(SequenceFile):
             problem = f"{key!r} has {len(value)} items, but {self.token_keys[0]!r} has {length}."
         else:
             return value
-        raise line_error(self.name, number, problem)
+        raise line_error(self.file_name, number, problem)
 
     def _tokens(self, number: int, record: dict[str, Any]) -> list[Any]:
         first_key, *other_keys = self.token_keys
@@ -168,16 +197,16 @@ class JsonLines(SequenceFile):
         if float in map(type, labels):  # As pandas writes whole numbers.
             labels = [int(x) if type(x) is float and x.is_integer() else x for x in labels]
         named = labels
-        if self.partly_labelled:
+        if self._partly_labelled:
             lists = (x if isinstance(x, list) else [x] for x in labels if x is not None)
             named = list(itertools.chain.from_iterable(lists))
         elif not {list, type(None)}.isdisjoint(map(type, labels)):
             item = json.dumps(next(x for x in labels if isinstance(x, list | None)))
             problem = (
                 f"{self.label_key!r} must hold one label for each token, but has {item[:80]}. "
-                "To tag with partly known labels, give --unknown MARK; convert takes none."
+                "To tag with partly known labels, give `unknown=MARK`; convert takes none."
             )
-            raise line_error(self.name, number, problem)
+            raise line_error(self.file_name, number, problem)
         self._check_kind(number, self.label_key, named, (str, int), "strings or whole numbers")
         return labels
 
@@ -190,18 +219,25 @@ class JsonLines(SequenceFile):
             if kind not in kinds or self._kinds.setdefault(key, family) is not family:
                 item = json.dumps(next(item for item in items if type(item) is kind))
                 problem = f"{key!r} must hold {wanted}, all of one kind, but has {item[:80]}."
-                raise line_error(self.name, number, problem)
+                raise line_error(self.file_name, number, problem)
 
     def _weight(self, number: int, record: dict[str, Any]) -> float:
         weight = record.get(WEIGHT, 1.0)
         if type(weight) not in (int, float) or not 0 <= weight <= MAX_VALUE:
             problem = f"{WEIGHT!r} must be a number, 0 or more, not {reprlib.repr(weight)}."
-            raise line_error(self.name, number, problem)
+            raise line_error(self.file_name, number, problem)
         return float(weight)
 
 
 def write_json(record: Mapping[str, Any]) -> str:
     return json.dumps(record, ensure_ascii=False) + "\n"
+
+
+def _noted_keys(request: Request) -> dict[str, Any] | None:
+    keys = request.notes.get("keys")
+    is_valid = isinstance(keys, dict) and isinstance(keys.get("labels"), str)
+    require_note(keys is None or (is_valid and are_texts(keys.get("tokens"))), "keys")
+    return keys
 
 
 def _listed(keys: Iterable[str]) -> str:

@@ -71,7 +71,7 @@ def _check_encoding_name(encoding: str) -> None:
         io.TextIOWrapper(io.BytesIO(), encoding).close()
     except (LookupError, ValueError):
         raise InputError(
-            f"Unknown encoding {encoding!r}. Give --encoding a name such as "
+            f"Unknown encoding {encoding!r}. Give `encoding=` a name such as "
             "utf-8, latin-1, cp1252 or utf-16."
         ) from None
 
@@ -112,6 +112,6 @@ def _checked_lines(stream: io.TextIOWrapper, name: str) -> Iterator[str]:
 def _not_text(encoding: str) -> str:
     return (
         f"this is not {encoding} text, or it holds a NUL. Name the file's encoding with "
-        "--encoding (such as cp1252, latin-1 or utf-16). A workbook must be saved as text, "
+        "`encoding=` (such as cp1252, latin-1 or utf-16). A workbook must be saved as text, "
         "and a gzip file needs the suffix .gz."
     )

@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from structlearn._arrays import starts_of
-from structlearn.data.trees import first_fault
+from structlearn.data.trees import first_fault, too_long
 from structlearn.errors import InputError
-from structlearn.features.arcs import too_long
 from structlearn.formats.batches import in_groups
-from structlearn.formats.conllu import FIELDS
-from structlearn.formats.corpus import Sentence, open_corpus
+from structlearn.formats.column_layout import Sentence
+from structlearn.formats.conllu import FIELDS, ConlluFile
+from structlearn.formats.corpus import Corpus
+from structlearn.formats.sequences import open_corpus
 from structlearn.formats.text import line_error
 from structlearn.limits import MAX_SENTENCE_WORDS
 
@@ -31,12 +32,16 @@ def read_treebank(path: str | Path, *, encoding: str = "utf-8") -> tuple[list[Wo
     return [x for X, _ in batches for x in X], [tree for _, y in batches for tree in y]
 
 
+def open_treebank(path: str | Path, encoding: str) -> Corpus:
+    return open_corpus(path, encoding=encoding, file_format=ConlluFile.name)
+
+
 def treebank_batches(path: str | Path, encoding: str) -> Iterator[tuple[list[Words], list[Tree]]]:
     is_empty = True
-    with open_corpus(path, encoding=encoding, file_format="conllu") as corpus:
+    with open_treebank(path, encoding) as corpus:
         for group in in_groups(filter(operator.attrgetter("rows"), corpus), lambda s: len(s.rows)):
             is_empty = False
-            yield [words_of(own, corpus.name) for own in group], trees_of(group, corpus.name)
+            yield [words_of(block, corpus.name) for block in group], trees_of(group, corpus.name)
     if is_empty:
         raise InputError(f"{corpus.name} holds no words")
 

@@ -4,16 +4,15 @@ import functools
 from dataclasses import dataclass
 from typing import Any
 
-from structlearn.cli.tasks.base import Reading
-from structlearn.cli.tasks.classify_labels import respell
 from structlearn.data.cells import Percentage, require_unit
 from structlearn.data.column_kinds import Category, Kind, Text
 from structlearn.errors import InputError
 from structlearn.features.table_columns import has_percentages
+from structlearn.files.base import Reading
+from structlearn.files.labels import respell
+from structlearn.formats.csv_columns import kind_in_file, read_numbers, warn_of_letter_case
 from structlearn.formats.csv_header import headed_as_labels
-from structlearn.formats.csv_numbers import read_numbers
-from structlearn.formats.csv_table import Table, fold
-from structlearn.formats.csv_types import kind_in_file, warn_of_letter_case
+from structlearn.formats.csv_table import TableFile, fold
 
 
 @dataclass
@@ -50,7 +49,7 @@ class FeatureColumns:
         return {"label": self.label, "delimiter": self.delimiter, "decimal_mark": self.decimal_mark}
 
     def read(
-        self, table: Table, reading: Reading, settled: dict[int, str] | None = None
+        self, table: TableFile, reading: Reading, settled: dict[int, str] | None = None
     ) -> dict[str, list[Any]]:
         """X. Columns go by name, so their order is free and others are ignored."""
         places = self._places(table, reading)
@@ -67,24 +66,24 @@ class FeatureColumns:
         return (
             {name: numbers[places[name]] for name in self.numeric}
             | {
-                name: _categories(table, places[name], own)
-                for name, own in self.categorical.items()
+                name: _categories(table, places[name], known)
+                for name, known in self.categorical.items()
             }
             | {name: list(map(Text, table.cells(places[name]))) for name in self.texts}
         )
 
-    def _places(self, table: Table, reading: Reading) -> dict[str, int]:
+    def _places(self, table: TableFile, reading: Reading) -> dict[str, int]:
         places = {}
         if reading.word_column is not None and len(self.texts) == 1:
             places[self.texts[0]] = table.column(reading.word_column)
         return places | {name: _place(table, name) for name in self.names if name not in places}
 
-    def label_column(self, table: Table, reading: Reading) -> int:
+    def label_column(self, table: TableFile, reading: Reading) -> int:
         features = list(self._places(table, reading).values())
         return find_label_column(table, reading, self.label, features)
 
 
-def learn_columns(table: Table, reading: Reading, word: int | None = None) -> FeatureColumns:
+def learn_columns(table: TableFile, reading: Reading, word: int | None = None) -> FeatureColumns:
     """The column `word` holds texts, whatever they look like."""
     table = table.without_repeated_headers()
     label = find_label_column(table, reading, None, [] if word is None else [word])
@@ -114,7 +113,7 @@ def learn_columns(table: Table, reading: Reading, word: int | None = None) -> Fe
     )
 
 
-def _kind(table: Table, column: int, label: int) -> Kind:
+def _kind(table: TableFile, column: int, label: int) -> Kind:
     """A column such as `label_text` or `label_id` may be the labels under other names."""
     if fold(table.headings[column]).split()[:1] == fold(table.headings[label]).split()[:1]:
         pairs = set(zip(table.cells(column), table.cells(label), strict=True))
@@ -123,7 +122,7 @@ def _kind(table: Table, column: int, label: int) -> Kind:
     return kind_in_file(table, column)
 
 
-def used_columns(table: Table) -> list[int]:
+def used_columns(table: TableFile) -> list[int]:
     """Not blank columns, nor a first one without a heading: pandas and R number rows there."""
     if table.header is None:
         return [i for i in range(table.width) if any(table.cells(i))]
@@ -131,9 +130,9 @@ def used_columns(table: Table) -> list[int]:
 
 
 def find_label_column(
-    table: Table, reading: Reading, trained_on: str | None, features: list[int]
+    table: TableFile, reading: Reading, trained_on: str | None, features: list[int]
 ) -> int:
-    """The user's word comes first, then the training file's heading, then custom."""
+    """Uses the column that the caller named, else the training file's, else the usual one."""
     if reading.label_column is not None:
         column = table.column(reading.label_column)
         if column in features:
@@ -151,10 +150,10 @@ def find_label_column(
     if others and not trained_on:
         return others[-1]
     wanted = f"column {trained_on!r} for the labels" if trained_on else "column of labels"
-    raise InputError(f"{table.name} has no {wanted}. Add it, or name it with --label-column.")
+    raise InputError(f"{table.name} has no {wanted}. Add it, or name it with `label_column=`.")
 
 
-def _place(table: Table, name: str) -> int:
+def _place(table: TableFile, name: str) -> int:
     column = table.find(name)
     if column is None:
         raise table.header_error(
@@ -163,7 +162,7 @@ def _place(table: Table, name: str) -> int:
     return column
 
 
-def _categories(table: Table, column: int, known: set[str]) -> list[str]:
+def _categories(table: TableFile, column: int, known: set[str]) -> list[str]:
     """A model trained in Python knows the categories 1.0 and True as 1."""
     cells = table.cells(column)
     if not known:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from structlearn.cli.tasks.base import Reading
-from structlearn.cli.tasks.classify_columns import find_label_column
 from structlearn.errors import InputError
+from structlearn.files.base import Reading
+from structlearn.files.row_columns import find_label_column
 from structlearn.formats.csv_header import headed_as_labels, texts_have_header
-from structlearn.formats.csv_table import Table, read_table, table_of_lines
+from structlearn.formats.csv_table import TableFile, parse_table, table_of_lines
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class TextColumns:
 
 
 class Texts(NamedTuple):
-    table: Table
+    table: TableFile
     word: int
     label: int | None
 
@@ -42,7 +42,7 @@ class TextReader:
     """Those known from training."""
 
     def labelled(self, name: str, lines: Sequence[str]) -> Texts:
-        table = read_table(name, lines)
+        table = parse_table(name, lines)
         word = self._word_column(table)
         label = self._label_column(table, word)
         if self._names_a_heading(table) or texts_have_header(table, word, label, self.labels):
@@ -52,7 +52,7 @@ class TextReader:
     def unlabelled(self, name: str, lines: Sequence[str]) -> Texts:
         if self._is_one_text_a_line(name, lines):
             return Texts(table_of_lines(name, lines), 0, None)
-        table = read_table(name, lines, self._sole_heading)
+        table = parse_table(name, lines, self._sole_heading)
         word = self._word_column(table)
         if self._names_a_heading(table) or self._has_header(table, word):
             return Texts(table.without_repeated_headers(), word, None)
@@ -62,7 +62,7 @@ class TextReader:
     def _sole_heading(self) -> str | None:
         return self.reading.word_column or self.trained_on.word_heading
 
-    def _word_column(self, table: Table) -> int:
+    def _word_column(self, table: TableFile) -> int:
         trained_on = self.trained_on
         if self.reading.word_column is not None:
             return table.column(self.reading.word_column)
@@ -72,31 +72,31 @@ class TextReader:
         if trained_on.width == table.width and (by_number or self._labels_in_place(table)):
             return trained_on.word
         raise InputError(
-            f"say which column of {table.name} holds the texts with --word-column. Its first row "
+            f"say which column of {table.name} holds the texts with `word_column=`. Its first row "
             f"has {table.list_headings()}."
         )
 
-    def _label_column(self, table: Table, word: int) -> int:
+    def _label_column(self, table: TableFile, word: int) -> int:
         trained_on = self.trained_on
         same_layout = (table.width, word) == (trained_on.width, trained_on.word)
         if same_layout and self.reading.label_column is None and not self._names_a_heading(table):
             return trained_on.label
         return find_label_column(table, self.reading, trained_on.label_heading, [word])
 
-    def _remembered_word(self, table: Table) -> int | None:
+    def _remembered_word(self, table: TableFile) -> int | None:
         heading = self.trained_on.word_heading
         return table.find(heading) if heading else None
 
-    def _names_a_heading(self, table: Table) -> bool:
+    def _names_a_heading(self, table: TableFile) -> bool:
         specs = filter(None, (self.reading.word_column, self.reading.label_column))
         named = any(not table.is_number(spec) and table.find(spec) is not None for spec in specs)
         return named or self._remembered_word(table) is not None
 
-    def _has_header(self, table: Table, word: int) -> bool:
+    def _has_header(self, table: TableFile, word: int) -> bool:
         other = next((i for i in range(table.width) if i != word), word)
         return texts_have_header(table, word, (*headed_as_labels(table), other)[0], self.labels)
 
-    def _labels_in_place(self, table: Table) -> bool:
+    def _labels_in_place(self, table: TableFile) -> bool:
         """Whether every row, with the first, has a known label where training had its labels."""
         column = self.trained_on.label
         return {table.headings[column], *table.cells(column)} <= set(self.labels)
@@ -106,7 +106,7 @@ class TextReader:
         if self.reading.word_column is not None or any("\t" in line for line in lines):
             return False
         try:
-            table = read_table(name, lines, self._sole_heading)
+            table = parse_table(name, lines, self._sole_heading)
         except InputError:
             if self._opens_with_heading(name, lines):
                 raise
@@ -119,13 +119,13 @@ class TextReader:
 
     def _opens_with_heading(self, name: str, lines: Sequence[str]) -> bool:
         try:
-            first = read_table(name, [line for line in lines if line.strip()][:1])
+            first = parse_table(name, [line for line in lines if line.strip()][:1])
         except InputError:
             return False
         return self._remembered_word(first) is not None
 
 
-def _has_unspaced_delimiters(table: Table) -> bool:
+def _has_unspaced_delimiters(table: TableFile) -> bool:
     """Programs write them so in every row, while prose has a space after each."""
     mark = table.dialect.delimiter
     return bool(table.rows) and all(mark in row.text.replace(f"{mark} ", "") for row in table.rows)

@@ -1,4 +1,4 @@
-"""What `train` noted of its file, checked as it comes back out of a model."""
+"""What a model noted of its training file, checked as it comes back out of the model."""
 
 import dataclasses
 from typing import Any, TypeVar
