@@ -8,8 +8,8 @@ PAGE = Path(__file__).with_name("api.md")
 MARK = "<!-- The rest is written by make_api.py. -->\n"
 MODULES = [
     "structlearn",
-    *(f"structlearn.{name}" for name in ("features", "metrics", "schemes", "formats", "graphs")),
-    *(f"structlearn.{name}" for name in ("pointclouds", "feedback", "testing")),
+    *(f"structlearn.{name}" for name in ("features", "metrics", "schemes", "formats", "files")),
+    *(f"structlearn.{name}" for name in ("graphs", "pointclouds", "feedback", "testing")),
 ]
 INTERNAL = {"check"}
 

@@ -74,7 +74,7 @@ def test_files_that_do_not_fit_the_model(run, train, command, text, message):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        (FRUIT, "--template train", "--template does not apply"),
+        (FRUIT, "--template train", "--template applies only with"),
         ("x,label\n", "", "holds no examples"),
         ("x,label\n1,a\n2,\n", "", "line 3: column 'label' is empty"),
         ("x y\n1 a\n", "", "no column besides its labels"),

@@ -197,7 +197,7 @@ def test_nothing_is_lost_in_silence(run, options, text, warning):
         (
             "convert - out --to crfsuite",
             '\n{"tokens": [{"a": null}]}',
-            "line 2, token 0, feature 'a'",
+            "token 1 of the sentence at line 2, feature 'a'",
         ),
         ("convert - out --to jsonl", "", "holds no tokens"),
         ("train hf.jsonl -o out --task segment", "", "--label-names"),

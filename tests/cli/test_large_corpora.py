@@ -1,10 +1,12 @@
 from pathlib import Path
 
 import pytest
-from structlearn.cli.tasks import Reading, new_task, saved_task, tag
 
 from structlearn import load
 from structlearn.errors import InputError
+from structlearn.files import annotate, using
+from structlearn.files.base import Reading
+from structlearn.files.rows import RowFiles
 from structlearn.formats import batches, csv_rows
 from structlearn.schemes import spans_to_tags
 from tests.toy import tagged_words
@@ -74,9 +76,8 @@ def test_predictions_come_before_the_end_of_the_file_is_read(run, monkeypatch):
     Path("a").write_text(TEXTS["tag"](0))
     run("train a -o model")
     Path("long").write_text(f"{TEXTS['tag'](0)}\n" * 100 + "too many columns\n")
-    monkeypatch.setattr(tag, "_SENTENCES_AT_ONCE", 10)
-    task, model = saved_task(Path("model"), Reading())
-    pieces = task.annotate(model, "long", 1)
+    monkeypatch.setattr(using, "_SENTENCES_AT_ONCE", 10)
+    pieces = annotate("model", "long")
     assert next(pieces)
     with pytest.raises(InputError, match="too many columns"):
         list(pieces)
@@ -131,7 +132,7 @@ def test_svm_light_goes_to_disk_a_stretch_at_a_time(run, monkeypatch):
     train = "train a --task classify --solver lbfgs --tol 1e-9"
     run(f"{train} -o whole")
     short_stretches(monkeypatch)
-    assert len(list(new_task("classify", Reading(), None).stream("a"))) > 5
+    assert len(list(RowFiles(Reading()).stream("a"))) > 5
     run(f"{train} -o parts --on-disk")
     assert load("parts").objective_ == pytest.approx(load("whole").objective_)
     assert run("predict parts a").out == run("predict whole a").out

@@ -44,11 +44,11 @@ def test_standard_input_is_left_open(monkeypatch):
 
 
 BAD_FILES = {
-    "latin-1": ("a", b"ok\n" * 50_000 + b"bl\xe5\n", "utf-8", r"a, line 50001: .*--encoding"),
-    "cut-character": ("a", b"ok\nbl\xc3", "utf-8", r"line 2: .*--encoding"),
-    "utf-16": ("a", "ok\n".encode("utf-16"), "utf-8", r"line 1: .*--encoding"),
-    "utf-16-no-bom": ("a", "ok\n".encode("utf-16-le"), "utf-8", r"line 1: .*--encoding"),
-    "not-utf-16": ("a", b"okay", "utf-16", r"line 1: .*--encoding"),
+    "latin-1": ("a", b"ok\n" * 50_000 + b"bl\xe5\n", "utf-8", r"a, line 50001: .*`encoding=`"),
+    "cut-character": ("a", b"ok\nbl\xc3", "utf-8", r"line 2: .*`encoding=`"),
+    "utf-16": ("a", "ok\n".encode("utf-16"), "utf-8", r"line 1: .*`encoding=`"),
+    "utf-16-no-bom": ("a", "ok\n".encode("utf-16-le"), "utf-8", r"line 1: .*`encoding=`"),
+    "not-utf-16": ("a", b"okay", "utf-16", r"line 1: .*`encoding=`"),
     "unknown-encoding": ("a", b"ok", "klingon", "Unknown encoding 'klingon'"),
     "not-a-text-encoding": ("a", b"ok", "base64", "Unknown encoding 'base64'"),
     "gzip-no-suffix": ("a", GZIPPED, "utf-8", r"needs the suffix \.gz"),

@@ -69,7 +69,7 @@ def test_a_gap_or_slip_among_numbers(cells):
     ("cells", "message"),
     [
         (["2", "3", "5more"], "line 4: .* numbers are read as categories"),
-        ([f"id{n}" for n in range(20)], "--word-column"),
+        ([f"id{n}" for n in range(20)], "`word_column=`"),
     ],
 )
 def test_doubtful_categories(cells, message):

@@ -5,11 +5,13 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from structlearn.formats.detection import detect_format
 
+from structlearn.data.documents import Document
 from structlearn.errors import InputError
-from structlearn.formats.crfsuite_text import CrfsuiteText, write_crfsuite
-from structlearn.formats.sequences import open_sequences, read_sequences
+from structlearn.formats import read_sequences
+from structlearn.formats.base import Request
+from structlearn.formats.crfsuite_text import CrfsuiteFile
+from structlearn.formats.registry import detect_format, open_file
 
 CRFSUITE = (
     "@weight:2.5\nB-NP\tw=He\t__BOS__\n"
@@ -84,8 +86,8 @@ _NAMES = st.text("a\\: =@#é", min_size=1, max_size=5)
 @given(st.lists(st.dictionaries(_NAMES, st.just(1.0) | st.floats(-1e9, 1e9)), min_size=1))
 def test_crfsuite_text_reads_back(tokens):
     labels = ["a:\\ b"] * len(tokens)
-    text = write_crfsuite(tokens, labels, 0.5)
-    (found,) = CrfsuiteText("f", text.split("\n")).examples(labelled=True)
+    text = CrfsuiteFile.write(Document(1, tokens, labels, weight=0.5), 1)
+    (found,) = CrfsuiteFile("f", text.split("\n"), []).read(labelled=True)
     as_dicts = [own if isinstance(own, dict) else dict.fromkeys(own, 1) for own in found.tokens]
     assert (as_dicts, found.labels, found.weight) == (tokens, labels, 0.5)
 
@@ -136,7 +138,7 @@ _GOOD = '{"tokens": ["a"], "labels": ["O"]}\n'
         ("auto", _GOOD + '{"tokens": ["a"]}', "line 2: the key 'labels', which the first"),
         ("auto", _GOOD + '{"tokens": "a b", "labels": ["O"]}', "must be a list"),
         ("auto", _GOOD + '{"tokens": ["a"], "labels": [null]}', "but has null. To tag with"),
-        ("auto", _GOOD + '{"tokens": ["a"], "labels": [["O", "B"]]}', "give --unknown MARK"),
+        ("auto", _GOOD + '{"tokens": ["a"], "labels": [["O", "B"]]}', "give `unknown=MARK`"),
         ("auto", _GOOD + '{"tokens": ["a"], "labels": [1]}', "all of one kind"),
         ("auto", '{"tokens": [101], "labels": [1]}', "words, lists or objects"),
         ("auto", '{"tokens": ["\\ud800"], "labels": [1]}', "surrogate"),
@@ -144,11 +146,11 @@ _GOOD = '{"tokens": ["a"], "labels": ["O"]}\n'
         (
             "auto",
             '{"tokens": ["a"], "pos_tags": [1], "ner_tags": [1]}',
-            "--label-column: 'pos_tags', 'ner_tags'",
+            "`label_column=`: 'pos_tags', 'ner_tags'",
         ),
-        ("auto", '{"text": "a", "label": 1}', "--word-column: 'text', 'label'"),
-        ("auto", "O\tfind\nB-YEAR\t1990\n", "--format crfsuite, or --format columns"),
-        ("auto", "N\tw=dog\nV\tw=ran\n", "--format crfsuite, or --format columns"),
+        ("auto", '{"text": "a", "label": 1}', "`word_column=`: 'text', 'label'"),
+        ("auto", "O\tfind\nB-YEAR\t1990\n", "`file_format='crfsuite'`, or `file_format='columns'`"),
+        ("auto", "N\tw=dog\nV\tw=ran\n", "`file_format='crfsuite'`, or `file_format='columns'`"),
         ("yaml", "", "must be one of auto, columns"),
     ],
 )
@@ -171,17 +173,16 @@ def test_bad_files(read, file_format, text, message):
     ],
 )
 def test_detection(text, file_format):
-    assert detect_format("f", text.split("\n")) == file_format
+    assert detect_format("f", text.split("\n"), Request()).name == file_format
 
 
 @pytest.mark.parametrize("good", ["O\tw[0]=a\n\n", "1 qid:{} 1:1\n", _GOOD])
 def test_a_sequence_comes_before_the_file_is_read_to_its_end(tmp_path, good):
     text = "".join(good.replace("{}", str(qid)) for qid in range(20_000))
     (tmp_path / "f").write_text(text + "\0")
-    with open_sequences(tmp_path / "f", "utf-8", "auto") as file:
-        if file.file_format == "jsonl":
-            file.choose_keys(None, None)
-        examples = file.examples(labelled=True)
+    with open_file(tmp_path / "f", "utf-8", "auto", Request()) as file:
+        file.choose(Request(), labelled=True)
+        examples = file.read(labelled=True)
         assert len(next(examples).tokens) == 1
         with pytest.raises(InputError, match="NUL"):
             list(examples)

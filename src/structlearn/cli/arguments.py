@@ -37,8 +37,7 @@ def configure(options: Options) -> tuple[TaskFiles, Any]:
     estimator, arguments = _new_estimator(files, loss), _arguments(given, reading.encoding)
     known = estimator.get_params(deep=False)
     if unknown := arguments.keys() - known.keys():
-        cause = "--loss joint" if loss == "joint" else f"--task {files.name}"
-        raise InputError(f"`{min(unknown)}=` does not apply with {cause}")
+        raise InputError(f"`{min(unknown)}=` does not apply with --loss {loss} --task {files.name}")
     if files.template is not None:
         arguments["features"] = Templates(files.template)
     if "boundaries" in known and format_by_name(given.get("output", "")) == "crfsuite":
@@ -55,7 +54,7 @@ def _new_estimator(files: TaskFiles, loss: str) -> Any:
     for name, task in TASKS.items():
         if issubclass(task, JointTask) and issubclass(task, files.task_class):
             return getattr(structlearn, name)()
-    raise InputError(f"--task {files.name} has no generative model, so it takes no --loss joint")
+    raise InputError(f"--task {files.name} has no joint loss; choose another --loss")
 
 
 def _arguments(given: Options, encoding: str) -> dict[str, Any]:

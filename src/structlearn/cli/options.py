@@ -125,8 +125,8 @@ class TrainingOptions:
         str | None,
         Option(
             metavar="NAME",
-            help="What to judge held-out data by: accuracy, balanced_accuracy, cost, exact_match, f1, "
-            "rare_f1, las, uas or, to classify, a name of scikit-learn's such as roc_auc.  "
+            help="What to judge held-out data by: accuracy, balanced_accuracy, cost, exact_match, "
+            "f1, rare_f1, las, uas or, to classify, a name of scikit-learn's such as roc_auc.  "
             "[default: by the task, --cost and --class-weight]",
         ),
     ] = None

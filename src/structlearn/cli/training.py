@@ -70,8 +70,8 @@ def _train(
     # Spans of a single label still have boundaries to learn.
     if len(estimator.classes_) == 1 and getattr(estimator, "max_length_", 1) == 1:
         say(
-            f"warning: every label is {estimator.classes_.tolist()[0]!r}, so the model is constant. Is "
-            "--label-column right?"
+            f"warning: every label is {estimator.classes_.tolist()[0]!r}, so the model is "
+            "constant. Is --label-column right?"
         )
     how = f"{counted(estimator.n_iter_, 'iteration')} of {estimator.solver_}, " if iterative else ""
     tell(f"Trained in {seconds:.1f} s: {how}objective {estimator.objective_:.7g}.")

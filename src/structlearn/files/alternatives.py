@@ -12,6 +12,7 @@ from structlearn.formats.json_lines import PREDICTED, write_json
 from structlearn.formats.text import display_name
 from structlearn.limits import MAX_ALTERNATIVES
 from structlearn.losses import LOSSES
+from structlearn.objective.dataset import Dataset
 
 _OUTPUTS_AT_ONCE = 5000
 
@@ -31,7 +32,8 @@ def json_lines(
         raise InputError(f"`nbest=` and `sample=` take at most {MAX_ALTERNATIVES:,}, not {most:,}")
     if not files.task.gives_alternatives:
         raise InputError(
-            f"`confidence=`, `given=`, `nbest=` and `sample=` do not apply with `task={files.name!r}`"
+            "`confidence=`, `given=`, `nbest=` and `sample=` do not apply with "
+            f"`task={files.name!r}`"
         )
     if (
         wanted.confidence or wanted.given or wanted.sample
@@ -45,7 +47,8 @@ def json_lines(
     size = max(_OUTPUTS_AT_ONCE // most, 1)
     for stretch in files.stretches(path, size, as_json=True, labelled=wanted.given):
         with naming_lines(path, stretch.lines):
-            columns = _columns(files, stretch, wanted, rng, n_jobs)
+            data = files.model.dataset(files.inputs(path, stretch.X), stretch.allowed)
+        columns = _columns(files, stretch, data, wanted, rng, n_jobs)
         for record, *values in zip(stretch.records, *columns.values(), strict=True):
             replaced |= record.keys() & columns.keys()
             yield write_json(record | dict(zip(columns, values, strict=True)))
@@ -58,12 +61,15 @@ def json_lines(
 
 
 def _columns(
-    files: TaskFiles, stretch: Stretch, wanted: Wanted, rng: np.random.Generator, n_jobs: int | None
+    files: TaskFiles,
+    stretch: Stretch,
+    data: Dataset,
+    wanted: Wanted,
+    rng: np.random.Generator,
+    n_jobs: int | None,
 ) -> dict[str, list[Any]]:
     """For each key of the JSON, a value for each sentence."""
-    task, model = files.task, files.model
-    data = model.dataset(task.inputs(stretch.X), stretch.allowed)
-    lengths = data.n_sites.tolist()
+    task, model, lengths = files.task, files.model, data.n_sites.tolist()
 
     def listed(found: list[list[tuple[Any, float]]], key: str) -> list[Any]:
         return [

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
+from structlearn.data.inputs import Inputs
 from structlearn.errors import InputError
 from structlearn.files.labels import is_integer
 from structlearn.formats.registry import format_named
@@ -131,10 +132,13 @@ class TaskFiles:
         texts = {known: text for text, known in self._model_labels.items()}
         return None if label is None else texts.get(label, str(label))
 
+    def inputs(self, path: str, X: Any) -> Inputs:
+        return self.task.inputs(X)
+
     def predict(
         self, path: str, X: Any, n_jobs: int | None, lines: Sequence[int] = (), allowed: Any = None
     ) -> list[Any]:
-        inputs = self.task.inputs(X)
+        inputs = self.inputs(path, X)
         with naming_lines(path, lines):
             return self.model.predict(inputs, n_jobs, allowed) if len(inputs) else []
 

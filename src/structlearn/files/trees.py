@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from structlearn._text import counted
+from structlearn.data.inputs import Inputs
 from structlearn.errors import InputError
 from structlearn.files.base import Examples, Reading, Stretch, TaskFiles, refuse_format
 from structlearn.formats import treebank
 from structlearn.formats.column_layout import Sentence
 from structlearn.formats.conllu import ConlluFile
+from structlearn.formats.text import display_name
 from structlearn.metrics.parsing import AttachmentScores, attachment_scores
 from structlearn.tasks.parsing import Parsing
 
@@ -44,6 +46,10 @@ class TreeFiles(TaskFiles):
         if not self.has_integers:
             return y
         return [[(head, self.label(relation)) for head, relation in tree] for tree in y]
+
+    def inputs(self, path: str, X: Any) -> Inputs:
+        """Under the file's name, for the message that its words lack a field."""
+        return self.task.inputs(X, display_name(path))
 
     def stretches(
         self, path: str, size: int, *, as_json: bool = False, labelled: bool = False

@@ -146,7 +146,7 @@ def explain(
     require_named_weights(files.model)
     as_saved = dataclasses.replace(files.model, labels=list(map(files.label, files.model.labels)))
     for stretch in files.stretches(str(path), _SENTENCES_AT_ONCE):
-        inputs = files.task.inputs(stretch.X)
+        inputs = files.inputs(str(path), stretch.X)
         # A corpus also has blocks without tokens, such as a document's heading.
         filled = np.flatnonzero(np.diff(inputs.starts)).tolist()
         numbered = enumerate(filled, n_examples + 1)

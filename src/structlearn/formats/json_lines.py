@@ -79,8 +79,8 @@ class JsonLinesFile(Format):
     def read(self, *, labelled: bool) -> Iterator[Document]:
         if labelled and self.label_key in self.token_keys:
             raise InputError(
-                f"the key {self.label_key!r} of {self.file_name} holds the labels, so features cannot "
-                "read it. `word_column=` and `label_column=` choose others."
+                f"the key {self.label_key!r} of {self.file_name} holds the labels, so features "
+                "cannot read it. `word_column=` and `label_column=` choose others."
             )
         for number, record in self._records:
             tokens = self._tokens(number, record)
