@@ -34,8 +34,8 @@ def test_the_same_arguments_attributes_and_predictions(corpus):
     assert ours.score(X, y) == theirs.score(X, y)
     for inputs in (X, X[:1], []):
         np.testing.assert_array_equal(ours.predict(inputs), theirs.predict(inputs), strict=True)
-        own, other = (utils.flatten(crf.predict_marginals(inputs)) for crf in (ours, theirs))
-        assert own == [pytest.approx(row, abs=2e-3) for row in other]
+        found, other = (utils.flatten(crf.predict_marginals(inputs)) for crf in (ours, theirs))
+        assert found == [pytest.approx(row, abs=2e-3) for row in other]
 
 
 @pytest.mark.parametrize(
@@ -128,6 +128,6 @@ def test_metrics():
         "flat_classification_report": {"labels": ["B", "A"], "digits": 3},
         "sequence_accuracy_score": {},
     }.items():
-        own, other = getattr(metrics, name), getattr(their_metrics, name)
-        assert own(gold, predicted, **arguments) == other(gold, predicted, **arguments)
+        metric, other = getattr(metrics, name), getattr(their_metrics, name)
+        assert metric(gold, predicted, **arguments) == other(gold, predicted, **arguments)
     assert metrics.sequence_accuracy_score(gold[::2], predicted[::2]) == 0.5

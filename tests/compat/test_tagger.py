@@ -33,8 +33,8 @@ def test_the_same_labels_and_probabilities(taggers):
         assert ours.tag(tokens) == labels == ours.tag()
         assert ours.probability(labels) == pytest.approx(theirs.probability(labels), rel=1e-9)
         cells = [(label, at) for label in theirs.labels() for at in range(len(tokens))]
-        own, other = ([tagger.marginal(*cell) for cell in cells] for tagger in taggers)
-        np.testing.assert_allclose(own, other, atol=1e-9)
+        found, other = ([tagger.marginal(*cell) for cell in cells] for tagger in taggers)
+        np.testing.assert_allclose(found, other, atol=1e-9)
 
 
 def test_usaddress_parses_a_thousand_addresses_alike(taggers, monkeypatch):
@@ -104,7 +104,7 @@ def test_threads_and_pickles(taggers):
         tagger.set(tokens)
         return tagger.tag(), round(tagger.probability(tagger.tag()), 8)
 
-    expected, ours = [answer(taggers[1], own) for own in FEATURES], pickle.dumps(taggers[0])
+    expected, ours = [answer(taggers[1], x) for x in FEATURES], pickle.dumps(taggers[0])
     with ThreadPoolExecutor(4) as pool:
         shared = [pickle.loads(ours)] * 5 * len(FEATURES)
         assert list(pool.map(answer, shared, 5 * FEATURES)) == 5 * expected

@@ -34,9 +34,10 @@ def both(tmp_path):
 def assert_same_weights(ours, theirs, tolerance):
     assert ours.labels == theirs.labels
     for part in ("transitions", "state_features"):
-        own, other = getattr(ours, part), getattr(theirs, part)
+        found, other = getattr(ours, part), getattr(theirs, part)
         assert (
-            max((abs(own.get(k, 0) - other.get(k, 0)) for k in own | other), default=0) < tolerance
+            max((abs(found.get(k, 0) - other.get(k, 0)) for k in found | other), default=0)
+            < tolerance
         )
 
 
@@ -94,8 +95,8 @@ def test_updates_are_the_same_where_order_cannot_matter(both, algorithm, params)
     log, model, their_log, their_model = both(
         X, [list("PQRQ")], algorithm, params | {"max_iterations": 4}
     )
-    for own, other in zip(log.iterations, their_log.iterations, strict=False):
-        assert own["loss"] == pytest.approx(other["loss"], abs=1e-5)
+    for entry, other in zip(log.iterations, their_log.iterations, strict=False):
+        assert entry["loss"] == pytest.approx(other["loss"], abs=1e-5)
     assert_same_weights(model, their_model, 1e-5)
 
 
@@ -109,7 +110,7 @@ def test_update_rules_learn_as_well(both, corpus, algorithm):
 
 def test_stopping_parameters_keep_their_meaning(both, corpus):
     def figures(key, algorithm="lbfgs", **params):
-        return [own[key] for own in both(*corpus, algorithm, params)[0].iterations]
+        return [entry[key] for entry in both(*corpus, algorithm, params)[0].iterations]
 
     assert figures("num", max_iterations=3) == [1, 2, 3]
     losses = np.array(figures("loss", period=2, delta=0.01))

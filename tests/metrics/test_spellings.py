@@ -41,7 +41,7 @@ def test_every_spelling_is_read_and_written_in_every_scheme(name, types):
 def test_scores_are_seqevals_of_the_usual_spelling(name):
     rng, tags = random.Random(0), ["O", "O", "O", "B-PER", "I-PER", "B-LOC", "I-LOC"]
     gold = [spans_to_tags(tags_to_spans(rng.choices(tags, k=6)), 6) for _ in range(40)]
-    found = [[tag if rng.random() < 0.7 else rng.choice(tags) for tag in own] for own in gold]
+    found = [[tag if rng.random() < 0.7 else rng.choice(tags) for tag in row] for row in gold]
     for strict, mode in ((False, None), (True, "strict")):
         f1 = TaggingScorer(strict=strict)(Echo(), respelt(found, name), respelt(gold, name))
         assert f1 == pytest.approx(seqeval.f1_score(gold, found, mode=mode, scheme=IOB2))

@@ -101,7 +101,7 @@ def test_scorers_equal_seqeval(scheme, strict):
     rng = random.Random(0)
     gold = [spans_to_tags(spans, 4, scheme) for spans in rng.sample(list(all_spans(0, 4)), 60)]
     found = [
-        [t if rng.random() < 0.7 else rng.choice(tags_of(scheme)) for t in own] for own in gold
+        [t if rng.random() < 0.7 else rng.choice(tags_of(scheme)) for t in tags] for tags in gold
     ]
     mode = {"mode": "strict", "scheme": peer_scheme(scheme)} if strict else {}
     for metric in ("f1", "precision", "recall"):

@@ -48,7 +48,7 @@ def test_the_gradient_is_that_of_finite_differences(edges, sharing, n_labels, hi
 def test_on_a_forest_it_is_the_log_loss_of_enumerated_marginals():
     graph, shape, theta, evaluate = problem(TREE, "directed")
     outputs = np.array(list(itertools.product(range(3), repeat=6)), np.int32)
-    chances = softmax([graph.add_parts(shape, own, theta, 0.0, theta) for own in outputs])
+    chances = softmax([graph.add_parts(shape, y, theta, 0.0, theta) for y in outputs])
     marginals = np.einsum("o,onl->nl", chances, np.eye(3)[outputs])
     expected = -np.log((marginals * POSSIBLE[GOLD]).sum(axis=1)).sum()
     assert evaluate(Marginal(Cost(1 - np.eye(3), POSSIBLE)), theta)[0] == pytest.approx(expected)

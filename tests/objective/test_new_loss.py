@@ -50,4 +50,4 @@ def test_its_examples_are_not_bundled(monkeypatch):
 
 @pytest.mark.parametrize(("loss", "able"), [(SquaredLog, ["lbfgs", "sgd"]), (Kinked, ["sgd"])])
 def test_solvers_that_are_derived_for_other_losses_refuse_it(loss, able):
-    assert [name for name, own in SOLVERS.items() if not own.refusal(loss, Penalty(l2=1))] == able
+    assert [name for name, kind in SOLVERS.items() if not kind.refusal(loss, Penalty(l2=1))] == able

@@ -12,7 +12,7 @@ import numba
 from numba.core.caching import FunctionCache, NullCache
 
 _PACKAGE = Path(__file__).parent.parent
-_OWN_IMPORT = re.compile(r"^from structlearn\.([\w.]+) import (\w*)", re.MULTILINE)
+_PACKAGE_IMPORT = re.compile(r"^from structlearn\.([\w.]+) import (\w*)", re.MULTILINE)
 
 
 def cache_for(function: Any) -> Any:
@@ -68,7 +68,7 @@ def _stamp(path: Path) -> str:
 @functools.cache
 def _imports(path: Path) -> list[Path]:
     files = []
-    for module, name in _OWN_IMPORT.findall(path.read_text("utf-8")):
+    for module, name in _PACKAGE_IMPORT.findall(path.read_text("utf-8")):
         stem = _PACKAGE.joinpath(*module.split("."))
         choices = (stem.with_suffix(".py"), stem / f"{name}.py", stem / "__init__.py")
         files.append(next(filter(Path.is_file, choices)))

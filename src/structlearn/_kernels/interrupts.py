@@ -19,5 +19,5 @@ def deferred_interrupt() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, handler)
-    for arguments in heard[:1]:
-        handler(*arguments)
+    if heard:
+        handler(*heard[0])

@@ -57,8 +57,8 @@ class Record:
 
     def __reduce__(self) -> tuple[Any, ...]:
         numbers = {name: getattr(self, name) for name in self._fields if self._is_number(name)}
-        own = ("_words", "_doubles", "_address", "_kept")
-        others = {name: value for name, value in vars(self).items() if name not in own}
+        internal = ("_words", "_doubles", "_address", "_kept")
+        others = {name: value for name, value in vars(self).items() if name not in internal}
         return _rebuild, (type(self), numbers | others)
 
     @classmethod

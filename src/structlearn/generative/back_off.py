@@ -23,11 +23,11 @@ BACK_OFF_TEMPLATES: list[Template] = [
 _RARE = 10
 """Unknown words behave like those seen at most this often."""
 _CLASS_SMOOTHING = 5.0
-"""In words: how much an ending's estimate leans on that of the next shorter one."""
+"""The weight, as a number of words, that an ending's estimate gives to the next shorter one."""
 
 
 class BackOff:
-    """p(label | feature) leans on p(label | the feature before it), and its weight is their ratio.
+    """Smooths p(label | feature) towards p(label | previous feature). A weight is their log ratio.
 
     The weights of a word's known features then telescope to the most particular estimate there
     is, which Bayes' rule turns into p(word | label).

@@ -13,7 +13,7 @@ from structlearn.linear.rows import Rows
 Matrix = NDArray[np.float64]
 
 IMPOSSIBLE = -1e5
-"""Stands for log 0. Its exponential is 0, but if every label is impossible the least so wins."""
+"""Stands for log 0. It is finite, so labels can be ranked even if all of them are impossible."""
 
 
 def log_ratio(counts: Matrix, totals: Any) -> Matrix:

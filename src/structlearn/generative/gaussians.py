@@ -15,15 +15,15 @@ from structlearn.features.gaussian import GaussianEncoder
 from structlearn.generative.counting import Matrix
 
 _LEAST_VARIANCE = 1e-10
-"""Of a column's scale squared. Below it, a score would be a difference of huge terms."""
+"""Relative to a column's squared scale. Below it, a score would be a difference of huge terms."""
 _ROUNDING = 1e-13
-"""Of a mean square: what is left of it after the squared mean is taken off may be noise."""
+"""A variance below this share of the squared mean may be rounding error."""
 _FINE = 1e-3
-"""A column whose floor is below this has so many values that keeping to one is a collapse."""
+"""A column with a lower floor is continuous, so a label with one value in it has collapsed."""
 
 
 class Spread(NamedTuple):
-    """What each column's distinct values say. Neither outliers nor repeats move it much."""
+    """The median and interquartile range of each column's distinct values."""
 
     centres: Floats
     scales: Floats
@@ -33,10 +33,11 @@ class Spread(NamedTuple):
     @classmethod
     def of(cls, values: Matrix) -> "Spread":
         centres, scales, gaps = np.zeros((3, values.shape[1]))
-        for column, own in enumerate(map(np.unique, values.T)):
-            quarter, centres[column] = len(own) // 4, own[len(own) // 2]
-            scales[column] = own[-1 - quarter] - own[quarter]
-            gaps[column] = np.quantile(np.diff(own), 0.5, method="lower") if len(own) > 1 else 0
+        for column, distinct in enumerate(map(np.unique, values.T)):
+            quarter, centres[column] = len(distinct) // 4, distinct[len(distinct) // 2]
+            scales[column] = distinct[-1 - quarter] - distinct[quarter]
+            if len(distinct) > 1:
+                gaps[column] = np.quantile(np.diff(distinct), 0.5, method="lower")
         floors = (gaps[scales > 0] / scales[scales > 0]) ** 2 / 12
         return cls(centres, scales, np.maximum(floors, _LEAST_VARIANCE))
 
@@ -55,7 +56,7 @@ class Gaussians:
         return "tied" if self.tied else "full" if self.encoder.full else "diag"
 
     def weights(self, sums: Matrix) -> Matrix:
-        """Both are [feature, label]."""
+        """The sums and the weights are both [feature, label]."""
         return to_weights(self.encoder, *self.moments(sums))
 
     def moments(self, sums: Matrix) -> tuple[Matrix, Matrix]:
@@ -80,7 +81,7 @@ class Gaussians:
         return n_labels * len(self.floors) + n_spreads
 
     def _unbounded(self, sums: Matrix) -> tuple[Matrix, Matrix]:
-        """A label with too few rows for a covariance is made up with the pooled one."""
+        """Moments without floors. A label with few rows borrows from the pooled covariance."""
         width, (first, second) = len(self.floors), self.encoder.products
         sizes = np.maximum(sums[0], 1e-100)[:, None]
         means = sums[1 : 1 + width].T / sizes
@@ -110,13 +111,13 @@ def to_weights(encoder: GaussianEncoder, means: Matrix, covariances: Matrix) -> 
 
 def from_weights(encoder: GaussianEncoder, weights: Matrix) -> tuple[Matrix, Matrix]:
     """The means, and whole covariance matrices, of all the measurements in the user's units."""
-    own, (first, second) = encoder.varying, encoder.products
-    quadratic = weights[1 + len(own) :].T * np.where(first == second, -2, -1)
-    inverses, scales = np.linalg.inv(_symmetric(encoder, quadratic)), encoder.scales[own]
+    varying, (first, second) = encoder.varying, encoder.products
+    quadratic = weights[1 + len(varying) :].T * np.where(first == second, -2, -1)
+    inverses, scales = np.linalg.inv(_symmetric(encoder, quadratic)), encoder.scales[varying]
     means = np.tile(encoder.centres, (len(inverses), 1))
-    means[:, own] += scales * (inverses @ weights[1 : 1 + len(own)].T[:, :, None])[:, :, 0]
+    means[:, varying] += scales * (inverses @ weights[1 : 1 + len(varying)].T[:, :, None])[:, :, 0]
     covariances = np.zeros((*means.shape, means.shape[1]))
-    covariances[:, own[:, None], own] = inverses * np.outer(scales, scales)
+    covariances[:, varying[:, None], varying] = inverses * np.outer(scales, scales)
     return means, covariances
 
 

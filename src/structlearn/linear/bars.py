@@ -12,9 +12,9 @@ class Bars(Record):
     group: int
     masks: Floats
     width: int
-    """Of one mask. The group's parts are covered with masks, one after another."""
+    """The length of a mask. The group's parts are cut into rows of this length."""
     choices: Ints
-    """Which mask each of those takes. Empty if there is only one."""
+    """The mask of each row. Empty if there is only one mask."""
     example_starts: Longs
 
     @kernel

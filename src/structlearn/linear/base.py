@@ -1,4 +1,4 @@
-"""A table of weights, and the term of the linear map that it becomes when it meets data."""
+"""A table of weights, and the term of the linear map that results from binding it to rows."""
 
 from typing import Any, ClassVar
 
@@ -63,7 +63,7 @@ class Term(Record):
 
 @inlined
 def load_shrunk(weights: Floats, at: int, low: Lanes, high: Lanes) -> Lanes:
-    """Soft thresholding as weights are read, which lets online solvers apply L1 for nothing."""
+    """Soft-thresholds weights as they are read, so online solvers need no pass to apply L1."""
     lanes = load(weights, at)
     return lanes - minimum(maximum(lanes, low), high)
 

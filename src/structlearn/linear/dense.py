@@ -20,7 +20,7 @@ _BLOCK = 64
 class DenseTerm(Term):
     n_columns: int
     non_negative: int
-    """Read a negative weight as zero, which lets online solvers keep to the bound for nothing."""
+    """Read a negative weight as zero, so online solvers need no step to enforce the bound."""
     values: Floats
     in_order: Ints
     """Empty, which tells `add_product` to take rows as they come."""
@@ -100,13 +100,11 @@ class DenseTable(PaddedTable):
     def statistics(self, rows: Rows, row_weights: Floats) -> tuple[Floats, Floats]:
         assert rows.dense is not None
         counts = np.einsum("i,ij->j", row_weights, rows.dense != 0)
-        squares = np.einsum("i,ij,ij->j", row_weights, rows.dense, rows.dense) / np.maximum(
-            counts, 1e-300
-        )
+        squares = np.einsum("i,ij,ij->j", row_weights, rows.dense, rows.dense)
+        squares = squares / np.maximum(counts, 1e-300)
         return np.repeat(counts, self.stride), np.repeat(np.sqrt(squares), self.stride)
 
     def row_products(self, rows: Rows) -> tuple[Floats, float]:
         assert rows.dense is not None
-        return np.einsum("ij,ij->i", rows.dense, rows.dense), mean_overlap(
-            rows.dense, rows.example_starts
-        )
+        norms = np.einsum("ij,ij->i", rows.dense, rows.dense)
+        return norms, mean_overlap(rows.dense, rows.example_starts)

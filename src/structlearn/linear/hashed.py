@@ -44,7 +44,7 @@ class HashedRows(Rows):
     context_starts: Longs = field(kw_only=True)
     term: Callable[..., Term] = field(kw_only=True)
     n_rows: int = field(kw_only=True)
-    """Of the table of weights."""
+    """The number of rows in the table of weights."""
     norm: float = field(kw_only=True)
 
 
@@ -68,7 +68,7 @@ class HashedTerm(Term):
 
 @inlined
 def _keys(term: HashedTerm, example: int, word: int, head: int) -> tuple[Ints, Ints]:
-    """Those of the head and of the dependent."""
+    """The keys of the head and of the dependent."""
     first, width, keys = term.word_starts[example], term.n_columns, term.keys
     at = len(keys) - width if head == word else (first + head) * width
     return keys[at:], keys[(first + word) * width :]
@@ -108,18 +108,18 @@ def _visit_arcs(
     parts: Floats,
     gradient: SparseGradient,
 ) -> None:
-    """A template at a time over all of a word's heads: in so short a loop, cache misses overlap."""
+    """Applies one template at a time to all of a word's heads, so that cache misses overlap."""
     first, width, keys = term.word_starts[example], term.n_columns, term.keys
     n, templates, root = term.word_starts[example + 1] - first, term.templates, len(keys) - width
     mask, offset = (term.row_mask + 1) * LANES - 1, term.first_weight
     for word in range(n):
-        own, contexts = parts[word * n :], term.contexts[term.context_starts[example] + word * n :]
-        low, high = (0, n) if action == _READ else _nonzero_range(own[:n])
+        arcs, contexts = parts[word * n :], term.contexts[term.context_starts[example] + word * n :]
+        low, high = (0, n) if action == _READ else _nonzero_range(arcs[:n])
         for at in range(0, len(templates) if low < high else 0, TEMPLATE_SIZE):
             column, fields, kind = templates[at], templates[at + 2], templates[at + 3]
             dependent = keys[(first + word) * width + templates[at + 1]]
             for head in range(low, high):
-                amount, context, score = scale * own[head], contexts[head], 0.0
+                amount, context, score = scale * arcs[head], contexts[head], 0.0
                 if action != _READ and amount == 0:
                     continue
                 key = keys[(root if head == word else (first + head) * width) + column]
@@ -140,7 +140,7 @@ def _visit_arcs(
                         slot ^= context >> SIDE_BITS & _LENGTH_MASK
                         score += _touch(action, weights, slot, amount, shrink, gradient, offset)
                 if action == _READ:
-                    own[head] += scale * score
+                    arcs[head] += scale * score
 
 
 @inlined
@@ -207,8 +207,9 @@ def _visit_rows(
     templates, stride, per_word = term.templates, term.stride, term.n_roles or n
     low, high, factor, mask = splat(-shrink), splat(shrink), splat(scale), term.row_mask
     for row in range(n * per_word):
-        own, word, other = parts[row * stride : (row + 1) * stride], row // per_word, row % per_word
-        if action != _READ and is_zero(own):
+        scores = parts[row * stride : (row + 1) * stride]
+        word, other = row // per_word, row % per_word
+        if action != _READ and is_zero(scores):
             continue
         head, dependent = _keys(term, example, word, word if term.n_roles else other)
         context = (
@@ -227,9 +228,9 @@ def _visit_rows(
                 place = first + column
                 if action == _READ:
                     lanes = load_shrunk(weights, place, low, high)
-                    store(own, column, load(own, column) + factor * lanes)
+                    store(scores, column, load(scores, column) + factor * lanes)
                 elif action == _ADD:
-                    store(weights, place, load(weights, place) + factor * load(own, column))
+                    store(weights, place, load(weights, place) + factor * load(scores, column))
                 else:
                     take_block(gradient, term.first_weight + place)
 

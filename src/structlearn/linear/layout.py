@@ -44,9 +44,9 @@ class LinearMap(Record):
             for at in range(offsets[group], offsets[group + 1], len(blank)):
                 copy(blank, theta[at:])
         for term in self.terms:
-            own = weights[term.first_weight : term.end_weight]
+            table = weights[term.first_weight : term.end_weight]
             parts = theta[offsets[term.group] : offsets[term.group + 1]]
-            term.add_scores(example, own, scale, shrink * term.penalised, parts)
+            term.add_scores(example, table, scale, shrink * term.penalised, parts)
         for bars in self.bars:
             bars.apply(example, theta[offsets[bars.group] : offsets[bars.group + 1]])
         return offsets[self.n_groups]
@@ -66,18 +66,16 @@ class LinearMap(Record):
         offsets = self.offsets[example * (self.n_groups + 1) :]
         gradient.n_blocks = 0
         for term in self.terms:
-            term.take_blocks(
-                example, delta[offsets[term.group] : offsets[term.group + 1]], gradient
-            )
+            parts = delta[offsets[term.group] : offsets[term.group + 1]]
+            term.take_blocks(example, parts, gradient)
 
     @kernel
     def estimate_norm(self, example: int, delta: Floats) -> float:
         """About the squared norm of that gradient, at far less cost. Needs `measure_rows`."""
         offsets, total = self.offsets[example * (self.n_groups + 1) :], 0.0
         for term in self.terms:
-            total += term.estimate_norm(
-                example, delta[offsets[term.group] : offsets[term.group + 1]]
-            )
+            parts = delta[offsets[term.group] : offsets[term.group + 1]]
+            total += term.estimate_norm(example, parts)
         return total
 
 
@@ -88,11 +86,8 @@ class Layout:
     """
 
     def __init__(self, tables: Mapping[str, Table]) -> None:
-        self.tables = dict(
-            sorted(
-                tables.items(), key=lambda item: (not item[1].non_negative, not item[1].penalised)
-            )
-        )
+        ranks = {name: (not t.non_negative, not t.penalised) for name, t in tables.items()}
+        self.tables = {name: tables[name] for name in sorted(tables, key=ranks.__getitem__)}
         starts = starts_of([table.size for table in self.tables.values()]).tolist()
         self.slices = dict(zip(self.tables, map(slice, starts, starts[1:]), strict=True))
         self.size: int = starts[-1]

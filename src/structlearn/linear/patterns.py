@@ -34,8 +34,8 @@ def choose_pairs(
         n_words = -(-n_labels // 64)
         require_memory(16 * rows.n_columns * n_words, "Listing the seen pairs", _REMEDY)
         seen = np.zeros((rows.n_columns, n_words), np.int64)
-        for own in np.atleast_2d(labels):
-            _mark_pairs(rows.starts, rows.columns, own, n_words, seen.ravel())
+        for row_labels in np.atleast_2d(labels):
+            _mark_pairs(rows.starts, rows.columns, row_labels, n_words, seen.ravel())
         seen[~kept] = 0
         starts = starts_of(np.bitwise_count(seen.view(np.uint64)).sum(axis=1))
         check_number_of_weights(int(starts[-1]))

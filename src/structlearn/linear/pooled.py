@@ -40,7 +40,7 @@ class PooledTerm(Term):
 
 
 class PooledTable(Table):
-    """Beside a dense table, it lets the columns of `pattern` learn together for one penalty.
+    """Adds to a dense table one shared weight a feature, for the columns that `pattern` marks.
 
     It exists during training only: `spread` gives what it adds to that table.
     """
@@ -73,7 +73,7 @@ class PooledTable(Table):
         return np.pad(matrix.ravel(), (0, self.size - self.shape[0]))
 
     def statistics(self, rows: Rows, row_weights: Floats) -> tuple[Floats, Floats]:
-        counts, sizes = (own[:: self.stride] for own in self._beside.statistics(rows, row_weights))
+        counts, sizes = np.array(self._beside.statistics(rows, row_weights))[:, :: self.stride]
         return self.from_matrix(counts), self.from_matrix(sizes * self._pattern.max())
 
     def row_products(self, rows: Rows) -> tuple[Floats, float]:

@@ -28,13 +28,8 @@ class SparseRows:
     @classmethod
     def from_matrix(cls, matrix: Any) -> "SparseRows":
         starts, columns = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
-        return cls(
-            starts,
-            columns,
-            matrix.data.astype(np.float64),
-            matrix.shape[1],
-            matrix.has_canonical_format,
-        )
+        values = matrix.data.astype(np.float64)
+        return cls(starts, columns, values, matrix.shape[1], matrix.has_canonical_format)
 
     def to_matrix(self, n_rows: int | None = None) -> Any:
         """All rows or the first few, as a SciPy matrix without the unknown attributes."""
@@ -99,15 +94,11 @@ class Rows:
         """Sparse columns, then dense ones: an array if there are only those."""
         if self.sparse is None:
             return self.dense
-        halves = [
-            self.sparse.to_matrix(),
-            *([] if self.dense is None else [sparse.csr_array(self.dense)]),
-        ]
-        return sparse.csr_array(sparse.hstack(halves))
+        dense = [] if self.dense is None else [sparse.csr_array(self.dense)]
+        return sparse.csr_array(sparse.hstack([self.sparse.to_matrix(), *dense]))
 
     def are_single(self) -> bool:
-        """Whether each example is one row of distinct features, whose norm is then all it takes
-        to bound the norm of a gradient."""
+        """Whether each example is one row of distinct features, so `estimate_norm` is a bound."""
         distinct = self.sparse is None or self.sparse.merged
         return bool(distinct and not self.others and self.lengths.max() == 1)
 

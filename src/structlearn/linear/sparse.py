@@ -45,26 +45,22 @@ class SparseTerm(Term):
         self, example: int, weights: Floats, scale: float, shrink: float, theta: Floats
     ) -> None:
         first_row, end_row = self.example_starts[example], self.example_starts[example + 1]
-        stride, starts, places, values = (
-            self.stride,
-            self.wide_starts,
-            self.wide_places,
-            self.wide_values,
-        )
+        stride, starts = self.stride, self.wide_starts
+        places, values = self.wide_places, self.wide_values
         for row in range(first_row, end_row):
             for column in range(0, stride, _STRIP):
-                left, own = stride - column, weights[column:]
+                left, rest = stride - column, weights[column:]
                 a = b = c = d = splat(0.0)
                 for entry in range(starts[row], starts[row + 1]):
                     at, later = places[entry], places[entry + _AHEAD]
                     value = splat(values[entry] if len(values) else 1.0)
-                    a += value * _read(own, at, later, shrink)
+                    a += value * _read(rest, at, later, shrink)
                     if left > LANES:
-                        b += value * _read(own, at + LANES, later + LANES, shrink)
+                        b += value * _read(rest, at + LANES, later + LANES, shrink)
                         if left > 2 * LANES:
-                            c += value * _read(own, at + 2 * LANES, later + 2 * LANES, shrink)
+                            c += value * _read(rest, at + 2 * LANES, later + 2 * LANES, shrink)
                             if left > 3 * LANES:
-                                d += value * _read(own, at + 3 * LANES, later + 3 * LANES, shrink)
+                                d += value * _read(rest, at + 3 * LANES, later + 3 * LANES, shrink)
                 first = (row - first_row) * stride + column
                 for at in range(first, first + min(left, _STRIP), LANES):
                     store(theta, at, load(theta, at) + splat(scale) * a)
@@ -80,12 +76,8 @@ class SparseTerm(Term):
     @kernel
     def add_transposed(self, example: int, delta: Floats, scale: float, target: Floats) -> None:
         first_row, end_row = self.example_starts[example], self.example_starts[example + 1]
-        stride, starts, places, values = (
-            self.stride,
-            self.wide_starts,
-            self.wide_places,
-            self.wide_values,
-        )
+        stride, starts = self.stride, self.wide_starts
+        places, values = self.wide_places, self.wide_values
         masks, uses, narrow_values = self.masks, self.narrow_uses, self.narrow_values
         for row in range(first_row, end_row):
             change = delta[(row - first_row) * stride : (row + 1 - first_row) * stride]
@@ -100,19 +92,19 @@ class SparseTerm(Term):
                     column += LANES
                     continue
                 strip, left = change[column : min(column + _STRIP, end)], end - column
-                last, own, bits = len(strip) - LANES, target[column:], masks[column >> 3 :]
+                last, rest, bits = len(strip) - LANES, target[column:], masks[column >> 3 :]
                 a, b = load(strip, 0), load(strip, min(LANES, last))
                 c, d = load(strip, min(2 * LANES, last)), load(strip, last)
                 for entry in range(starts[row], starts[row + 1]):
                     at, later = places[entry], places[entry + _AHEAD]
                     value = splat(scale * values[entry] if len(values) else scale)
-                    _add(own, bits, at, later, 0, value * a)
+                    _add(rest, bits, at, later, 0, value * a)
                     if left > LANES:
-                        _add(own, bits, at, later, 1, value * b)
+                        _add(rest, bits, at, later, 1, value * b)
                         if left > 2 * LANES:
-                            _add(own, bits, at, later, 2, value * c)
+                            _add(rest, bits, at, later, 2, value * c)
                             if left > 3 * LANES:
-                                _add(own, bits, at, later, 3, value * d)
+                                _add(rest, bits, at, later, 3, value * d)
                 column += _STRIP
             for use in range(self.narrow_starts[row], self.narrow_starts[row + 1]):
                 prefetch(target, uses[2 * (use + _AHEAD)])
@@ -155,9 +147,8 @@ class SparseTerm(Term):
                         uses[2 * (n_uses + rank)] = place + rank
                         uses[2 * (n_uses + rank) + 1] = first_part
                         if len(values):
-                            self.narrow_values[n_uses + rank] = self.wide_values[n_wide] = values[
-                                entry
-                            ]
+                            value = values[entry]
+                            self.narrow_values[n_uses + rank] = self.wide_values[n_wide] = value
                     n_wide += n_labels == _WIDE
                     n_uses += max(n_labels, 0)
                 self.wide_starts[row + 1], self.narrow_starts[row + 1] = n_wide, n_uses
@@ -251,10 +242,9 @@ class SparseTable(Table):
         """`matrix` must store only entries of the pattern, in order."""
         positions = self._positions
         if matrix.nnz < len(positions):
-            own = _pair_keys(self._pair_starts, self._pair_labels, self.shape[1])
-            positions = positions[
-                own.searchsorted(_pair_keys(matrix.indptr, matrix.indices, self.shape[1]))
-            ]
+            keys = _pair_keys(self._pair_starts, self._pair_labels, self.shape[1])
+            stored = _pair_keys(matrix.indptr, matrix.indices, self.shape[1])
+            positions = positions[keys.searchsorted(stored)]
         weights = np.zeros(self.size)
         weights[positions] = matrix.data
         return weights
@@ -262,18 +252,15 @@ class SparseTable(Table):
     def statistics(self, rows: Rows, row_weights: Floats) -> tuple[Floats, Floats]:
         assert rows.sparse is not None
         counts, magnitudes = np.zeros(self.size), np.ones(self.size)
-        for spread, own in zip(
-            (counts, magnitudes), rows.sparse.statistics(row_weights), strict=True
-        ):
-            spread[self._positions] = np.repeat(own, np.diff(self._pair_starts))
+        pairs = np.repeat(rows.sparse.statistics(row_weights), np.diff(self._pair_starts), axis=1)
+        counts[self._positions], magnitudes[self._positions] = pairs
         return counts, magnitudes
 
     def row_products(self, rows: Rows) -> tuple[Floats, float]:
         assert rows.sparse is not None
         first_examples = rows.example_starts[: OVERLAP_SAMPLE + 1]
-        return rows.sparse.squared_norms(), mean_overlap(
-            rows.sparse.to_matrix(first_examples[-1]), first_examples
-        )
+        overlap = mean_overlap(rows.sparse.to_matrix(first_examples[-1]), first_examples)
+        return rows.sparse.squared_norms(), overlap
 
 
 def _pair_keys(starts: Any, labels: Any, n_labels: int) -> Longs:

@@ -13,7 +13,7 @@ from structlearn.structures.workspace import Workspace
 
 
 class ContrastLoss(Loss):
-    """The rivals' score less the reference's score, with three switches.
+    """The rivals' score minus the reference's score.
 
     The rivals score log Z if `soft`, and otherwise as the best of them. With `margin`, each gains
     its cost. The reference is the gold output or, if `ramp`, the model's own best. Where labels
@@ -103,7 +103,7 @@ def _has_sets(structure: Structure, gold: Ints) -> bool:
 
 @inlined
 def same_output(first: Ints, second: Ints) -> bool:
-    """Over the length of the second."""
+    """Compares as many sites as `second` has."""
     site = 0
     while site < len(second) and first[site] == second[site]:
         site += 1

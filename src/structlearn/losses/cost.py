@@ -11,7 +11,7 @@ class Cost(Record):
     """A sum over sites of matrix[gold, predicted] or, with no matrix, 1 for any mistake at all.
 
     With `possible` [gold code, label], a code past the labels stands for a set of them, and a
-    prediction costs what it would if the kindest of those were right.
+    prediction costs the least that it would against any label in the set.
     """
 
     matrix: Floats

@@ -10,7 +10,7 @@ from structlearn.structures.base import Structure
 from structlearn.structures.workspace import Workspace
 
 _ALL = 2
-"""In place of one half of the sites, 0 or 1."""
+"""The value of `half` that means all sites. The two halves are 0 and 1."""
 
 
 class Marginal(Loss):
@@ -24,7 +24,7 @@ class Marginal(Loss):
     convex = False
 
     gives_hints: int
-    """Whether half of the loss is that of each half of the sites, given the other's labels.
+    """Whether half of the loss is for predicting each half of the sites, given the other's labels.
 
     Only that teaches a model to spread known labels, as `allowed` will ask it to. A labelled
     site's own scores are left out there, or its features could learn its label by heart.
@@ -98,6 +98,6 @@ def _fits(loss: Marginal, code: int, label: int, stride: int) -> bool:
 
 @inlined
 def _half_of(site: int) -> int:
-    """By a hash, since labels often follow the order of the sites."""
+    """Splits the sites in two by a hash, since labels often follow their order."""
     mixed = (site + 1) * 0x9E3779B1 & 0x7FFFFFFF
     return ((mixed ^ mixed >> 15) * 0x2C1B3C6D >> 27) & 1

@@ -28,7 +28,7 @@ def aligned_sequences(
                 f"Example {position} has {len(expected)} labels in y_true "
                 f"but {len(found)} in y_pred."
             )
-    _check_label_types(gold, predicted)
+    check_label_types(gold, predicted)
     return gold, predicted
 
 
@@ -37,7 +37,7 @@ def sequence_weights(sample_weight: Iterable[float] | None, n_sequences: int) ->
     if sample_weight is None:
         return [1] * n_sequences
     try:
-        weights = [float(weight) for weight in _as_list(sample_weight)]
+        weights = [float(weight) for weight in as_list(sample_weight)]
     except (TypeError, ValueError):
         raise InputError("sample_weight must hold one number for each sequence.") from None
     if len(weights) != n_sequences:
@@ -56,33 +56,33 @@ def plain_label(label: Any) -> Label:
 
 
 def _as_sequences(sequences: LabelSequences, name: str) -> list[list[Any]]:
-    if not _is_ordered_collection(sequences):
+    if not is_ordered_collection(sequences):
         raise InputError(f"{name} must be {_EXPECTED_SHAPE}, not {reprlib.repr(sequences)}.")
     lists = []
     for position, labels in enumerate(sequences):
-        if not _is_ordered_collection(labels):
+        if not is_ordered_collection(labels):
             raise InputError(
                 f"{name} must be {_EXPECTED_SHAPE}, but example {position} is "
                 f"{reprlib.repr(labels)}. Put a single sequence in a list of its own."
             )
-        lists.append(_as_list(labels))
+        lists.append(as_list(labels))
     return lists
 
 
-def _is_ordered_collection(value: object) -> bool:
+def is_ordered_collection(value: object) -> bool:
     if isinstance(value, list):
         return True
     return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping | Set)
 
 
-def _as_list(values: Any) -> list[Any]:
+def as_list(values: Any) -> list[Any]:
     if isinstance(values, list):
         return values
     # tolist() gives Python scalars, which compare much faster than NumPy's.
     return values.tolist() if hasattr(values, "tolist") else list(values)
 
 
-def _check_label_types(gold: list[list[Any]], predicted: list[list[Any]]) -> None:
+def check_label_types(gold: list[list[Any]], predicted: list[list[Any]]) -> None:
     gold_kinds, predicted_kinds = _label_kinds(gold, "y_true"), _label_kinds(predicted, "y_pred")
     # 1 and "1" never match, and a score of 0 would not say why.
     if gold_kinds and gold_kinds.isdisjoint(predicted_kinds):

@@ -43,12 +43,12 @@ def tabulate(
     gold: list[list[Any]],
     weights: list[float],
 ) -> dict[Label, Counts]:
-    """From the types or labels in each sequence, and the weights of the sequences."""
-    totals = [_totals(own, weights) for own in (correct, predicted, gold)]
+    """Counts each span type or label. The arguments have one entry for each sequence."""
+    totals = [_totals(sequences, weights) for sequences in (correct, predicted, gold)]
     # Integers sort before strings, since the two do not compare.
     labels = map(plain_label, totals[1] | totals[2])
     keys = sorted(labels, key=lambda key: (isinstance(key, str), key))
-    return {key: Counts(*(own[key] for own in totals)) for key in keys}
+    return {key: Counts(*(total[key] for total in totals)) for key in keys}
 
 
 def _totals(sequences: list[list[Any]], weights: list[float]) -> Counter[Any]:

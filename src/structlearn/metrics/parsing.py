@@ -10,9 +10,9 @@ from typing import Any
 from structlearn.errors import InputError
 from structlearn.metrics._inputs import (
     Label,
-    _as_list,
-    _check_label_types,
-    _is_ordered_collection,
+    as_list,
+    check_label_types,
+    is_ordered_collection,
     plain_label,
     sequence_weights,
 )
@@ -31,7 +31,7 @@ class AttachmentScores:
     las: float
     """The share with the right head and relation, where all after a colon is ignored."""
     by_relation: dict[Label, Counts]
-    """Of words with the right head and relation. These counts are not weighted."""
+    """A word is correct if it has the right head and relation. These counts are not weighted."""
     n_words: int
     n_sentences: int
 
@@ -43,7 +43,7 @@ def attachment_scores(
     gold, predicted = _trees(y_true, "y_true"), _trees(y_pred, "y_pred")
     if len(gold) != len(predicted):
         raise InputError(f"y_true has {len(gold)} trees but y_pred has {len(predicted)}.")
-    _check_label_types(*([[pair[1] for pair in tree] for tree in y] for y in (gold, predicted)))
+    check_label_types(*([[pair[1] for pair in tree] for tree in y] for y in (gold, predicted)))
     right, found, expected = Counter[Label](), Counter[Label](), Counter[Label]()
     heads = arcs = words = 0.0
     for position, weight in enumerate(sequence_weights(sample_weight, len(gold))):
@@ -56,11 +56,11 @@ def attachment_scores(
                 f"Example {position} has {len(wanted)} words in y_true but {len(given)} in y_pred."
             )
         pairs = list(zip(wanted, given, strict=True))
-        matches = [own[1] for own, other in pairs if own == other]
+        matches = [arc[1] for arc, guess in pairs if arc == guess]
         right.update(matches)
         expected.update(relation for _, relation in wanted)
         found.update(relation for _, relation in given)
-        heads += weight * sum(own[0] == other[0] for own, other in pairs)
+        heads += weight * sum(arc[0] == guess[0] for arc, guess in pairs)
         arcs, words = arcs + weight * len(matches), words + weight * len(wanted)
     by_relation = {
         name: Counts(right[name], found[name], expected[name])
@@ -76,11 +76,11 @@ def _universal(relation: Any) -> Label:
 
 
 def _trees(trees: Any, name: str) -> list[list[Any]]:
-    if not _is_ordered_collection(trees):
+    if not is_ordered_collection(trees):
         raise InputError(f"{name} must be {_EXPECTED}, not {reprlib.repr(trees)}.")
     lists = []
     for position, tree in enumerate(trees):
-        lists.append(_as_list(tree) if _is_ordered_collection(tree) else [None])
+        lists.append(as_list(tree) if is_ordered_collection(tree) else [None])
         if not all(map(_is_pair, lists[-1])):
             raise InputError(
                 f"{name} must be {_EXPECTED}, but example {position} is {reprlib.repr(tree)}."

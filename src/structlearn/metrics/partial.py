@@ -17,16 +17,13 @@ def is_unsure(label: Any) -> bool:
 def known_tokens(
     gold: list[list[Any]], predicted: list[list[Any]]
 ) -> tuple[list[list[Any]], list[list[Any]]]:
-    """Without the tokens of None. A set becomes the prediction if it holds it, else its first."""
-    pairs = [
-        [
-            (_nearest(label, found), found)
-            for label, found in zip(*own, strict=True)
-            if label is not None
-        ]
-        for own in zip(gold, predicted, strict=True)
-    ]
-    return [[label for label, _ in own] for own in pairs], [[x for _, x in own] for own in pairs]
+    """Drops tokens labelled None. A set becomes the prediction if it holds it, else its first."""
+    known_gold, known_predicted = [], []
+    for labels, guesses in zip(gold, predicted, strict=True):
+        pairs = [pair for pair in zip(labels, guesses, strict=True) if pair[0] is not None]
+        known_gold.append([_nearest(label, found) for label, found in pairs])
+        known_predicted.append([found for _, found in pairs])
+    return known_gold, known_predicted
 
 
 def _nearest(label: Any, found: Any) -> Any:

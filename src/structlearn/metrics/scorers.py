@@ -75,9 +75,8 @@ class TaggingScorer:
         scores = scoring.scores(gold, predicted, weights)
         if self.label is None:
             return self._averaged(scores)
-        by_type = (
-            scores.by_type if scores.unit == "span" else count_labels(gold, predicted, weights)
-        )
+        by_span = scores.unit == "span"
+        by_type = scores.by_type if by_span else count_labels(gold, predicted, weights)
         return getattr(self._counts_of_label(by_type), self.metric)
 
     def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
@@ -126,7 +125,7 @@ class TaggingScorer:
         return Counts(0, 0, 0)
 
     def _as_tags(self, gold: list[Any], predicted: list[Any]) -> tuple[list[Any], list[Any]]:
-        """A segmenter's spans. Tokens after the last one change no score but accuracy."""
+        """Writes spans as tags. Tokens after the last span matter only to accuracy."""
         if self.metric == "accuracy":
             raise InputError('spans have no token accuracy: use "f1" or "sentence_accuracy"')
         lengths = [

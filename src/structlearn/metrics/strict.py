@@ -18,7 +18,7 @@ def well_formed_spans(tags: list[str], scheme: str, spelling: Spelling) -> list[
 
 
 def check_reading(strict: object, scheme: object) -> str | None:
-    """The scheme, by its usual name."""
+    """Checks both arguments, and returns the scheme's usual name."""
     if strict not in (True, False):
         raise InputError(f"strict must be True or False, not {strict!r}")
     return None if scheme is None else require_scheme(scheme)
@@ -26,7 +26,7 @@ def check_reading(strict: object, scheme: object) -> str | None:
 
 @dataclass(frozen=True)
 class Side:
-    """Gold or predicted labels, and what a complaint about one of them is to call them."""
+    """Gold or predicted labels, with the name that error messages give them."""
 
     name: str
     sequences: list[list[Any]]
@@ -56,7 +56,7 @@ class Side:
 
 
 def scheme_of(gold: list[list[str]], predicted: list[list[str]], spelling: Spelling) -> str:
-    """That of the gold tags. The predicted ones decide only what those leave open."""
+    """The scheme that fits the gold tags best. The predicted tags break ties."""
     has_spans = any(map(spelling.spans, gold))
     labels = set().union(*predicted)
     return max(

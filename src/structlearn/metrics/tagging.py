@@ -8,19 +8,9 @@ from operator import eq, mul
 from typing import Any, Literal
 
 from structlearn.errors import InputError
-from structlearn.metrics._inputs import (
-    Label,
-    LabelSequences,
-    aligned_sequences,
-    sequence_weights,
-)
+from structlearn.metrics._inputs import Label, LabelSequences, aligned_sequences, sequence_weights
 from structlearn.metrics.counts import Counts, ratio, tabulate
-from structlearn.metrics.strict import (
-    Side,
-    check_reading,
-    scheme_of,
-    well_formed_spans,
-)
+from structlearn.metrics.strict import Side, check_reading, scheme_of, well_formed_spans
 from structlearn.schemes.recognition import MixedLabelsError, closest_spelling, spelling_of
 from structlearn.schemes.spelling import Span, Spelling
 
@@ -84,27 +74,38 @@ class Scoring:
     strict: bool = False
     scheme: str | None = None
     model_labels: Iterable[Any] = ()
-    """They show the spelling where the labels at hand are too few."""
+    """The model's labels, which decide the spelling if the scored ones are too few to."""
     names: tuple[str, str] = ("y_true", "y_pred")
     lines: Sequence[int] = ()
     """Where each gold sequence starts, if they come from a file."""
     by_token: str = "token_accuracy"
-    """What to use on a mix of tags and other labels."""
+    """What the error about a mix of tags and other labels tells the user to call instead."""
 
     def scores(
         self, gold: list[list[Any]], predicted: list[list[Any]], sample_weight: Any = None
     ) -> TaggingScores:
         if self.strict or self.scheme:
-            return self._in_a_scheme(gold, predicted, sample_weight)
-        spelling = self._spelling(gold, predicted)
+            spelling = closest_spelling(chain(*gold, *predicted))
+            scheme = self._checked_scheme(gold, predicted, spelling)
+        else:
+            spelling, scheme = self._spelling(gold, predicted), None
         if not spelling.marked:
             return token_scores(gold, predicted, spelling.outside, sample_weight)
-        expected, found = (list(map(spelling.spans, own)) for own in (gold, predicted))
-        scores = accuracy_scores(gold, predicted, sample_weight)
-        return _with_spans(scores, expected, found, sample_weight)
+        expected, found = (list(map(spelling.spans, y)) for y in (gold, predicted))
+        if self.strict and scheme:
+            repaired = expected
+            expected, found = (
+                [well_formed_spans(tags, scheme, spelling) for tags in y] for y in (gold, predicted)
+            )
+            _warn_of_lost_spans(_numbered(repaired) - _numbered(expected), scheme)
+        weights = sequence_weights(sample_weight, len(gold))
+        right = list(map(set.intersection, map(set, expected), found))
+        by_type = tabulate(_types(right), _types(found), _types(expected), weights)
+        scores = _with_counts(accuracy_scores(gold, predicted, sample_weight), by_type)
+        return replace(scores, unit="span", scheme=scheme)
 
     def of_tokens(self, gold: list[list[Any]], predicted: list[list[Any]]) -> TaggingScores:
-        """For any labels, also a mix."""
+        """Counts tokens, whatever the labels are, even a mix of tags and others."""
         labels = set().union(*gold, *predicted)
         try:
             spelling = spelling_of(labels, self.model_labels)
@@ -123,31 +124,21 @@ class Scoring:
     def _sides(self, gold: list[list[Any]], predicted: list[list[Any]]) -> list[Side]:
         return [Side(self.names[0], gold, self.lines), Side(self.names[1], predicted, self.lines)]
 
-    def _in_a_scheme(
-        self, gold: list[list[Any]], predicted: list[list[Any]], sample_weight: Any
-    ) -> TaggingScores:
-        spelling = closest_spelling(chain(*gold, *predicted))
+    def _checked_scheme(
+        self, gold: list[list[Any]], predicted: list[list[Any]], spelling: Spelling
+    ) -> str:
         for side in self._sides(gold, predicted):
             side.require_tags(self.scheme, spelling)
         scheme = self.scheme or scheme_of(gold, predicted, spelling)
         for side in self._sides(gold, predicted):
             side.require_tags(scheme, spelling)
-        expected, found = (list(map(spelling.spans, own)) for own in (gold, predicted))
-        if self.strict:
-            repaired = expected
-            expected, found = (
-                [well_formed_spans(tags, scheme, spelling) for tags in own]
-                for own in (gold, predicted)
-            )
-            _warn_of_lost_spans(_numbered(repaired) - _numbered(expected), scheme)
-        scores = replace(accuracy_scores(gold, predicted, sample_weight), scheme=scheme)
-        return _with_spans(scores, expected, found, sample_weight)
+        return scheme
 
 
 def accuracy_scores(
     gold: list[list[Any]], predicted: list[list[Any]], sample_weight: Any = None
 ) -> TaggingScores:
-    """With nothing counted by type, so any labels will do."""
+    """Token and sentence accuracy alone, for any labels."""
     weights, lengths = sequence_weights(sample_weight, len(gold)), list(map(len, gold))
     n_correct = sum(map(mul, weights, map(_count_matches, gold, predicted)))
     # An empty sequence cannot be wrong, so counting it would flatter the model.
@@ -178,9 +169,8 @@ def count_labels(
     gold: list[list[Label]], predicted: list[list[Label]], sample_weight: Any = None
 ) -> dict[Label, Counts]:
     weights = sequence_weights(sample_weight, len(gold))
-    right = [
-        list(compress(own, map(eq, own, found))) for own, found in zip(gold, predicted, strict=True)
-    ]
+    pairs = zip(gold, predicted, strict=True)
+    right = [list(compress(labels, map(eq, labels, found))) for labels, found in pairs]
     return tabulate(right, predicted, gold, weights)
 
 
@@ -188,17 +178,8 @@ def _count_matches(gold: list[Label], predicted: list[Label]) -> int:
     return len(gold) if gold == predicted else int(sum(map(eq, gold, predicted)))
 
 
-def _with_spans(
-    scores: TaggingScores, gold: list[list[Span]], predicted: list[list[Span]], sample_weight: Any
-) -> TaggingScores:
-    weights = sequence_weights(sample_weight, len(gold))
-    right = list(map(set.intersection, map(set, gold), predicted))
-    by_type = tabulate(_types(right), _types(predicted), _types(gold), weights)
-    return replace(_with_counts(scores, by_type), unit="span")
-
-
 def _types(spans: Iterable[Iterable[Span]]) -> list[list[str]]:
-    return [[span[2] for span in own] for own in spans]
+    return [[span[2] for span in sequence] for sequence in spans]
 
 
 def _with_counts(scores: TaggingScores, by_type: dict[Label, Counts]) -> TaggingScores:
@@ -211,7 +192,7 @@ def _with_counts(scores: TaggingScores, by_type: dict[Label, Counts]) -> Tagging
 
 
 def _numbered(spans: list[list[Span]]) -> set[tuple[int, int]]:
-    return {(example, span[0]) for example, own in enumerate(spans) for span in own}
+    return {(example, span[0]) for example, sequence in enumerate(spans) for span in sequence}
 
 
 def _warn_of_lost_spans(lost: set[tuple[int, int]], scheme: str) -> None:
@@ -220,5 +201,5 @@ def _warn_of_lost_spans(lost: set[tuple[int, int]], scheme: str) -> None:
         warnings.warn(
             f"Ignoring {len(lost):,} of the gold spans, which are ill-formed in {scheme}. "
             f"The first is at example {example}, token {token}.",
-            stacklevel=5,
+            stacklevel=4,
         )

@@ -34,7 +34,8 @@ _GRAMMARS = {
     "BMES": ("ME", "BM", "BM", "ME"),
     "BMEWO": ("ME", "BM", "BM", "ME"),
 }
-"""Marks that need a certain one before them, and which; then the same for after them."""
+"""For each scheme: the marks that depend on the previous tag and the marks that it may have,
+then the marks that depend on the next tag and the marks that it may have."""
 
 
 def scheme_named(name: object) -> str | None:
@@ -88,7 +89,7 @@ def detect_scheme(sequences: Iterable[Sequence[str]]) -> str:
 
 
 def likeliest_schemes(sequences: Iterable[Sequence[str]], spelling: Spelling) -> list[str]:
-    """Those that fit the tags best, the commonest first."""
+    """The schemes that fit the tags best, the commonest first."""
     tags = [spelling.outside]
     for sequence in sequences:
         tags += (*sequence, spelling.outside)

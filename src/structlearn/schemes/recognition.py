@@ -26,7 +26,7 @@ class MixedLabelsError(InputError):
 
 
 def spelling_of(labels: Iterable[Any], related: Iterable[Any] = ()) -> Spelling:
-    """`related` labels, such as all of a model's, settle what a sample of them leaves open."""
+    """The spelling of the labels, judged together with `related` ones, such as a model's."""
     distinct = frozenset(labels)
     if (wider := distinct.union(related)) != distinct:
         with contextlib.suppress(MixedLabelsError):
@@ -41,7 +41,7 @@ def spelling_of(labels: Iterable[Any], related: Iterable[Any] = ()) -> Spelling:
 
 
 def closest_spelling(labels: Iterable[Any]) -> Spelling:
-    """That which fits most labels, for when the user has said that they are tags."""
+    """The spelling that fits most labels, for when the user has said that they are tags."""
     return _closest_spelling(frozenset(labels))
 
 
@@ -49,14 +49,15 @@ def closest_spelling(labels: Iterable[Any]) -> Spelling:
 def _closest_spelling(labels: frozenset[Any]) -> Spelling:
     def fit(spelling: Spelling) -> tuple[int, bool]:
         tags = list(filter(None, map(spelling.split, labels)))
-        # L-B and L-I split at either end, and make a span at one. B-B and B-I make sense at both.
+        # On a tie, prefer a reading with a whole span: L-B and L-I have the type L. The types
+        # B and I do not count, since B-B and B-I make a span when read from either end.
         return len(tags), _has_whole_span([tag for tag in tags if tag.kind not in ("B", "I")])
 
     return max(_candidates(labels), key=fit)
 
 
 def _candidates(labels: Collection[Any]) -> list[Spelling]:
-    """The commoner come first."""
+    """The spellings that these labels might have, the commonest first."""
     outside = next((label for label in OUTSIDES if label in labels), OUTSIDE)
     texts = [label for label in labels if isinstance(label, str)]
     used = {"-"}.union(*((text[1:2], text[-2:-1]) for text in texts))
@@ -80,7 +81,7 @@ def _has_whole_span(tags: Collection[Tag]) -> bool:
 
 
 def _are_conclusive(labels: Collection[Any], spelling: Spelling) -> bool:
-    """Labels that all could be tags may still be sizes (S, M, L), or states (S_1, S_2)."""
+    """Whether labels that all parse as tags are tags, and not sizes (S, M) or states (S_1)."""
     tags = [spelling.read(label) for label in labels if label != spelling.outside]
     marks, kinds = {tag.mark for tag in tags}, {tag.kind for tag in tags}
     has_outside = spelling.outside in labels
@@ -99,7 +100,7 @@ def _are_conclusive(labels: Collection[Any], spelling: Spelling) -> bool:
 
 
 def _are_bare_tags(marks: set[str], has_outside: bool) -> bool:
-    """B and M are benign and malignant, B and S are buy and sell, B and E buried and exposed."""
+    """Whether single letters are tags. B with M, S or E may be classes, as in buy and sell."""
     if "M" in marks or not (marks & {"B", "I"} and _fit_one_scheme(marks)):
         return False
     return has_outside or marks in ({"B"}, {"I"}, {"I", "E"}, {"B", "E", "S"}, {"B", "L", "U"})
@@ -110,7 +111,7 @@ def _fit_one_scheme(marks: set[str]) -> bool:
 
 
 def _are_meant_as_tags(labels: frozenset[Any]) -> bool:
-    """For labels of which some are no tags: `MISC` among tags, not `B-cell` among classes."""
+    """True for tags with a stray label such as `MISC`, false for classes that include `B-cell`."""
     if any(core <= labels and len(labels) < 2 * len(core) for core in map(set, ("BIO", "BMES"))):
         return True
     typed = {
@@ -130,7 +131,7 @@ def _are_meant_as_tags(labels: frozenset[Any]) -> bool:
 
 
 def _plain_outside(labels: frozenset[Any]) -> str | None:
-    """Among letters O and o are letters, and among numbers 0 is a number."""
+    """The plain label that means outside, if any: not O among letters, nor 0 among numbers."""
     texts = list(map(str, labels))
     if OUTSIDE in labels:
         n_letters = sum(len(text) == 1 and text.isalpha() for text in texts)
@@ -153,7 +154,7 @@ def _mixed(odd: list[Any], spelling: Spelling) -> MixedLabelsError:
 
 
 def _shown(label: Any) -> str:
-    """A minus sign looks like a hyphen, and a Cyrillic letter like a Latin one."""
+    """Adds an escaped form if it is not ASCII, since a minus sign looks like a hyphen."""
     if not isinstance(label, str):
         return str(label)
     return repr(str(label)) if label.isascii() else f"{str(label)!r} ({str(label)!a})"

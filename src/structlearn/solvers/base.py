@@ -13,7 +13,7 @@ from structlearn.objective.objective import Objective, Penalty
 
 class Step(NamedTuple):
     objective: float
-    """For an online solver an estimate, summed while the weights moved."""
+    """An online solver gives an estimate, summed while the weights moved."""
     converged: bool = False
     failure: str | None = None
     """Why the solver cannot go on, and what the user might change."""
@@ -24,7 +24,7 @@ class Step(NamedTuple):
 class Solution(NamedTuple):
     weights: Floats
     voters: tuple[tuple[float, Floats], ...] = ()
-    """Numbers of votes, and weights that cast them. If there are any, they predict instead."""
+    """Pairs of a number of votes and weights. If there are any, their vote is the prediction."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Solver(Record):
     """How it wants columns: as "given"; "centred", which keeps an optimiser's optimum; "sized",
     which is centred and with `Settings.sizes`; or "standard", with a mean of 0 and a size of 1."""
     options: ClassVar[dict[str, Any]] = {}
-    """Its own settings, with their defaults. Those that are numbers must be positive."""
+    """The solver's options, with their defaults. Those that are numbers must be positive."""
 
     objective: Objective
 
@@ -84,7 +84,7 @@ class Solver(Record):
 
     @classmethod
     def tol_for(cls, objective: Objective) -> float:
-        # Through unrolled loops the last hundredths take many times as long, and gain little.
+        # With unrolled loopy inference, a tighter tolerance takes far longer and gains little.
         is_unrolled = not (objective.exact or objective.loss.convex) and objective.loss.smooth
         return 2e-2 if is_unrolled else cls.default_tol
 

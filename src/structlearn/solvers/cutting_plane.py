@@ -12,7 +12,7 @@ from structlearn.solvers.base import Solution, Solver, Step
 _IDLE_LIMIT = 30
 """Iterations for which a plane may go unused before it is dropped."""
 _FREE_PENALTY = 0.1
-"""Relative to l2, what holds an unpenalised weight near the best one, so the QP is bounded."""
+"""The share of l2 that holds unpenalised weights near the best ones, so the QP is bounded."""
 
 
 class CuttingPlane(Solver):
@@ -59,9 +59,8 @@ class CuttingPlane(Solver):
         centre[: self.objective.n_penalised] = 0
         heights = self._heights + [_dot(slope, centre) for slope in self._slopes]
         mixture, move, bound = self._minimise_bound(heights)
-        self._query = self.objective.project(
-            self._best + self._boldness * (centre + move - self._best)
-        )
+        step = self._boldness * (centre + move - self._best)
+        self._query = self.objective.project(self._best + step)
         self._drop_idle_planes(mixture)
         gap = max(self._best_value - bound, 0.0)
         return Step(self._best_value, gap <= max(self.tol, 1e-9) * self._best_value, gap=gap)
@@ -119,10 +118,9 @@ def _best_mixture(gram: Floats, heights: Floats) -> Floats:
     settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-10
     # Early planes are far steeper than late ones: solve for shares scaled to even them out.
     unit = max(heights.max(), 1e-12)
-    scales = 1 / np.sqrt((np.arange(size) < n_planes) + gram.diagonal() / unit)
-    constraints = sparse.csc_array(
-        np.vstack([scales * (np.arange(size) < n_planes), -np.eye(size)])
-    )
+    is_plane = np.arange(size) < n_planes
+    scales = 1 / np.sqrt(is_plane + gram.diagonal() / unit)
+    constraints = sparse.csc_array(np.vstack([scales * is_plane, -np.eye(size)]))
     cones = [clarabel.ZeroConeT(1), clarabel.NonnegativeConeT(size)]
     quadratic = sparse.csc_array(np.triu(gram * np.outer(scales, scales)) / unit)
     problem = (quadratic, -heights * scales / unit, constraints, np.eye(1, size + 1)[0], cones)

@@ -12,7 +12,7 @@ from structlearn.solvers.checkpoint import Checkpoint
 Entry = dict[str, float]
 
 _SETTLED = 0.03
-"""A score can stall long before the weights are good, so the objective must be this near too."""
+"""A stalled validation score stops training only if the relative gap is also below this."""
 _MOST_PATIENCES = 40
 
 
@@ -71,10 +71,8 @@ def minimise(
                 checkpoint.offer(solver, vars(run), last=run.ended or len(history) == max_iter)
             if report is not None:
                 report(dict(history[-1]))
-        solution, cut_short = (
-            run.solution(solver),
-            not (run.ended or solver.update_rule or run.age >= solver.patience),
-        )
+        solution = run.solution(solver)
+        cut_short = not (run.ended or solver.update_rule or run.age >= solver.patience)
         warning = _limit_reached(solver, max_iter) if cut_short else run.failure
         value = solver.objective.value(solution.weights)
         return Result(solution, value, history, warning, validation=run.kept_score())
@@ -116,9 +114,8 @@ class _Progress:
         """By the solver's gap or, if it has none, by the change over the second half of the run."""
         last, midway = self.history[-1], self.history[(len(self.history) - 1) // 2]
         change = abs(midway["objective"] - last["objective"])
-        return last.get("gap", last.get("gap_estimate", change)) <= _SETTLED * abs(
-            last["objective"]
-        )
+        gap = last.get("gap", last.get("gap_estimate", change))
+        return gap <= _SETTLED * abs(last["objective"])
 
     def kept_score(self) -> float | None:
         return self.score if self.best else (self.history or [{}])[-1].get("validation")
@@ -129,9 +126,8 @@ class _Progress:
 
 def _is_certified(solver: Solver) -> bool:
     objective = solver.objective
-    return (
-        solver.bounds_optimum and objective.exact and objective.n_penalised == objective.n_weights
-    )
+    all_penalised = objective.n_penalised == objective.n_weights
+    return solver.bounds_optimum and objective.exact and all_penalised
 
 
 def _limit_reached(solver: Solver, max_iter: int) -> str:

@@ -10,8 +10,8 @@ from structlearn.solvers.online import OnlineSolver
 class DualSolver(OnlineSolver):
     """w = soft_threshold(sums, l1 / (2 * l2)), where sums = -(the duals' gradients) / (2 * l2).
 
-    A weight with no penalty has no such form. It is given one, about a centre that then follows
-    it: the method of multipliers, whose fixed point is the optimum without that penalty.
+    A weight with no penalty has no such form, so it is penalised for its distance from a centre
+    that follows it. This method of multipliers converges to the optimum without that penalty.
     """
 
     needs_convexity = True
@@ -21,18 +21,16 @@ class DualSolver(OnlineSolver):
 
     def begin_dual(self) -> None:
         objective = self.objective
-        self.sums, self.shrink = (
-            aligned_zeros(objective.n_weights),
-            objective.l1 / (2 * objective.l2),
-        )
+        self.sums = aligned_zeros(objective.n_weights)
+        self.shrink = objective.l1 / (2 * objective.l2)
         self._centre = np.zeros(objective.n_weights - objective.n_penalised)
 
     def solution(self) -> Solution:
         return Solution(self.objective.project(self.sums, self.shrink))
 
     def share_of_duals(self, start: Floats) -> float:
-        """For a warm start, with `sums` made from duals that answer `start`: how much of those
-        duals to keep, so that the weights begin near `start`. Scales `sums` to match."""
+        """For a warm start: scales `sums`, made from the duals at `start`, so that the weights
+        begin near `start`. Returns the factor, which the caller applies to the duals."""
         penalised = slice(self.objective.n_penalised)
         sums, active = self.sums[penalised], start[penalised] != 0
         wanted = start[penalised] + self.shrink * np.sign(start[penalised])
@@ -44,7 +42,7 @@ class DualSolver(OnlineSolver):
         return share
 
     def uncertainty_of_free_weights(self) -> float:
-        """An estimate of what their being off centre adds to the gap."""
+        """Estimates what unpenalised weights add to the gap by being away from their centre."""
         free = self.sums[self.objective.n_penalised :]
         slope = 2 * self.objective.l2 * np.linalg.norm(free - self._centre)
         return float(slope * (1 + np.linalg.norm(free)) / 10)

@@ -41,7 +41,7 @@ class Climb:
             self.converged = self._has_settled()
 
     def record(self) -> None:
-        """An entry has the objective with which its iteration began."""
+        """Adds an entry to the history, with the objective at the start of the iteration."""
         entry = {"iteration": len(self.history) + 1, "objective": self.objective}
         self.history.append(entry | {"seconds": time.perf_counter() - self._started})
         if self.problem.report is not None:
@@ -52,12 +52,9 @@ class Climb:
         self.parameters, self.counts, self.objective = parameters, counts, -likelihood
 
     def _has_settled(self) -> bool:
-        """On a plateau the gains are small too, but they grow. So several must be small and
-        shrinking, at a rate that leaves little more to come."""
-        values = [
-            *(entry["objective"] for entry in self.history[-_CALM_ITERATIONS:]),
-            self.objective,
-        ]
+        """Whether the last gains are small and shrinking. On a plateau they are small but grow."""
+        values = [entry["objective"] for entry in self.history[-_CALM_ITERATIONS:]]
+        values.append(self.objective)
         gains = [abs(before - after) for before, after in itertools.pairwise(values)]
         least = self.problem.least_gain
         if gains[-1] < min(least, _ROUNDING * abs(self.objective) + 1e-300):
@@ -67,8 +64,8 @@ class Climb:
         return all(after < before for before, after in itertools.pairwise(gains))
 
 
-def race(climbs: list[Climb], problem: Problem, starts: Iterable[Any], max_iter: int) -> Climb:
-    """The best of several starts, of which the less promising drop out early.
+def race(climbs: list[Climb], problem: Problem, starts: Iterable[Any], max_iter: int) -> None:
+    """Climbs from several starts, dropping the less promising early, until one is left.
 
     Those still running are kept in `climbs`, where the caller finds them after an interrupt.
     """
@@ -78,4 +75,3 @@ def race(climbs: list[Climb], problem: Problem, starts: Iterable[Any], max_iter:
         for climb in climbs:
             climb.run(int(min(n_iterations, max_iter)))
         climbs[:] = sorted(climbs, key=lambda climb: climb.objective)[:n_kept]
-    return climbs[0]

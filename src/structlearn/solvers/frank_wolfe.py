@@ -61,8 +61,7 @@ class FrankWolfe(DualSolver):
 
     @classmethod
     def suits(cls, objective: Objective) -> bool:
-        """A few large examples make no blocks, and a few dense weights need few cutting planes,
-        however badly they are scaled."""
+        """Cutting planes are faster for a few large examples, and for a few dense weights."""
         if objective.rows.dense is not None and objective.n_weights <= 300:
             return False
         return len(objective.examples) >= 20 or objective.data.n_sites.max() < 200
@@ -71,16 +70,11 @@ class FrankWolfe(DualSolver):
         self.begin_dual()
         objective = self.objective
         n_examples = len(objective.sample_weight)
-        self.gradient, self.single_rows = (
-            SparseGradient(objective.n_weights),
-            objective.rows.are_single(),
-        )
+        self.gradient = SparseGradient(objective.n_weights)
+        self.single_rows = objective.rows.are_single()
         self.capacity, self.outputs = 1, objective.gold.copy()
-        self.shares, self.costs, self.gaps = (
-            np.ones(n_examples),
-            np.zeros(n_examples),
-            np.ones(n_examples),
-        )
+        self.shares, self.gaps = np.ones(n_examples), np.ones(n_examples)
+        self.costs = np.zeros(n_examples)
         self._make_room()
         self._mean, self._n_iterations = np.zeros(objective.n_weights), 0
         self._best: Floats | None = None
@@ -90,10 +84,8 @@ class FrankWolfe(DualSolver):
 
     def _start_from(self, start: Floats) -> None:
         """Weights do not give the duals, but they do give each example a rival to begin with."""
-        objective = self.objective
-        objective.team.run(
-            self.adopt_rivals, [(objective.examples, objective.team.spaces[0], start)]
-        )
+        team = self.objective.team
+        team.run(self.adopt_rivals, [(self.objective.examples, team.spaces[0], start)])
         shares, kept = self.shares.reshape(-1, self.capacity), self.share_of_duals(start)
         shares[:, 1] *= kept
         shares[:, 0] = 1 - shares[:, 1]
@@ -135,7 +127,7 @@ class FrankWolfe(DualSolver):
                 break
 
     def _choose_examples(self) -> Longs:
-        """More often the larger the gap. One that hedges between outputs is upset by any step."""
+        """Draws examples by their gaps. Those with several outputs keep a chance at any gap."""
         examples = self.objective.examples
         needs = np.sqrt(self.gaps[examples] * self.objective.sample_weight[examples])
         hedging = self.shares[:: self.capacity][examples] % 1 > 0
@@ -173,7 +165,7 @@ class FrankWolfe(DualSolver):
         objective = self.objective
         value = objective.evaluate(example, self.sums, 1.0, self.shrink, space)
         structure, theta = objective.data.structure, space.theta[: space.n_parts]
-        shape, gold, outputs, shares, costs = _own(self, example)
+        shape, gold, outputs, shares, costs = _dual_of(self, example)
         gold_score = structure.add_parts(shape, gold, theta, 0.0, space.spare)
         stiffness = objective.sample_weight[example] / (2 * objective.l2) * self.norm_per_site
         gap, donor, lag, best_gain = value, 0, 0.0, 0.0
@@ -201,15 +193,13 @@ class FrankWolfe(DualSolver):
         if place < 0:
             return value
         objective, theta = self.objective, space.theta[: space.n_parts]
-        shape, gold, outputs, shares, _ = _own(self, example)
+        shape, gold, outputs, shares, _ = _dual_of(self, example)
         structure, delta = objective.data.structure, space.delta[: space.n_parts]
         fill(delta, 0.0)
         structure.add_parts(shape, space.output, theta, 1.0, delta)
         structure.add_parts(shape, outputs[donor * len(gold) :], theta, -1.0, delta)
-        linear_map, reach = (
-            objective.data.linear_map,
-            objective.sample_weight[example] / (2 * objective.l2),
-        )
+        linear_map = objective.data.linear_map
+        reach = objective.sample_weight[example] / (2 * objective.l2)
         if self.single_rows:
             norm = linear_map.estimate_norm(example, delta)
         else:
@@ -227,7 +217,7 @@ class FrankWolfe(DualSolver):
     @kernel
     def place_rival(self, example: int, value: float, space: Workspace) -> int:
         """Where the rival, whose loss is `value`, is kept; -1 if there is no room for it yet."""
-        shape, gold, outputs, shares, costs = _own(self, example)
+        shape, gold, outputs, shares, costs = _dual_of(self, example)
         rival, free = space.output[: len(gold)], -1
         for place in range(self.capacity):
             if shares[place] <= 0:
@@ -256,14 +246,9 @@ class FrankWolfe(DualSolver):
 
 
 @inlined
-def _own(solver: FrankWolfe, example: int) -> tuple[Ints, Ints, Ints, Floats, Floats]:
+def _dual_of(solver: FrankWolfe, example: int) -> tuple[Ints, Ints, Ints, Floats, Floats]:
     """An example's shape and gold output, and its kept outputs with their shares and costs."""
     shape, first, end = locate(solver.objective.data, example)
     at, gold = example * solver.capacity, solver.objective.gold[first:end]
-    return (
-        shape,
-        gold,
-        solver.outputs[first * solver.capacity :],
-        solver.shares[at:],
-        solver.costs[at:],
-    )
+    outputs = solver.outputs[first * solver.capacity :]
+    return shape, gold, outputs, solver.shares[at:], solver.costs[at:]

@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from structlearn._arrays import Floats, aligned_copy, aligned_zeros
-from structlearn._kernels.compiling import sweep
+from structlearn._kernels.compiling import inlined, sweep
+from structlearn._kernels.records import Record
 from structlearn.losses.base import Loss
 from structlearn.objective.objective import Objective, Penalty
 from structlearn.solvers.base import Solution, Solver, Step
-from structlearn.solvers.curvature import InverseHessian
 
 _SUFFICIENT_DECREASE = 1e-4
 _ROUNDING = 1e-11
@@ -93,23 +93,19 @@ class Lbfgs(Solver):
         return max(abs(self._values[-1]), 1e-6 * abs(self._values[0]))
 
     def _has_converged(self) -> bool:
-        objective, allowed = self.objective, self.tol * self._scale()
+        objective, values, allowed = self.objective, self._values, self.tol * self._scale()
         # Strong convexity bounds the distance to the optimum, where every weight is penalised.
-        if (
-            objective.n_penalised == objective.n_weights
-            and self._squared_norm <= 4 * objective.l2 * allowed
-        ):
+        all_penalised = objective.n_penalised == objective.n_weights
+        if all_penalised and self._squared_norm <= 4 * objective.l2 * allowed:
             return True
         # Otherwise what is left is taken to be less than the last stretch gained. The slower the
         # convergence, the longer that stretch must be.
-        stretch = max(10, len(self._values) // 6)
-        return (
-            len(self._values) > stretch and self._values[-1 - stretch] - self._values[-1] <= allowed
-        )
+        stretch = max(10, len(values) // 6)
+        return len(values) > stretch and values[-1 - stretch] - values[-1] <= allowed
 
     @sweep
     def find_steepest(self) -> float:
-        """Returns its squared norm."""
+        """Sets `steepest`, and returns its squared norm."""
         weights, gradient, steepest = self.weights, self.gradient, self.steepest
         l1, n_penalised = self.objective.l1, self.objective.n_penalised
         n_bounded, squared_norm = self.objective.n_bounded, 0.0
@@ -126,9 +122,8 @@ class Lbfgs(Solver):
     def move(self, length: float, trial: Floats) -> float:
         """Step along the direction, within the orthant. Returns the change to first order."""
         weights, steepest, direction = self.weights, self.steepest, self.direction
-        n_confined = (
-            self.objective.n_penalised if self.objective.l1 > 0 else self.objective.n_bounded
-        )
+        objective = self.objective
+        n_confined = objective.n_penalised if objective.l1 > 0 else objective.n_bounded
         change = 0.0
         for i in range(len(weights)):
             moved = weights[i] + length * direction[i]
@@ -152,3 +147,87 @@ def _preconditioner(objective: Objective) -> Floats:
     counts, magnitudes = objective.statistics()
     squares = np.maximum(magnitudes, 1.0) ** 2
     return (max(2 * objective.l2, 0.1) / squares + 0.1 * counts + 1e-3) ** -0.25 / squares
+
+
+class InverseHessian(Record):
+    """An estimate from a scaled diagonal and a ring of the last steps s and gradient changes y."""
+
+    diagonal: Floats
+    diagonal_scale: float
+    steps: Floats
+    changes: Floats
+    products: Floats
+    """s . y for each pair."""
+    coefficients: Floats
+    memory: int
+    count: int
+    """Pairs seen since the last restart."""
+    moving_only: int
+    """Ignore the gradient of weights that stayed put, as those held at zero by L1 do."""
+
+    def __init__(self, diagonal: Floats, moving_only: bool, memory: int) -> None:
+        super().__init__(
+            diagonal=diagonal,
+            steps=np.zeros((memory + 1) * len(diagonal)),
+            changes=np.zeros((memory + 1) * len(diagonal)),
+            products=np.zeros(memory + 1),
+            coefficients=np.zeros(memory + 1),
+            moving_only=moving_only,
+            memory=memory,
+        )
+
+    @sweep
+    def remember(
+        self, old: Floats, new: Floats, old_gradient: Floats, new_gradient: Floats
+    ) -> None:
+        # The ring has a spare place, so a pair that is turned down overwrites nothing in use.
+        place, size = self.count % (self.memory + 1), len(old)
+        step, change = self.steps[place * size :], self.changes[place * size :]
+        diagonal, moving_only = self.diagonal, self.moving_only != 0
+        product = squared = 0.0
+        for i in range(size):
+            s = new[i] - old[i]
+            y = 0.0 if moving_only & (s == 0) else new_gradient[i] - old_gradient[i]
+            step[i], change[i] = s, y
+            product += s * y
+            squared += y * y * diagonal[i]
+        if product > 0 and squared > 0:
+            self.products[place], self.diagonal_scale = product, product / squared
+            self.count += 1
+
+    @sweep
+    def descend(self, gradient: Floats, direction: Floats) -> float:
+        """direction = -H gradient, by the two-loop recursion. Returns gradient . direction."""
+        size, diagonal, oldest = len(gradient), self.diagonal, max(self.count - self.memory, 0)
+        for i in range(size):
+            direction[i] = -gradient[i]
+        for pair in range(self.count - 1, oldest - 1, -1):
+            place = pair % (self.memory + 1)
+            along = _dot(self.steps[place * size :], direction) / self.products[place]
+            self.coefficients[place] = along
+            _add(self.changes[place * size :], -along, direction)
+        scale = self.diagonal_scale if self.count else 1.0
+        for i in range(size):
+            direction[i] *= scale * diagonal[i]
+        for pair in range(oldest, self.count):
+            place = pair % (self.memory + 1)
+            along = _dot(self.changes[place * size :], direction) / self.products[place]
+            _add(self.steps[place * size :], self.coefficients[place] - along, direction)
+        slope = 0.0
+        for i in range(size):
+            slope += gradient[i] * direction[i]
+        return slope
+
+
+@inlined
+def _dot(stored: Floats, vector: Floats) -> float:
+    total = 0.0
+    for i in range(len(vector)):
+        total += stored[i] * vector[i]
+    return total
+
+
+@inlined
+def _add(stored: Floats, scale: float, vector: Floats) -> None:
+    for i in range(len(vector)):
+        vector[i] += scale * stored[i]

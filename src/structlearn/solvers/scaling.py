@@ -67,10 +67,8 @@ class IterativeScaling(Solver):
         return Step(values[-1], gained <= self.tol * max(values[-1], 1e-2 * values[0]))
 
     def _evaluate(self) -> float:
-        objective = self.objective
-        return objective.losses_and_gradient(self._weights, self._gradient) + objective.penalty(
-            self._weights
-        )
+        losses = self.objective.losses_and_gradient(self._weights, self._gradient)
+        return losses + self.objective.penalty(self._weights)
 
     def _move(self, slope: Floats, penalised: Floats) -> Floats:
         """Newton's method on the bound, with the L1 term replaced by one of this slope."""

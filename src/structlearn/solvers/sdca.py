@@ -69,14 +69,12 @@ class Sdca(DualSolver):
             or _tied_parts_dominate(objective.data)
         ):
             return False
-        dense, intercept = (
-            objective.rows.dense is not None,
-            objective.n_penalised < objective.n_weights,
-        )
+        dense = objective.rows.dense is not None
+        intercept = objective.n_penalised < objective.n_weights
         if dense == intercept:
             return not dense
-        # How far one example can move its own scores. Dense features are correlated, which makes
-        # a long reach slow, and with a short one so is an intercept's method of multipliers.
+        # The reach is how far one example can move its own scores. Dense features, which are
+        # correlated, converge slowly if it is long. An intercept does if it is short.
         reach = objective.sample_weight.mean() * objective.measure_rows() / (2 * objective.l2)
         return bool(reach < 20 if dense else reach > 0.25)
 
@@ -86,10 +84,8 @@ class Sdca(DualSolver):
         self.dual_starts = starts_of(objective.data.linear_map.sizes)
         require_memory(4 * self.dual_starts[-1], "The duals of sdca", "Use the solver lbfgs.")
         self.duals = np.empty(self.dual_starts[-1], np.float32)
-        self.distances, self.losses = (
-            np.ones(len(objective.sample_weight)),
-            np.zeros(len(objective.sample_weight)),
-        )
+        self.distances = np.ones(len(objective.sample_weight))
+        self.losses = np.zeros(len(objective.sample_weight))
         objective.measure_rows()
         share = 0.0
         if start.any():
@@ -116,13 +112,10 @@ class Sdca(DualSolver):
         weights = objective.sample_weight[examples]
         self.visit_all(self.rng.permutation(np.repeat(examples, self._numbers_of_visits())))
         self.move_centre()
-        value = float((self.losses[examples] * weights).sum()) + objective.penalty(
-            self.solution().weights
-        )
-        gap = (
-            float((self.distances[examples] * weights).sum()) / 2
-            + self.uncertainty_of_free_weights()
-        )
+        value = float((self.losses[examples] * weights).sum())
+        value += objective.penalty(self.solution().weights)
+        gap = float((self.distances[examples] * weights).sum()) / 2
+        gap += self.uncertainty_of_free_weights()
         if gap <= self.tol * value or gap <= 0:
             return Step(value, converged=True, gap=gap)
         self._gaps.append(gap)
@@ -153,7 +146,7 @@ class Sdca(DualSolver):
 
     @kernel
     def set_duals(self, examples: Longs, space: Workspace, start: Floats, share: float) -> None:
-        """To the gold parts, moved by `share` towards the marginals at `start`."""
+        """Sets each dual to the gold parts, moved by `share` towards the marginals at `start`."""
         objective = self.objective
         for example in examples:
             dual = self.duals[self.dual_starts[example] : self.dual_starts[example + 1]]
@@ -181,26 +174,26 @@ class Sdca(DualSolver):
 
         distance, first_label = splat(0.0), len(dual) - data.structure.n_site_parts(shape)
         for at in range(0, len(dual), LANES):
-            model, own = load(delta, at), load_singles(dual, at)
-            store(delta, at, model - own)
+            model, held = load(delta, at), load_singles(dual, at)
+            store(delta, at, model - held)
             if at >= first_label:
-                distance += (model - own) * (model - own) / maximum(model + own, splat(1e-30))
+                distance += (model - held) * (model - held) / maximum(model + held, splat(1e-30))
         curvature = 2 * total(distance)
         self.distances[example], self.losses[example] = curvature, value
         reach = objective.sample_weight[example] / (2 * objective.l2)
         spread = self.damping * reach * data.linear_map.estimate_norm(example, delta)
         step = splat(curvature / (curvature + spread) if curvature > 0 else 0.0)
         for at in range(0, len(dual), LANES):
-            own = load_singles(dual, at)
-            store_singles(dual, at, own + step * load(delta, at))
+            held = load_singles(dual, at)
+            store_singles(dual, at, held + step * load(delta, at))
             # The weights follow the change as it was rounded, or they would drift from the duals.
-            store(delta, at, load_singles(dual, at) - own)
+            store(delta, at, load_singles(dual, at) - held)
         data.linear_map.add_transposed(example, delta, -reach, self.sums)
         return value
 
 
 def _tied_parts_dominate(data: Dataset) -> bool:
-    """As transitions do with hundreds of labels: each visit pays for them, but a bundle once."""
+    """True with hundreds of labels. SDCA pays for transitions at each visit, L-BFGS per bundle."""
     groups = data.structure.groups().values()
     n_tied = len(data.n_sites) * sum((group.tied_rows or 0) * len(group.blank) for group in groups)
     return bool(n_tied > 0.9 * data.linear_map.sizes.sum() and data.structure.n_labels > 100)

@@ -1,27 +1,31 @@
 """Stochastic gradient descent, with lazy penalties and averaging."""
 
 import math
+from statistics import fmean
 from typing import Any, ClassVar
 
 import numpy as np
 
 from structlearn._arrays import Floats, Longs, aligned_copy, aligned_zeros
 from structlearn._kernels.compiling import kernel
+from structlearn._kernels.records import Record
 from structlearn.losses.base import Loss
 from structlearn.objective.objective import Objective, Penalty
 from structlearn.solvers.base import Memory, Solution, Step
 from structlearn.solvers.online import OnlineSolver
-from structlearn.solvers.stalls import Stalls
 from structlearn.structures.workspace import Workspace
 
 _TRIAL_SIZE = 500
 _FEWEST_TRIAL_VISITS = 20
 """The best single step is far shorter than the steps that are best over many."""
 _FEWEST_SITES = 40
-"""Any rate fits a smaller batch of a stream, so it is not fit to choose one by."""
+"""A smaller batch of a stream is too small to choose a rate on."""
 _RECENCY = 2
 _LARGEST_SAFE_FEATURE = 30
 _LEAST_PROGRESS = 0.01
+_STRETCH = 10
+"""Epochs over which the objective is averaged, since single ones are noisy."""
+_OTHER_RATES = (4.0, 0.25)
 
 
 class Sgd(OnlineSolver):
@@ -53,10 +57,10 @@ class Sgd(OnlineSolver):
     """Each change of the sums, times the sum of the scales before it."""
     sum_of_scales: float
     sized: Longs
-    """The weights of such features. Each has its own b, sum, and total over the visits."""
-    own_stiffness: Floats
-    own_sums: Floats
-    own_totals: Floats
+    """The weights whose feature's size is not about 1. Each has a separate b, sum and total."""
+    sized_stiffness: Floats
+    sized_sums: Floats
+    sized_totals: Floats
 
     @classmethod
     def refusal(cls, loss: type[Loss], penalty: Penalty) -> str | None:
@@ -117,7 +121,7 @@ class Sgd(OnlineSolver):
         return Step(value)
 
     def _doubt(self, value: float) -> str | None:
-        """Why a stall may be no sign of an optimum."""
+        """A warning, if there is reason to think that the stall is not an optimum."""
         if (size := (self._magnitudes() / self._sizes).max()) > _LARGEST_SAFE_FEATURE:
             return (
                 f"sgd stalled, but with features of size {size:.3g} its steps are too short for "
@@ -151,19 +155,19 @@ class Sgd(OnlineSolver):
         objective = self.objective
         self.stiffness, self.n_visits, self.sum_of_scales = 1 / rate + decay, 0, 0.0
         np.multiply(self._weights, self.stiffness, out=self.sums)
-        self.own_stiffness, self.own_totals = self._squares / rate + decay, 0 * self._squares
-        self.own_sums = self._weights[self.sized] * self.own_stiffness
+        self.sized_stiffness, self.sized_totals = self._squares / rate + decay, 0 * self._squares
+        self.sized_sums = self._weights[self.sized] * self.sized_stiffness
         self.lateness.fill(0.0)
         losses = self.visit_all(order)
         share = self.n_visits * self.share_per_visit
-        self.sums[self.sized], growth = self.own_sums, 2 * objective.l2 * share
+        self.sums[self.sized], growth = self.sized_sums, 2 * objective.l2 * share
         last = objective.project(self.sums, objective.l1 * share)
-        last[self.sized] *= (self.stiffness + growth) / (self.own_stiffness + growth)
+        last[self.sized] *= (self.stiffness + growth) / (self.sized_stiffness + growth)
         last /= self.stiffness + growth
         if not self.average:
             return losses, last, last
         totals = self.sum_of_scales * self.sums - self.lateness
-        totals[self.sized] = self.own_totals
+        totals[self.sized] = self.sized_totals
         return losses, last, objective.project(totals / self.n_visits)
 
     def _choose_rate(self, order: Longs) -> float:
@@ -199,7 +203,7 @@ class Sgd(OnlineSolver):
         return rate
 
     def _magnitudes(self) -> Floats:
-        """Of each weight's feature, and 0 for padding."""
+        """The typical size of each weight's feature, and 0 for padding."""
         layout = self.objective.layout
         return layout.from_matrices(layout.to_matrices(self.objective.statistics()[1]))
 
@@ -219,10 +223,12 @@ class Sgd(OnlineSolver):
         share = self.n_visits * self.share_per_visit
         stiffness = self.stiffness + 2 * objective.l2 * share
         shrink, decay, sized = objective.l1 * share, 2 * objective.l2 * share, self.sized
-        own_sums, own_stiffness, own_totals = self.own_sums, self.own_stiffness, self.own_totals
-        for at in range(len(sized)):  # The sum that is read as that weight.
-            held = min(max(own_sums[at], -shrink), shrink)
-            sums[sized[at]] = held + (own_sums[at] - held) * stiffness / (own_stiffness[at] + decay)
+        sized_sums, sized_totals = self.sized_sums, self.sized_totals
+        sized_stiffness = self.sized_stiffness
+        for at in range(len(sized)):  # Write the sum that `evaluate` will read as that weight.
+            held = min(max(sized_sums[at], -shrink), shrink)
+            excess = sized_sums[at] - held
+            sums[sized[at]] = held + excess * stiffness / (sized_stiffness[at] + decay)
         value = objective.evaluate(example, sums, 1 / stiffness, shrink, space)
         for index in sized:
             sums[index] = 0.0
@@ -237,8 +243,55 @@ class Sgd(OnlineSolver):
             if self.average:
                 linear_map.add_transposed(example, space.delta, step * self.sum_of_scales, lateness)
         for at in range(len(sized)):
-            own_sums[at] += sums[sized[at]]
-            own_totals[at] += own_sums[at] / (own_stiffness[at] + decay + growth)
+            sized_sums[at] += sums[sized[at]]
+            sized_totals[at] += sized_sums[at] / (sized_stiffness[at] + decay + growth)
         self.sum_of_scales += 1 / (stiffness + growth)
         self.n_visits += 1
         return value
+
+
+class Stalls(Record):
+    """Decides when SGD has converged. It is a record so that checkpoints include it.
+
+    Progress also stalls when steps are too short or too long, so a stall counts only after a
+    higher and a lower rate have gained nothing either.
+    """
+
+    def __init__(self, tol: float) -> None:
+        super().__init__()
+        self._tol, self._n_epochs, self._factors = tol, 0, list[float]()
+        self._values: list[float] = []
+        """The objectives of the last epochs at the current rate."""
+        self.first_value = math.nan
+        self.best_weights, self._best_value, self._best_rate = np.zeros(0), math.inf, 0.0
+        self._last_gain, self._value_then = 0, math.inf
+        """The last epoch at which a stall was more than `tol` below the earlier ones."""
+
+    def has_stalled(self, value: float) -> bool:
+        """Notes an epoch's objective, and says whether the last epochs have gained too little."""
+        self.first_value = self.first_value if self._n_epochs else value
+        self._n_epochs += 1
+        self._values = [*self._values[1 - 2 * _STRETCH :], value]
+        if len(self._values) < 2 * _STRETCH:
+            return False
+        return not self._is_gain(fmean(self._values[:_STRETCH]), fmean(self._values[_STRETCH:]))
+
+    def next_rate(self, weights: Floats, value: float, rate: float) -> float | None:
+        """After a stall at these weights: the rate to try from the best so far, if any is left."""
+        if self._is_gain(self._value_then, value):
+            self._last_gain, self._value_then, self._factors = self._n_epochs, value, []
+        # The slower the convergence, the longer the time without a gain must be.
+        if not self._factors and self._last_gain > 0.75 * self._n_epochs:
+            self._factors = list(_OTHER_RATES[:: -1 if rate < self._best_rate else 1])
+        if value < self._best_value:
+            self.best_weights, self._best_value, self._best_rate = weights, value, rate
+        self._values = []
+        return self._best_rate * self._factors.pop(0) if self._factors else None
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether the rate on trial has so far made things worse."""
+        return bool(self._values) and self._values[-1] > self._best_value
+
+    def _is_gain(self, earlier: float, later: float) -> bool:
+        return earlier - later > self._tol * max(later, 1e-2 * self.first_value)

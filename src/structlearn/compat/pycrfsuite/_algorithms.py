@@ -7,30 +7,111 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from structlearn._arrays import Floats, aligned_zeros
+from structlearn._arrays import Floats, Ints, Longs, aligned_zeros
+from structlearn._kernels.compiling import kernel
 from structlearn.compat.pycrfsuite._parameters import DEFAULTS
-from structlearn.compat.pycrfsuite._rules import CalibratedSgd, DampedMira, Mistake, WatchedLbfgs
+from structlearn.linear.gradient import add_gradient, squared_norm
 from structlearn.losses.base import Loss
-from structlearn.losses.contrast import LogLoss
+from structlearn.losses.contrast import LogLoss, PerceptronLoss
 from structlearn.losses.cost import Cost
 from structlearn.objective.objective import Objective
-from structlearn.solvers.arow import Arow
 from structlearn.solvers.base import Settings, Solver, Step
-from structlearn.solvers.mira import Mira
-from structlearn.solvers.perceptron import AveragedPerceptron
+from structlearn.solvers.lbfgs import Lbfgs
 from structlearn.solvers.sdca import Sdca
+from structlearn.solvers.sgd import Sgd
+from structlearn.solvers.update_rule import Arow, AveragedPerceptron, Mira
+from structlearn.structures.base import Structure
+from structlearn.structures.workspace import Workspace
 
 Params = dict[str, Any]
 _LONGEST_REACH = 300
-"""Of one example, as `Sdca.suits` measures it. Beyond that, SDCA's first passes overshoot."""
+"""The largest reach (see `Sdca.suits`) at which SDCA's first passes do not overshoot."""
 _FEWEST_PASSES = 20
+
+
+class Mistake(Loss):
+    """Where plain Viterbi gets d labels wrong: its lead over the gold output, plus d^power.
+
+    With `as_share` it is the share of wrong labels, which is what the perceptron reports.
+    """
+
+    name = "mistake"
+    smooth = False
+
+    perceptron: Loss
+    power: float
+    as_share: int
+
+    def __init__(self, power: float = 1.0, as_share: bool = False) -> None:
+        super().__init__(Cost(np.zeros((0, 0))))
+        self.perceptron, self.power, self.as_share = PerceptronLoss(self.cost), power, as_share
+
+    @kernel
+    def evaluate(self, structure: Structure, shape: Ints, gold: Ints, space: Workspace) -> float:
+        lead, n_wrong = self.perceptron.evaluate(structure, shape, gold, space), 0.0
+        if space.flat:
+            return 0.0
+        for site in range(len(gold)):
+            n_wrong += space.output[site] != gold[site]
+        return n_wrong / len(gold) if self.as_share else lead + n_wrong**self.power
+
+
+class DampedMira(Mira):
+    """PA-II: `max_step` damps each step, and does not cap it."""
+
+    @kernel
+    def update(self, example: int, value: float, space: Workspace) -> None:
+        violation = self.violation(example, value, space)
+        step = -violation / (squared_norm(self.gradient) + 0.5 / self.max_step)
+        add_gradient(self.gradient, step, self.weights)
+        if self.average:
+            add_gradient(self.gradient, step * self.n_visits, self.lateness)
+
+
+class WatchedLbfgs(Lbfgs):
+    """Notes the lengths of the steps that each iteration tries."""
+
+    def iterate(self) -> Any:
+        self.lengths: list[float] = []
+        return super().iterate()
+
+    def move(self, length: float, trial: Floats) -> float:
+        self.lengths.append(length)
+        return super().move(length, trial)
+
+
+class CalibratedSgd(Sgd):
+    """Chooses its first rate as the `calibration.*` parameters say."""
+
+    def begin(self, start: Floats, rate: float | None, average: bool, **options: Any) -> None:
+        self._params = options["calibration"]
+        super().begin(start, rate, average)
+
+    def _choose_rate(self, order: Longs) -> float:
+        objective, params = self.objective, self._params
+        sample = order[: math.ceil(params["samples"])]
+        useless = objective.sum_losses(sample, objective.team.spaces[0], self._weights, np.zeros(0))
+        outcomes: dict[float, float] = {}
+        factor, first = params["rate"], params["eta"]
+        for rate, step in ((first, factor), (first / factor, 1 / factor)):
+            n_left = params["candidates"]
+            for _ in range(params["max_trials"] - len(outcomes)):
+                with np.errstate(all="ignore"):
+                    losses, weights, _ = self._run(sample, rate, 0.0)
+                value = losses + objective.penalty(weights) * len(sample) * self.share_per_visit
+                outcomes[rate] = value if math.isfinite(value) else math.inf
+                n_left -= value < useless
+                if not n_left or (step == factor and not value < useless):
+                    break
+                rate *= step
+        return min(outcomes, key=outcomes.__getitem__)
 
 
 class Iteration(NamedTuple):
     weights: Floats
-    """Those to keep if training stops here."""
+    """The weights to keep if training stops here."""
     figures: dict[str, float]
-    """By their names in the log."""
+    """The numbers to log, under their names in the log."""
 
 
 def _start(
@@ -85,9 +166,9 @@ def _lbfgs(objective: Objective, params: Params) -> Iterator[Iteration]:
 
 def _suits_dual(objective: Objective, params: Params) -> bool:
     """SDCA reaches the same optimum in far fewer passes, unless L-BFGS itself is being tuned."""
-    own = ("num_memories", "linesearch", "max_linesearch")
+    tuning = ("num_memories", "linesearch", "max_linesearch")
     return (
-        all(params[name] == DEFAULTS["lbfgs"][name] for name in own)
+        all(params[name] == DEFAULTS["lbfgs"][name] for name in tuning)
         and not 0 < params["max_iterations"] < _FEWEST_PASSES
         and objective.l2 > 0
         and Sdca.suits(objective)
@@ -110,7 +191,7 @@ def _quasi_newton_steps(objective: Objective, params: Params, start: Any = None)
 
 
 def _dual_passes(objective: Objective, params: Params) -> Iterator[Pass]:
-    """Within `delta` of the optimum, no period could gain more than that."""
+    """SDCA stops within `delta` of the optimum, where CRFsuite's test of progress would too."""
     solver = _start(Sdca, objective, params["delta"] if params["period"] else 0.0)
     gradient, l1 = aligned_zeros(objective.n_weights), objective.l1
     while not solver.has_handed_over:
@@ -128,8 +209,8 @@ def _dual_passes(objective: Objective, params: Params) -> Iterator[Pass]:
 
 def _l2sgd(objective: Objective, params: Params) -> Iterator[Iteration]:
     prefix = "calibration."
-    own = {key.removeprefix(prefix): value for key, value in params.items() if prefix in key}
-    solver = _start(CalibratedSgd, objective, calibration=own)
+    settings = {key.removeprefix(prefix): value for key, value in params.items() if prefix in key}
+    solver = _start(CalibratedSgd, objective, calibration=settings)
     values: list[float] = []
     best = solver.solution().weights
     while True:
@@ -186,6 +267,6 @@ ALGORITHMS = {
     "lbfgs": Algorithm("L-BFGS optimization", _log_loss, _lbfgs),
     "l2sgd": Algorithm("Stochastic Gradient Descent (SGD)", _log_loss, _l2sgd, "Epoch"),
     "ap": Algorithm("Averaged perceptron", lambda _: Mistake(as_share=True), _ap),
-    "pa": Algorithm("Passive Aggressive", lambda own: Mistake(own["error_sensitive"] / 2), _pa),
+    "pa": Algorithm("Passive Aggressive", lambda p: Mistake(p["error_sensitive"] / 2), _pa),
     "arow": Algorithm("Adaptive Regularization of Weights (AROW)", lambda _: Mistake(), _arow),
 }

@@ -27,7 +27,7 @@ from structlearn.structures.chain import TRANSITIONS, Chain
 
 
 class Examples:
-    """Features are numbered as they are appended, so the caller may free or change its own."""
+    """Numbers features as they are appended, so the caller may then free or change its data."""
 
     def __init__(self) -> None:
         self.encoder = NamedEncoder()
@@ -37,9 +37,9 @@ class Examples:
         self._lengths: list[Longs] = []
         self._columns: list[Ints] = []
         self._values: dict[int, Any] = {}
-        """Of those sequences that have any other than 1."""
+        """The feature values of each sequence that has any other than 1."""
         self._lock = threading.Lock()
-        """Kernels release the GIL, and two must not add names at once. It also bars copies."""
+        """Keeps two threads from adding names at once, and makes copying a trainer an error."""
         self._make_room(64, 1 << 16)
 
     def _make_room(self, n_tokens: int, n_bytes: int) -> None:

@@ -1,4 +1,4 @@
-"""Tokens by python-crfsuite's rules and with its exceptions, where the walker leaves off."""
+"""Reads the tokens that the compiled walker cannot, with python-crfsuite's rules and errors."""
 
 import reprlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set

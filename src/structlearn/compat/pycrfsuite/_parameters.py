@@ -7,7 +7,7 @@ from structlearn.errors import InputError
 
 
 class Unset(float):
-    """A default that stays one on its way from `get_params` back to `set_params`."""
+    """Marks a default, so that it is still known as one after `set_params(get_params())`."""
 
 
 _FEATURES = {

@@ -85,12 +85,10 @@ class Tagger:
 
     def _without_strings(self, tokens: list[Any]) -> list[Any]:
         """CRFsuite reads a string as its characters, which suits only a model trained that way."""
-        first = next(
-            (at for at, token in enumerate(tokens) if isinstance(token, str) and token), None
-        )
+        places = [at for at, token in enumerate(tokens) if isinstance(token, str) and token]
         names = self._opened().vocabulary
-        if first is not None and any(len(names.name(at)) > 1 for at in range(names.size)):
-            raise SequenceError(not_features(tokens[first]), first)
+        if places and any(len(names.name(at)) > 1 for at in range(names.size)):
+            raise SequenceError(not_features(tokens[places[0]]), places[0])
         return [list(token) if isinstance(token, str) else token for token in tokens]
 
     def set(self, xseq: Any) -> None:
@@ -98,7 +96,7 @@ class Tagger:
         self.tag(as_list(xseq))
 
     def probability(self, yseq: Any) -> float:
-        """Of these labels for the current sequence."""
+        """The probability of these labels for the current sequence."""
         current = self._opened().current()
         output = np.array(list(map(self._number, as_labels(yseq))), np.int32)
         n_tokens = len(current.marginals())

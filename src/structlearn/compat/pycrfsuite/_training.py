@@ -93,27 +93,23 @@ def _store(model: Model, n_features: int, path: Path, log: Log) -> None:
 
 
 def _evaluation(objective: Objective, weights: Floats, labels: list[Any]) -> Iterator[str]:
-    """On the held-out sequences. As in CRFsuite, a label that they lack counts as 0 in means."""
+    """Scores of the held-out sequences. As in CRFsuite, an absent label counts as 0 in means."""
     data, held = objective.data, objective.sample_weight == 0
     outputs, examples = objective.gold.copy(), np.flatnonzero(held & (data.n_sites > 0))
     call = (examples, objective.team.spaces[0], weights, np.zeros(0), outputs)
     objective.team.run(data.decode, [call])
     owners = np.repeat(np.arange(len(held)), data.n_sites)
     gold, predicted = objective.gold[held[owners]], outputs[held[owners]]
-    counts = np.array(
-        [
-            np.bincount(own, minlength=len(labels))
-            for own in (gold[gold == predicted], predicted, gold)
-        ]
-    )
+    sides = (gold[gold == predicted], predicted, gold)
+    counts = np.array([np.bincount(side, minlength=len(labels)) for side in sides])
     matched, proposed, wanted = counts
     totals = np.maximum([proposed, wanted, (proposed + wanted) / 2], 0.5)
     scores = matched / totals
 
     yield "Performance by label (#match, #model, #ref) (precision, recall, F1):"
-    for label, own, ratios in zip(labels, counts.T.tolist(), scores.T, strict=True):
-        shown = ", ".join(f"{ratio:.4f}" if own[2] else "******" for ratio in ratios)
-        yield f"    {label}: {tuple(own)} ({shown})"
+    for label, tally, ratios in zip(labels, counts.T.tolist(), scores.T, strict=True):
+        shown = ", ".join(f"{ratio:.4f}" if tally[2] else "******" for ratio in ratios)
+        yield f"    {label}: {tuple(tally)} ({shown})"
     means = ", ".join(f"{mean:f}" for mean in scores.mean(axis=1))
     yield f"Macro-average precision, recall, F1: ({means})"
     n_wrong = len(np.unique(owners[outputs != objective.gold]))

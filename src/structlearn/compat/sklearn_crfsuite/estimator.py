@@ -24,7 +24,7 @@ _RENAMED = {
     "all_possible_transitions": "feature.possible_transitions",
     "pa_type": "type",
 }
-_OWN = ("algorithm", "verbose", "model_filename", "keep_tempfiles", "trainer_cls")
+_NOT_PARAMETERS = ("algorithm", "verbose", "model_filename", "keep_tempfiles", "trainer_cls")
 """The arguments that are not parameters of the trainer."""
 
 
@@ -125,7 +125,7 @@ class CRF(BaseEstimator):
         params = {
             _RENAMED.get(name, name.replace("calibration_", "calibration.")): value
             for name in CRF._get_param_names()
-            if name not in _OWN and (value := getattr(self, name)) is not None
+            if name not in _NOT_PARAMETERS and (value := getattr(self, name)) is not None
         }
         kind = self.trainer_cls or LinePerIterationTrainer
         return kind(algorithm=self.algorithm, params=params, verbose=self.verbose)
@@ -185,7 +185,7 @@ class CRF(BaseEstimator):
 
     @property
     def size_(self) -> int | None:
-        """Of the model's file, in bytes."""
+        """The size of the model's file, in bytes."""
         return self._info and int(self._info.header["size"])
 
     @property
@@ -194,7 +194,7 @@ class CRF(BaseEstimator):
 
     @property
     def attributes_(self) -> list[str] | None:
-        """Those that have a weight other than zero."""
+        """The attributes that have a weight other than zero."""
         return self._info and list(self._info.attributes)
 
     @property

@@ -49,8 +49,8 @@ def _aligned(y_true: Any, y_pred: Any) -> tuple[list[list[Any]], list[list[Any]]
     gold, predicted = list(y_true), list(y_pred)
     if len(gold) != len(predicted):
         raise InputError(f"y_true has {len(gold)} sequences, but y_pred has {len(predicted)}")
-    for number, (own, other) in enumerate(zip(gold, predicted, strict=True)):
-        gold[number] = _as_list(own, other, f"y_true, sequence {number}")
+    for number, (labels, other) in enumerate(zip(gold, predicted, strict=True)):
+        gold[number] = _as_list(labels, other, f"y_true, sequence {number}")
         predicted[number] = _as_list(other, gold[number], f"y_pred, sequence {number}")
         if (lengths := (len(gold[number]), len(predicted[number])))[0] != lengths[1]:
             raise InputError(f"sequence {number} has the lengths {lengths} in y_true and y_pred")
@@ -67,11 +67,11 @@ def _as_list(labels: Any, others: Any, place: str) -> list[Any]:
 
 def _check_labels(sides: dict[str, list[list[Any]]]) -> None:
     """Numbers can be compared with numbers, but never equal the strings that a CRF predicts."""
-    kinds = {type(label) for side in sides.values() for own in side for label in own}
+    kinds = {type(label) for side in sides.values() for labels in side for label in labels}
     has_strings = any(issubclass(kind, str) for kind in kinds)
     wrong = {kind for kind in kinds if not issubclass(kind, str)} if has_strings else {type(None)}
     for name, side in sides.items() if wrong & kinds else ():
-        for number, own in enumerate(side):
-            for token in (at for at, label in enumerate(own) if type(label) in wrong):
-                problem = f"a label must be a string, not {describe(own[token])}"
-                raise SequenceError(problem, token, f"{name}, sequence {number}")
+        for number, labels in enumerate(side):
+            if places := [at for at, label in enumerate(labels) if type(label) in wrong]:
+                problem = f"a label must be a string, not {describe(labels[places[0]])}"
+                raise SequenceError(problem, places[0], f"{name}, sequence {number}")

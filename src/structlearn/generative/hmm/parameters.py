@@ -15,20 +15,21 @@ from structlearn.features.rescaled import RescaledEncoder
 from structlearn.features.symbols import SymbolEncoder
 from structlearn.generative import counting, gaussians
 from structlearn.generative.counting import Matrix
-from structlearn.generative.hmm_estimates import Tables
+from structlearn.generative.hmm.estimates import Tables
 from structlearn.model import Model
 
 _KEYS = ("startprob", "transmat", "means", "covars", "emissionprob")
 
 
 def moves(model: Model) -> Matrix:
-    """[state or start, state], given that the sequence goes on."""
+    """The probabilities [state or start, next state], given that the sequence goes on."""
     weights = Tables.of(model, model.weights)
     scores = np.vstack([weights.transitions, weights.boundaries[0]])
     return softmax(scores - _on_arrival(model.encoder, weights.emissions), axis=1)
 
 
 def endings(model: Model) -> Matrix:
+    """Each state's probability of ending the sequence, or 0 if the model has no ends."""
     scores = Tables.of(model, model.weights).boundaries[1]
     return np.exp(scores) * scores.any()
 
@@ -60,12 +61,12 @@ def emission_table(model: Model) -> tuple[list[Any], Matrix]:
 
 
 def _on_arrival(encoder: Encoder, weights: Matrix) -> Matrix | float:
-    """The log-probability that all switches are off, which transitions carry."""
+    """The log-probability that all Bernoulli features are off. It is part of the transitions."""
     return -np.logaddexp(0, weights).sum(axis=0) if isinstance(encoder, RescaledEncoder) else 0.0
 
 
 def read_init(init: Any) -> dict[str, Matrix]:
-    """Keys may end in an underscore, as the attributes do."""
+    """Checks the argument `init`. Its keys may end in an underscore, as the attributes do."""
     if not isinstance(init, Mapping | None):
         raise InputError(f"init must be None or a dict of arrays, not {describe(init)}")
     given = {}
@@ -96,7 +97,7 @@ def possible_moves(given: dict[str, Matrix], n_states: int) -> Matrix:
 
 
 def with_given(weights: Tables, given: dict[str, Matrix], encoder: Encoder) -> Tables:
-    """The weights, but for the parameters that are given."""
+    """The weights, with the parameters that the user gave written over them."""
     if not given:
         return weights
     emitted, transitions, boundaries = (table.copy() for table in weights)
@@ -124,25 +125,25 @@ def _gaussian_weights(
 ) -> Matrix:
     means, covariances = gaussians.from_weights(encoder, weights)
     n_states, width = means.shape
-    for column in np.flatnonzero(encoder.scales == 0)[:1]:
-        raise InputError(f"init cannot describe column {column} of X, which is constant")
+    if len(constant := np.flatnonzero(encoder.scales == 0)):
+        raise InputError(f"init cannot describe column {constant[0]} of X, which is constant")
     if "means" in given:
         means = _shaped(given, "means", means.shape)
     if "covars" in given and given["covars"].ndim == 3:
         covariances = _shaped(given, "covars", covariances.shape)
     elif "covars" in given:
         covariances = _shaped(given, "covars", (n_states, width))[:, None] * np.eye(width)
-    own, scales = encoder.varying, encoder.scales[encoder.varying]
-    covariances = covariances[:, own[:, None], own] / np.outer(scales, scales)
+    varying, scales = encoder.varying, encoder.scales[encoder.varying]
+    covariances = covariances[:, varying[:, None], varying] / np.outer(scales, scales)
     is_symmetric = np.allclose(covariances, covariances.transpose(0, 2, 1))
     if not is_symmetric or (np.linalg.eigvalsh(covariances) <= 0).any():
         raise InputError("init['covars'] must be symmetric and positive definite")
     spreads = covariances if encoder.full else covariances.diagonal(0, 1, 2)
-    return gaussians.to_weights(encoder, (means - encoder.centres)[:, own] / scales, spreads)
+    return gaussians.to_weights(encoder, (means - encoder.centres)[:, varying] / scales, spreads)
 
 
 def _shaped(given: dict[str, Matrix], key: str, shape: tuple[int, ...]) -> Matrix:
-    """One measurement needs no axis of its own."""
+    """Checks the shape. With a single measurement, the last axis may be left out."""
     value = given[key][:, None] if given[key].ndim == 1 and shape[1:] == (1,) else given[key]
     if value.shape != shape:
         raise InputError(f"init[{key!r}] must have shape {shape}, not {given[key].shape}")

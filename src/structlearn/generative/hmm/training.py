@@ -6,17 +6,21 @@ import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from structlearn._arrays import Floats, Ints
 from structlearn.data.labels import Label
-from structlearn.generative import hmm_drift, hmm_parameters, hmm_starts
 from structlearn.generative.counting import Matrix
 from structlearn.generative.emissions import Emissions
-from structlearn.generative.hmm_counts import Expectation, joint_objective
-from structlearn.generative.hmm_estimates import Estimates, Tables
+from structlearn.generative.hmm import parameters
+from structlearn.generative.hmm.estimates import Estimates, Tables, all_alike, from_labels, guesses
+from structlearn.generative.hmm.expectation import Expectation, joint_objective
+from structlearn.linear.rows import Rows
 from structlearn.model import Model
+from structlearn.objective.dataset import Dataset
 from structlearn.objective.objective import TrainingSet
 from structlearn.solvers.driver import Entry
 from structlearn.solvers.expectation import Climb, Problem, race
@@ -24,7 +28,9 @@ from structlearn.structures.chain import BOUNDARIES, TRANSITIONS, Chain
 from structlearn.training.tables import Design, new_model
 
 _MOST_PRODUCTS = 50_000_000
-"""Of all tokens. With more, full covariances are tried only on request."""
+"""Products of two measurements, over all tokens. Above this, "auto" tries no full covariances."""
+_CHECKS = (0, 1, 2, 4, 8, 16, 32, 64)
+_CLEAR_SURPRISE = 10.0
 
 
 @dataclass(frozen=True)
@@ -34,15 +40,14 @@ class Fit:
     climb: Climb
     interrupted: bool = False
     cut_short: bool = False
-    """Whether it stopped before it drifted from the labels, and so rests on those."""
+    """Whether Baum-Welch was skipped, or stopped early to stay near the known labels."""
 
     def variances(self) -> Matrix:
         """[state, measurement], with 0 where a state has collapsed."""
         gaussians = self.emissions.gaussians
         assert gaussians is not None
-        return gaussians.variances(
-            self.climb.counts.emissions[-gaussians.encoder.widths()["dense"] :]
-        )
+        n_dense = gaussians.encoder.widths()["dense"]
+        return gaussians.variances(self.climb.counts.emissions[-n_dense:])
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,7 @@ class Training:
         if emissions.gaussians is None:
             return self.fit(emissions)
         if covariance_type == "auto" and "covars" in self.given:
-            covariance_type = hmm_parameters.implied_covariance_type(self.given["covars"])
+            covariance_type = parameters.implied_covariance_type(self.given["covars"])
         if covariance_type != "auto":
             return self.fit(emissions.with_covariances(covariance_type))
         fits, width = [self.fit(emissions)], len(emissions.gaussians.floors)
@@ -80,10 +85,10 @@ class Training:
         if self.gold.max() < 0 and best.variances().all():
             return best
         tied = self.fit(emissions.with_covariances("tied", full=tries_full))
-        # Unlabelled tokens outweigh a few labels in the likelihood, so those are asked apart.
-        own, shared = self._misfit(best), self._misfit(tied)
-        if shared.is_clearly_below(own) or (
-            _is_degenerate(best, tied) and not own.is_clearly_below(shared)
+        # Unlabelled tokens outweigh a few labels in the likelihood, so judge by the labels alone.
+        separate, shared = _Misfit.of(best, self._known), _Misfit.of(tied, self._known)
+        if shared.is_clearly_below(separate) or (
+            _is_degenerate(best, tied) and not separate.is_clearly_below(shared)
         ):
             return tied
         return dataclasses.replace(best, interrupted=tied.interrupted)
@@ -91,9 +96,6 @@ class Training:
     @property
     def _known(self) -> Ints:
         return np.where(self.site_weights > 0, self.gold, -1)
-
-    def _misfit(self, fit: Fit) -> hmm_drift.Misfit:
-        return hmm_drift.Misfit.of(fit.model, fit.emissions.rows, self._known)
 
     def _criterion(self, fit: Fit) -> float:
         gaussians, known = fit.emissions.gaussians, self.gold >= 0
@@ -125,7 +127,7 @@ class Training:
         return Fit(emissions, model, best, interrupted, cut_short=limit is not None)
 
     def _helpful_iterations(self, emissions: Emissions) -> int | None:
-        """None if all are."""
+        """How many iterations to run, as a trial on the known labels shows. None for no limit."""
         if self.gold.min() >= 0:
             return 0
         if self.given or self.gold.max() < 0:
@@ -133,49 +135,45 @@ class Training:
         gold, judged = self.gold, self._known
         # Gaussians cannot learn their labels by heart, so none need be hidden from them.
         if emissions.rows.sparse is not None or emissions.gaussians is None:
-            hidden = hmm_drift.tokens_to_hide(judged)
+            hidden = _tokens_to_hide(judged)
             gold, judged = np.where(hidden, -1, gold), np.where(hidden, gold, -1)
         trial = dataclasses.replace(self, gold=gold, report=None)
         with trial._problem(emissions) as (model, problem, starts):
             climb = Climb(problem, next(starts))
-            return hmm_drift.helpful_iterations(climb, model, emissions.rows, judged)
+            return _best_iteration(climb, model, emissions.rows, judged)
 
     @contextlib.contextmanager
     def _problem(self, emissions: Emissions) -> Iterator[tuple[Model, Problem, Iterator[Tables]]]:
         """A model with no weights yet, the two steps of Baum-Welch, and weights to start from."""
         design, rows = Design(Chain, (TRANSITIONS, BOUNDARIES)), emissions.rows
         model = new_model(design, emissions.encoder, self.labels, rows, self.gold)
-        possible = hmm_parameters.possible_moves(self.given, len(self.labels))
+        possible = parameters.possible_moves(self.given, len(self.labels))
         estimates = Estimates(emissions, self.alpha, self.ends, possible)
         starts = (
-            hmm_parameters.with_given(start, self.given, emissions.encoder)
+            parameters.with_given(start, self.given, emissions.encoder)
             for start in self._starts(estimates)
         )
         training = TrainingSet(rows, self.gold, self.sample_weight)
         with joint_objective(model, training, self.n_jobs) as objective:
             expect, n_tokens = Expectation(model, objective, emissions), self.site_weights.sum()
-            yield (
-                model,
-                Problem(expect, estimates.weights, self.tol * n_tokens, self.report),
-                starts,
-            )
+            problem = Problem(expect, estimates.weights, self.tol * n_tokens, self.report)
+            yield model, problem, starts
 
     def _starts(self, estimates: Estimates) -> Iterable[Tables]:
         n_states = len(self.labels)
         if self.gold.max() >= 0:
-            return [hmm_starts.from_labels(estimates, self.gold, self.site_weights, n_states)]
+            return [from_labels(estimates, self.gold, self.site_weights, n_states)]
         if self.given.keys() & {"means", "emissionprob"}:
-            return [hmm_starts.all_alike(estimates, self.site_weights, n_states)]
-        guesses = hmm_starts.guesses(estimates, self.site_weights, n_states, self.rng)
-        return itertools.islice(guesses, self.n_init)
+            return [all_alike(estimates, self.site_weights, n_states)]
+        starts = guesses(estimates, self.site_weights, n_states, self.rng)
+        return itertools.islice(starts, self.n_init)
 
 
 def _is_degenerate(fit: Fit, tied: Fit) -> bool:
-    """A state on one repeated value can have any likelihood, so that is no evidence for it.
+    """Whether a fit in which a state has collapsed onto one value should give way to `tied`.
 
-    It stands if it leaves another state narrower than a shared covariance does. If not, it has
-    merely pushed all the other values into wider states. It also stands if the states of the
-    shared covariance are much more fleeting, as showers are beside dry and wet spells.
+    Such a state can have any likelihood, so likelihoods cannot decide. The fit is kept if another
+    of its states is narrower than the shared covariance, or if its states last much longer.
     """
     if _memory(tied) < _memory(fit) / 2:
         return False
@@ -186,4 +184,49 @@ def _is_degenerate(fit: Fit, tied: Fit) -> bool:
 
 def _memory(fit: Fit) -> float:
     """0 if the next state does not depend on this one. It grows as states last longer."""
-    return abs(float(np.trace(hmm_parameters.moves(fit.model)[:-1])) - 1)
+    return abs(float(np.trace(parameters.moves(fit.model)[:-1])) - 1)
+
+
+class _Misfit(NamedTuple):
+    """How badly a model predicts the known labels from the tokens alone."""
+
+    errors: int
+    surprise: float
+    """Minus the sum of their log-probabilities."""
+
+    @classmethod
+    def of(cls, fit: Fit, judged: Ints) -> "_Misfit":
+        model, rows = fit.model, fit.emissions.rows
+        data, known = Dataset(model.structure, model.layout, rows), np.flatnonzero(judged >= 0)
+        table = model.label_table(data, 1, marginals=True)
+        errors = np.count_nonzero(table[known].argmax(axis=1) != judged[known])
+        return cls(int(errors), -np.log(table[known, judged[known]] + 1e-300).sum())
+
+    def is_clearly_below(self, other: "_Misfit") -> bool:
+        return self.errors <= other.errors and self.surprise + _CLEAR_SURPRISE < other.surprise
+
+
+def _tokens_to_hide(gold: Ints) -> NDArray[np.bool_]:
+    """The last third of each label's tokens, so that few of them have a known neighbour."""
+    hidden = np.zeros(len(gold), bool)
+    for label in range(gold.max() + 1):
+        tokens = np.flatnonzero(gold == label)
+        hidden[tokens[len(tokens) - len(tokens) // 3 :]] = True
+    return hidden
+
+
+def _best_iteration(climb: Climb, model: Model, rows: Rows, judged: Ints) -> int | None:
+    """The iteration that predicts the labels in `judged` best, if later ones are clearly worse.
+
+    Baum-Welch may drift to states that are likelier than the labels but mean something else, as
+    is usual for words (Merialdo, 1994).
+    """
+    data, right = Dataset(model.structure, model.layout, rows), {}
+    for n_iterations in _CHECKS:
+        climb.run(n_iterations)
+        model.weights = climb.parameters.as_vector(model)
+        right[n_iterations] = (model.decode(data, 1) == judged)[judged >= 0]
+    best, last = max(right, key=lambda n: right[n].sum()), right[_CHECKS[-1]]
+    # McNemar's test, at two standard deviations.
+    is_clear = right[best].sum() - last.sum() > 2 * math.sqrt((right[best] != last).sum())
+    return best if is_clear else None

@@ -17,8 +17,7 @@ from structlearn.features.symbols import SymbolEncoder
 from structlearn.features.table import TableEncoder
 from structlearn.features.templates import Templates
 from structlearn.generative.back_off import BACK_OFF_TEMPLATES
-from structlearn.generative.distributions import choose_emissions
-from structlearn.generative.emissions import Emissions
+from structlearn.generative.emissions import Emissions, choose_emissions
 
 
 def read_sequences(X: Any, name: str = "X") -> Sequences:
@@ -41,12 +40,12 @@ def _are_bare(inputs: Sequences) -> bool:
 
 
 def _are_symbols(inputs: Sequences, *, bare: bool) -> bool:
-    """Bare integers are. So is a column of them that counts from 0 or 1, with few gaps."""
+    """True for bare integers, and for a column of integers from 0 or 1 up with few gaps."""
     try:
         columns = [np.asarray(block) for _, block in inputs.blocks()]
     except ValueError:  # Rows of different lengths, which the encoder will report.
         return False
-    if not all(own.dtype.kind in "biu" for own in columns):
+    if not all(column.dtype.kind in "biu" for column in columns):
         return False
     values = [] if bare else np.unique(np.concatenate(columns, axis=None)).tolist()
     return bare or (values[0] in (0, 1) and values[-1] < 2 * len(values))
@@ -103,7 +102,7 @@ def _symbols(inputs: Sequences, n_symbols: int) -> Emissions:
 def read_labels(
     inputs: Sequences, y: Any, sample_weight: Any, n_states: int | None
 ) -> tuple[list[Label], Ints, Floats]:
-    """The states, each token's or -1, and the sequences' weights."""
+    """The labels, each token's label number (-1 if unknown), and the sequences' weights."""
     if y is None and len(inputs) and all(map(_is_pair, inputs.items)):
         raise InputError("X holds pairs (x, y), but an HMM takes no source: call fit(X, y)")
     data = Labelled(inputs, inputs if y is None else _with_unknown_labels(y, inputs))

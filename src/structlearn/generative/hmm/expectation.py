@@ -9,7 +9,7 @@ from structlearn._arrays import LANES, Floats, aligned_zeros
 from structlearn.features.symbols import SymbolEncoder
 from structlearn.generative.counting import Matrix
 from structlearn.generative.emissions import Emissions
-from structlearn.generative.hmm_estimates import Tables
+from structlearn.generative.hmm.estimates import Tables, first_and_last_tokens
 from structlearn.linear.rows import Rows
 from structlearn.losses.cost import Cost
 from structlearn.losses.joint import JointLikelihood
@@ -18,7 +18,7 @@ from structlearn.objective.objective import Objective, Penalty, TrainingSet
 from structlearn.structures.chain.stretches import FLOOR, TRUSTED, Stretches
 
 _FEW_STATES = 32
-"""With more, the chain's own kernels fill their vectors, and they use threads."""
+"""With more states the chain's kernels are faster, as they fill their vectors and use threads."""
 
 
 def joint_objective(model: Model, training: TrainingSet, n_jobs: int | None) -> Objective:
@@ -37,7 +37,7 @@ def log_likelihoods(model: Model, rows: Rows) -> Floats:
 
 
 class Expectation:
-    """By stretches where they apply and can be trusted, and else by the joint loss's gradient."""
+    """Uses `Stretches` where they apply and are accurate, else the gradient of the joint loss."""
 
     def __init__(self, model: Model, objective: Objective, emissions: Emissions) -> None:
         self._model, self._objective = model, objective
@@ -59,29 +59,30 @@ class Expectation:
 
 class _ByStretches:
     def __init__(self, rows: Rows, n_states: int) -> None:
-        starts, filled = rows.example_starts, rows.lengths > 0
-        self._stretches = own = Stretches(starts, n_states)
-        self._edges = own.places(starts[:-1][filled]), own.places(starts[1:][filled] - 1)
-        self._products = np.ones(-(-own.n_steps // 8) * LANES)
+        starts = rows.example_starts
+        self._stretches = stretches = Stretches(starts, n_states)
+        self._edges = list(map(stretches.places, first_and_last_tokens(rows)))
+        self._products = np.ones(-(-stretches.n_steps // 8) * LANES)
         # Each token of the padding is a sequence in which every state has a factor of 1.
-        self._of_padding = (own.n_steps * LANES - starts[-1]) * math.log(n_states)
+        self._of_padding = (stretches.n_steps * LANES - starts[-1]) * math.log(n_states)
 
     def __call__(self, weights: Tables) -> tuple[float, Tables] | None:
         """None if the probabilities are too extreme."""
-        own, peaks = self._stretches, self._emit(weights.emissions)
+        stretches, peaks = self._stretches, self._emit(weights.emissions)
         transitions, boundaries = np.exp(weights.transitions), np.exp(weights.boundaries)
         for places, factors in zip(self._edges, boundaries, strict=True):
-            own.scale_at(places, factors)
+            stretches.scale_at(places, factors)
         raised, pairs = np.maximum(transitions, FLOOR), np.zeros(transitions.shape)
+        forward, backward = stretches.forward, stretches.backward
         if not (
-            own.pass_messages(raised.ravel(), own.backward, -1) >= TRUSTED
-            and own.pass_messages(raised.T.ravel(), own.forward, 1) >= TRUSTED
-            and own.count(own.forward, own.backward, pairs.ravel(), self._products) >= TRUSTED
+            stretches.pass_messages(raised.ravel(), backward, -1) >= TRUSTED
+            and stretches.pass_messages(raised.T.ravel(), forward, 1) >= TRUSTED
+            and stretches.count(forward, backward, pairs.ravel(), self._products) >= TRUSTED
         ):
             return None
         at_edges = np.zeros(boundaries.shape)
         for places, counts in zip(self._edges, at_edges, strict=True):
-            own.count_at(places, counts)
+            stretches.count_at(places, counts)
         emitted = self._count(weights.emissions.shape)
         likelihood = float(peaks + np.log(self._products).sum() - self._of_padding)
         return likelihood, Tables(emitted, pairs * transitions, at_edges * (boundaries > 0))

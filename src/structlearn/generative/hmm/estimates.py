@@ -1,14 +1,11 @@
-"""Where Baum-Welch starts when no label is known.
-
-Labels drawn at random would give all states nearly the same emissions, which is a plateau. So the
-starts take turns between states of tokens that are alike, and of tokens that are neighbours.
-"""
+"""An HMM's weights in closed form from counts, and the weights that Baum-Welch starts from."""
 
 import dataclasses
 import functools
 import itertools
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,15 +13,83 @@ from structlearn._arrays import Floats, Ints, Longs
 from structlearn.generative import counting
 from structlearn.generative.counting import Matrix
 from structlearn.generative.emissions import Emissions
-from structlearn.generative.hmm_estimates import Estimates, Tables, count_labels
+from structlearn.linear.rows import Rows
+from structlearn.model import Model
+from structlearn.structures.chain import BOUNDARIES, TRANSITIONS
 
 _SAMPLE = 3000
-"""Tokens that are clustered."""
+"""The most tokens that are clustered."""
 _BACKGROUND = 0.1
-"""Of a state's counts of features, the share that comes from all tokens."""
+"""The share of a guessed state's feature counts that is taken from all tokens."""
+
+
+class Tables(NamedTuple):
+    """An HMM's weights, or their counts."""
+
+    emissions: Matrix
+    """[feature, state], with sparse features first."""
+    transitions: Matrix
+    boundaries: Matrix
+    """A row for the first state, and one for the last."""
+
+    @classmethod
+    def of(cls, model: Model, vector: Floats) -> "Tables":
+        matrices = model.layout.to_matrices(vector)
+        halves = [counting.as_array(matrices[h]) for h in ("sparse", "dense") if h in matrices]
+        return cls(np.vstack(halves), matrices[TRANSITIONS], matrices[BOUNDARIES])
+
+    def as_vector(self, model: Model) -> Floats:
+        tied = {TRANSITIONS: self.transitions, BOUNDARIES: self.boundaries}
+        return model.layout.from_matrices(counting.as_tables(self.emissions, model.encoder) | tied)
+
+
+def first_and_last_tokens(rows: Rows) -> tuple[Longs, Longs]:
+    """Their positions, for each sequence that is not empty."""
+    starts, filled = rows.example_starts, rows.lengths > 0
+    return starts[:-1][filled], starts[1:][filled] - 1
+
+
+def count_labels(emissions: Emissions, gold: Ints, site_weights: Floats, n_states: int) -> Tables:
+    """Counts emissions, transitions and boundaries, leaving out tokens whose label is -1."""
+    rows, shares = emissions.rows, counting.one_hot(gold, site_weights, n_states)
+    firsts, lasts = first_and_last_tokens(rows)
+    goes_on = np.ones(len(gold))
+    goes_on[lasts] = 0
+    transitions = (counting.one_hot(gold, goes_on, n_states)[:-1].T @ shares[1:]).toarray()
+    boundaries = np.array([shares[firsts].sum(axis=0), shares[lasts].sum(axis=0)])
+    return Tables(counting.count_features(rows, shares), transitions, boundaries)
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """The weights that follow from counts of emissions, transitions, and first and last labels."""
+
+    emissions: Emissions
+    alpha: float
+    ends: bool
+    """Whether the end of the sequence competes with the next state for probability."""
+    possible: Matrix | float = 1.0
+    """[state or start, state]: 0 where smoothing must not make a move possible."""
+
+    def weights(self, counts: Tables, totals: Floats | None = None) -> Tables:
+        """`totals` are the states' numbers of tokens, if some of their transitions are unknown."""
+        moves = np.concatenate((counts.transitions, counts.boundaries[:1]))
+        totals = moves.sum(axis=0) if totals is None else totals
+        emitted, on_arrival = self.emissions.weights(counts.emissions, totals, self.alpha)
+        moves = (moves + self.alpha) * self.possible
+        if not self.ends:  # A state that was never left must still lead somewhere.
+            moves = np.where(moves.any(axis=1, keepdims=True), moves, self.possible)
+        leaving, ending = moves.sum(axis=1), np.zeros(len(totals))
+        if self.ends:
+            leaving[:-1] += counts.boundaries[1] + self.alpha
+            ending = counting.log_ratio(counts.boundaries[1] + self.alpha, leaving[:-1])
+        barred = counting.IMPOSSIBLE * (1 - self.possible)  # Below the moves that were not seen.
+        moves = counting.log_ratio(moves, leaving[:, None]) + barred + on_arrival
+        return Tables(emitted, moves[:-1], np.array([moves[-1], ending]))
 
 
 def from_labels(estimates: Estimates, gold: Ints, site_weights: Floats, n_states: int) -> Tables:
+    """The weights that the known labels give."""
     counts = count_labels(estimates.emissions, gold, site_weights, n_states)
     # Baum-Welch never revives a probability of zero, so it must not begin with one.
     alpha = estimates.alpha if (gold >= 0).all() else max(estimates.alpha, 0.01)
@@ -33,7 +98,7 @@ def from_labels(estimates: Estimates, gold: Ints, site_weights: Floats, n_states
 
 
 def all_alike(estimates: Estimates, site_weights: Floats, n_states: int) -> Tables:
-    """For given means or emissions to tell apart."""
+    """The same weights for every state, which the user's means or emissions then replace."""
     rows = estimates.emissions.rows
     counts = counting.count_features(rows, site_weights[:, None]).repeat(n_states, axis=1)
     moves = np.full((n_states, n_states), site_weights.sum() / n_states)
@@ -43,7 +108,11 @@ def all_alike(estimates: Estimates, site_weights: Floats, n_states: int) -> Tabl
 def guesses(
     estimates: Estimates, site_weights: Floats, n_states: int, rng: np.random.Generator
 ) -> Iterator[Tables]:
-    """An endless supply of weights."""
+    """Yields weights to start from, without end, when no label is known.
+
+    Random labels would give all states nearly the same emissions, which is a plateau. So guesses
+    alternate between states of similar tokens and states of neighbouring tokens.
+    """
     emissions, tokens = estimates.emissions, np.flatnonzero(site_weights)
     average = counting.count_features(emissions.rows, site_weights[:, None] / site_weights.sum())
     estimates = dataclasses.replace(estimates, alpha=0.01)
@@ -64,7 +133,7 @@ def guesses(
 def _neighbours(
     emissions: Emissions, tokens: Longs, n_states: int, rng: np.random.Generator
 ) -> tuple[Longs, Ints]:
-    """A window of tokens for each state. Their length varies, as that of a stay is not known."""
+    """A window of tokens for each state, of a random length since states may last any time."""
     longest = max(len(tokens) // (2 * n_states), 1)
     length = int(np.exp(rng.uniform(np.log(min(10, longest)), np.log(longest))))
     windows = rng.integers(len(tokens) - length + 1, size=(n_states, 1)) + np.arange(length)
@@ -88,10 +157,9 @@ def _alike(
     points = rows.dense[chosen]
     if emissions.gaussians is not None:
         points = points[:, 1 : 1 + len(emissions.gaussians.floors)]
-        if by_rank:  # Which tells 0 from 5, although others are near 2,000.
-            points = np.column_stack(
-                [np.sort(own).searchsorted(own) for own in points.T] or [chosen]
-            )
+        if by_rank:  # Ranks tell 0 from 5 even if other values are near 2,000.
+            ranks = [np.sort(column).searchsorted(column) for column in points.T]
+            points = np.column_stack(ranks or [chosen])
         # An outlier would take a cluster for itself.
         points = np.clip(points, *np.quantile(points, [0.002, 0.998], axis=0))
         points = points / np.maximum(points.std(axis=0), 1e-100)

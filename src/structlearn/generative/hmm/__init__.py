@@ -1,0 +1,1 @@
+"""Hidden Markov models: reading their tokens, fitting them, and reading their parameters."""
