@@ -1,7 +1,6 @@
 import pytest
 
-from structlearn.solvers.perceptron import AveragedPerceptron
-from structlearn.solvers.update_rule import UpdateRule
+from structlearn.solvers.update_rule import AveragedPerceptron, UpdateRule
 
 
 @pytest.fixture(autouse=True)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from structlearn.data.inputs import Sequences
-from structlearn.generative.hmm_counts import Expectation, joint_objective
-from structlearn.generative.hmm_estimates import Tables
-from structlearn.generative.hmm_tokens import read_emissions
+from structlearn.generative.hmm.estimates import Tables
+from structlearn.generative.hmm.expectation import Expectation, joint_objective
+from structlearn.generative.hmm.tokens import read_emissions
 from structlearn.objective.objective import TrainingSet
 from structlearn.structures.chain import BOUNDARIES, TRANSITIONS, Chain
 from structlearn.training.tables import Design, new_model

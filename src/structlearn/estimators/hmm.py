@@ -18,11 +18,11 @@ from structlearn.features.choice import check_features, refuse_pair_templates
 from structlearn.features.kernel import Kernel
 from structlearn.features.symbols import SymbolEncoder
 from structlearn.features.templates import Templates
-from structlearn.generative import hmm_parameters
-from structlearn.generative.distributions import DISTRIBUTIONS
-from structlearn.generative.hmm_counts import log_likelihoods
-from structlearn.generative.hmm_tokens import as_rows, read_emissions, read_labels, read_sequences
-from structlearn.generative.hmm_training import Fit, Training
+from structlearn.generative.emissions import DISTRIBUTIONS
+from structlearn.generative.hmm import parameters
+from structlearn.generative.hmm.expectation import log_likelihoods
+from structlearn.generative.hmm.tokens import as_rows, read_emissions, read_labels, read_sequences
+from structlearn.generative.hmm.training import Fit, Training
 from structlearn.objective.team import check_jobs
 from structlearn.solvers.plan import reporter
 
@@ -135,7 +135,7 @@ class HMM(SequenceEstimator, ChainAlternatives):
             raise InputError("an HMM counts its features, so it cannot take a Kernel")
         check_features(self.features)
         refuse_pair_templates(self.features, "an HMM")
-        if not (hmm_parameters.read_init(self.init) and self.max_iter == 0):
+        if not (parameters.read_init(self.init) and self.max_iter == 0):
             arguments.count("max_iter", self.max_iter)
         arguments.count("n_init", self.n_init)
         arguments.amount("tol", self.tol)
@@ -146,7 +146,7 @@ class HMM(SequenceEstimator, ChainAlternatives):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Count what the labels show, and use Baum-Welch for what they do not."""
         self._check_arguments()
-        inputs, given = read_sequences(X), hmm_parameters.read_init(self.init)
+        inputs, given = read_sequences(X), parameters.read_init(self.init)
         shares_covars = self.covariance_type == "tied" and np.ndim(given.get("covars", 0)) == 2
         sizes = (len(given[key]) for key in given if not (key == "covars" and shares_covars))
         n_states = self.n_states or next(sizes, None)
@@ -221,34 +221,34 @@ class HMM(SequenceEstimator, ChainAlternatives):
     @property
     def startprob_(self) -> NDArray[np.float64]:
         """The probability that a sequence begins in each state."""
-        return hmm_parameters.moves(self._fitted_model())[-1]
+        return parameters.moves(self._fitted_model())[-1]
 
     @property
     def transmat_(self) -> NDArray[np.float64]:
         """[state, next state], given that the sequence goes on. Each row sums to 1."""
-        return hmm_parameters.moves(self._fitted_model())[:-1]
+        return parameters.moves(self._fitted_model())[:-1]
 
     @property
     def endprob_(self) -> NDArray[np.float64]:
         """The probability that a sequence ends after each state: 0 in a model without `ends`."""
-        return hmm_parameters.endings(self._fitted_model())
+        return parameters.endings(self._fitted_model())
 
     @property
     def means_(self) -> NDArray[np.float64]:
         """[state, measurement], in the units of X."""
-        return hmm_parameters.moments(self._fitted_model())[0]
+        return parameters.moments(self._fitted_model())[0]
 
     @property
     def covars_(self) -> NDArray[np.float64]:
         """[state, measurement, measurement], whatever the `covariance_type`."""
-        return hmm_parameters.moments(self._fitted_model())[1]
+        return parameters.moments(self._fitted_model())[1]
 
     @property
     def symbols_(self) -> list[Any]:
         """The symbol, word or feature of each column of `emissionprob_`."""
-        return hmm_parameters.emission_table(self._fitted_model())[0]
+        return parameters.emission_table(self._fitted_model())[0]
 
     @property
     def emissionprob_(self) -> NDArray[np.float64]:
         """[state, symbol]. For Bernoulli emissions, the probability that a feature is on."""
-        return hmm_parameters.emission_table(self._fitted_model())[1]
+        return parameters.emission_table(self._fitted_model())[1]

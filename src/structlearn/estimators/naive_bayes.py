@@ -17,8 +17,7 @@ from structlearn.features.arrays import ArrayEncoder
 from structlearn.features.choice import choose_encoder
 from structlearn.features.table import TableEncoder
 from structlearn.generative import counting
-from structlearn.generative.distributions import DISTRIBUTIONS, choose_emissions
-from structlearn.generative.emissions import Emissions
+from structlearn.generative.emissions import DISTRIBUTIONS, Emissions, choose_emissions
 from structlearn.objective.team import check_jobs
 from structlearn.structures.multiclass import Multiclass
 from structlearn.training.tables import INTERCEPT, Design, new_model
