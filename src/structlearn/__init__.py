@@ -4,10 +4,10 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from structlearn.estimators.base import load
     from structlearn.estimators.classifier import LinearClassifier
     from structlearn.estimators.graph_labeler import GraphLabeler
     from structlearn.estimators.hmm import HMM
-    from structlearn.estimators.loading import load
     from structlearn.estimators.multilabel import MultilabelClassifier
     from structlearn.estimators.naive_bayes import NaiveBayes
     from structlearn.estimators.parser import DependencyParser
@@ -46,7 +46,7 @@ _HOMES = {
     "Segmenter": "structlearn.estimators.segmenter",
     "SequenceTagger": "structlearn.estimators.tagger",
     "StructuredPredictor": "structlearn.estimators.predictor",
-    "load": "structlearn.estimators.loading",
+    "load": "structlearn.estimators.base",
     "compare": "structlearn.selection",
     "tune": "structlearn.selection",
 }

@@ -65,7 +65,8 @@ def sample_weights(given: Any, n_examples: int) -> Floats:
         raise InputError(
             f"X has {n_examples} examples, but sample_weight has shape {weights.shape}"
         )
-    for example in np.flatnonzero(~np.isfinite(weights) | (weights < 0))[:1]:
+    if (wrong := ~np.isfinite(weights) | (weights < 0)).any():
+        example = wrong.argmax()
         raise InputError(
             f"sample_weight[{example}] is {weights[example]}; it must be finite and 0 or more"
         )
@@ -81,6 +82,7 @@ def matrix(name: str, given: Any) -> Floats:
         raise InputError(f"{name} must be a dense matrix of numbers: {error}") from None
     if values.ndim != 2:
         raise InputError(f"{name} must be a matrix with a row for each, not shape {values.shape}")
-    for row in np.flatnonzero(~np.isfinite(values).all(axis=1))[:1]:
+    if (wrong := ~np.isfinite(values).all(axis=1)).any():
+        row = wrong.argmax()
         raise InputError(f"{name}[{row}] is {values[row].tolist()}; it must be finite")
     return values

@@ -33,7 +33,7 @@ PROBLEMS = {SequenceTagger: sequences(), LinearClassifier: points()}
 
 def is_valid(estimator):
     try:
-        estimator._plan()
+        plan_of(estimator)
     except ValueError:
         return False
     return True
@@ -54,7 +54,7 @@ def valid_estimators(kind, loss, solver):
 def test_it_learns(kind, loss, solver, tmp_path):
     X, y = PROBLEMS[kind]
     for estimator in valid_estimators(kind, loss, solver):
-        if estimator._plan().solvers[0].name in ("gis", "sgd"):
+        if plan_of(estimator).solvers[0].name in ("gis", "sgd"):
             # Slow by nature, and without a penalty there is no optimum.
             warnings.simplefilter("ignore", ConvergenceWarning)
             estimator.set_params(max_iter=500)

@@ -17,6 +17,7 @@ from structlearn.linear.gradient import SparseGradient
 from structlearn.losses import LOSSES
 from structlearn.solvers import SOLVERS
 from structlearn.storage import container
+from structlearn.training.preparing import plan_of
 from tests.toy_trees import clauses
 
 X, y = clauses(40, scrambled=True)
@@ -33,7 +34,7 @@ def valid_parsers(loss, solver):
     for (l1, l2), cost in itertools.product([(0, "auto"), (0.1, 0.3)], ["hamming", "zero_one"]):
         parser = DependencyParser(loss, solver=solver, l1=l1, l2=l2, cost=cost, hash_bits=12)
         try:
-            parser._plan()
+            plan_of(parser)
         except InputError:
             continue
         yield parser

@@ -21,8 +21,8 @@ from structlearn.data.trees import Trees
 from structlearn.errors import InputError
 from structlearn.metrics import TaggingScorer, attachment_scores
 from structlearn.schemes import tags_to_spans
-from structlearn.tasks.scoring import choose_scoring, gold_of
 from structlearn.tasks.tallies import score
+from structlearn.training.scoring import choose_scoring
 from tests.toy import tagged_words
 
 ROWS, CLASSES = make_classification(300, 6, n_informative=3, weights=[0.75], random_state=0)
@@ -33,9 +33,10 @@ TAGS = [[NAMES[label] for label in row] for row in LABELS]
 
 def scored(estimator, name, labels, gold, found, weights=None):
     weights = np.ones(len(gold)) if weights is None else weights
-    gold = gold_of(estimator, gold, labels, weights)
-    metric = choose_scoring(estimator, name, labels, gold.totals[: len(labels)], partial=False)
-    return score(metric.tally(gold, estimator._numbered(found, gold.labels)))
+    task = estimator.__structlearn_task__()
+    gold = task.gold(gold, labels, weights)
+    metric = choose_scoring(task, name, labels, gold.totals[: len(labels)], partial=False)
+    return score(metric.tally(gold, task.codes(found, gold.labels)))
 
 
 def validated(estimator, X, y):

@@ -21,6 +21,7 @@ from structlearn.metrics import tagging_scores
 from structlearn.schemes import spans_to_tags
 from structlearn.solvers import SOLVERS
 from structlearn.storage import container
+from structlearn.training.preparing import plan_of
 from tests.toy_spans import segmented_words
 
 X, y = segmented_words(90)
@@ -52,7 +53,7 @@ def valid_estimators(loss, solver):
     for (l1, l2), cost in itertools.product([(0, "auto"), (0.05, 0.1)], ["hamming", "zero_one"]):
         estimator = Segmenter(loss, solver=solver, l1=l1, l2=l2, cost=cost, tol=1e-2)
         try:
-            estimator._plan()
+            plan_of(estimator)
         except InputError:
             continue
         yield estimator

@@ -83,8 +83,8 @@ def _of_given(task: Task, batch: Batch, n_jobs: int | None) -> list[float | None
     if not batch.data.n_sites.any():
         return [0.0] * len(batch.records)
     estimator = task.estimator()
-    outputs = estimator._read(*batch.given or ()).outputs
-    codes = estimator._numbered_with_unseen(outputs, batch.model.labels)
+    outputs = estimator.__structlearn_task__().read(*batch.given or ()).outputs
+    codes = estimator.__structlearn_task__().gold(outputs, batch.model.labels, np.ones(0)).codes
     values = batch.model.log_probability(batch.data, codes, n_jobs).tolist()
     return [value if value > -np.inf else None for value in values]
 

@@ -39,7 +39,10 @@ class Corpus:
         option = "--on-disk" if self.on_disk else "--scheduler"
         if not hasattr(estimator, "solver"):
             raise InputError(f"{option} does not apply with --loss joint")
-        estimator._source(Source([], on_cluster=not self.on_disk), None)
+        from structlearn.training.preparing import plan_in_parts, plan_of
+
+        task = estimator.__structlearn_task__()
+        plan_in_parts(task, plan_of(estimator), on_cluster=not self.on_disk)
         for name in self.files:
             if name == "-" or Path(name).is_fifo():
                 raise InputError(f"{option} reads the corpus twice, so {name} must be a file")

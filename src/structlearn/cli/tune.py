@@ -63,13 +63,13 @@ def tune(
     from structlearn.selection.search import plan_search
     from structlearn.selection.splits import check_cv, describe_splits
     from structlearn.selection.tuning import check_estimator
-    from structlearn.tasks.scoring import check_scoring
+    from structlearn.training.scoring import check_scoring
 
     reading = Reading(encoding, word_column, label_column, file_format, label_names, unknown)
     chosen = new_task(task, reading, template)
     estimator = configured_estimator(chosen, locals() | {"l1": None, "l2": None, "scoring": None})
     check_estimator(estimator)
-    check_scoring(estimator, scoring)
+    check_scoring(estimator.__structlearn_task__(), scoring)
     search = plan_search(estimator, shared.penalties("--l1", l1), shared.penalties("--l2", l2))
     cv = shared.splitting(cv, dev, default=5)
     check_cv(cv)

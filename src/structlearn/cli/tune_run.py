@@ -10,12 +10,10 @@ import typer
 from rich import box, filesize
 from rich.console import Console
 from rich.table import Table
-from sklearn.base import is_classifier
 
 from structlearn.cli.messages import say
 from structlearn.cli.tasks import Task
 from structlearn.cli.training import save
-from structlearn.estimators.segmenter import Segmenter
 from structlearn.selection.examples import checked_examples
 from structlearn.selection.results import Params, Tuning
 from structlearn.selection.scoring import choose_judge
@@ -43,9 +41,7 @@ def run_tuning(
     X, y, weights = task.read_weighted(file)
     X_val, y_val = (None, None) if dev is None else task.read(dev)
     tell(f"Read {task.describe(y)}.")
-    data = checked_examples(
-        X, y, flat=is_classifier(search.estimator), spans=isinstance(search.estimator, Segmenter)
-    ).weighted(weights)
+    data = checked_examples(search.estimator.__structlearn_task__(), X, y).weighted(weights)
     splits = make_splits(data, X_val, y_val, cv, np.random.default_rng(0), groups)
     judge = choose_judge(search.estimator, scoring, data, splits)
     observe = printer(judge, wanted=not quiet)

@@ -1,9 +1,9 @@
-"""What all estimators share: the fitted model, and its way to and from files and pickles."""
+"""What all estimators share: their task, the fitted model, and its way to files and pickles."""
 
 import contextlib
 import dataclasses
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -13,17 +13,21 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+import structlearn
 from structlearn import arguments
 from structlearn._arrays import Ints
-from structlearn.data.inputs import Inputs
-from structlearn.data.labels import Label, distinct_labels, number_labels
+from structlearn.data.inputs import Inputs, describe
+from structlearn.data.labelled import Labelled
 from structlearn.errors import InputError
-from structlearn.estimators.explaining import Explaining
-from structlearn.estimators.saved_values import from_json, to_json
+from structlearn.explaining.results import Explanation, Inspection
+from structlearn.explaining.shares import Explainer
+from structlearn.explaining.weights import inspect_model
 from structlearn.losses import LOSSES
 from structlearn.model import Model
 from structlearn.storage.model_file import load_model, model_from_bytes, model_to_bytes, save_model
-from structlearn.tasks.costs import check_cost, cost_matrix, is_named
+from structlearn.tasks.base import Task
+from structlearn.tasks.registry import task_of
+from structlearn.tasks.saved_values import from_json, to_json
 
 _ATTRIBUTE_TYPES = {"n_features_in_": int, "feature_names_in_": np.ndarray}
 """Of those saved attributes that prediction reads."""
@@ -34,27 +38,57 @@ class InterruptedTraining(KeyboardInterrupt):
 
 
 def is_probabilistic(estimator: Any) -> bool:
-    with contextlib.suppress(InputError):
-        if not hasattr(estimator, "loss") or estimator._loss().smooth:
-            return True
+    if estimator.__structlearn_task__().gives_probabilities():
+        return True
     smooth = ", ".join(name for name, loss in LOSSES.items() if loss.smooth)
     raise AttributeError(f"loss={estimator.loss!r} gives no probabilities; these do: {smooth}")
 
 
-class ModelEstimator(Explaining, BaseEstimator):
-    _saved_as: ClassVar[str]
-    """The class that `load` gives back, also for a user's subclass."""
-    _structure_names: ClassVar[tuple[str, ...]]
-    """Those that its file may hold."""
+class ModelEstimator(BaseEstimator):
+    _task_class: ClassVar[type[Task]]
     _saved_attributes: ClassVar[tuple[str, ...]] = ()
-    _inputs: ClassVar[Any]
     _model: Model
-    cost: Any
-    decode: str
     n_jobs: int | None
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
+
+    def __structlearn_task__(self) -> Task:
+        """Its kind of output, under its current arguments."""
+        return self._task_class.of(self)
+
+    def __structlearn_model__(self) -> Model:
+        """The fitted model as `save` writes it, with the estimator's description in its notes."""
+        model = self._fitted_model()
+        estimator = {
+            "class": self._task_class.estimator,
+            "arguments": {
+                name: to_json(value) for name, value in self.get_params(deep=False).items()
+            },
+            "attributes": {
+                name: to_json(vars(self)[name])
+                for name in self._saved_attributes
+                if name in vars(self)
+            },
+        }
+        return dataclasses.replace(model, notes=model.notes | {"estimator": estimator})
+
+    def _check_arguments(self) -> None:
+        self.__structlearn_task__().check()
+
+    def _generative_twin(self) -> "ModelEstimator":
+        """Its counterpart under the joint log loss, on the same features."""
+        raise InputError(f"a {self._task_class.estimator} has no model with the joint loss")
+
+    def _inputs(self, X: Any, *, reset: bool = False) -> Inputs:
+        """With `reset`, they are the first that the estimator sees."""
+        return self.__structlearn_task__().inputs(X)
+
+    def _read(self, X: Any, y: Any, suffix: str = "", *, reset: bool = False) -> Labelled:
+        return self.__structlearn_task__().read(X, y, suffix, None if reset else self._model)
+
+    def _as_batch(self, x: Any) -> Any:
+        return [x]
 
     def _adopt(self, model: Model) -> None:
         self._model = model
@@ -66,26 +100,12 @@ class ModelEstimator(Explaining, BaseEstimator):
             else np.array(model.labels, object)
         )
 
-    def _examples(self, X: Any, *, reset: bool = False) -> Inputs:
-        """Inputs without outputs. With `reset`, they are the first that the estimator sees."""
-        return self._inputs(X)
-
-    def _as_batch(self, x: Any) -> Any:
-        return [x]
-
-    def _labels_in(self, outputs: Inputs) -> list[Label]:
-        """The distinct labels of users' outputs, checked and sorted."""
-        return distinct_labels(outputs)
-
-    def _numbered(self, outputs: Inputs, labels: list[Label]) -> Ints:
-        """The code of each site of those outputs."""
-        return number_labels(outputs.tokens, labels)
-
-    def _numbered_with_unseen(self, outputs: Inputs, labels: list[Label]) -> Ints:
-        """The same, where other labels get numbers after `labels`."""
-        known = set(labels)
-        unseen = [label for label in self._labels_in(outputs) if label not in known]
-        return self._numbered(outputs, labels + unseen)
+    def _holding(self, model: Model) -> Self:
+        """A shallow copy with another model. `copy` would write and read the whole of this one."""
+        other: Any = object.__new__(type(self))
+        other.__dict__.update(vars(self))
+        other._adopt(model)
+        return other
 
     @contextlib.contextmanager
     def _unchanged_on_error(self) -> Iterator[None]:
@@ -100,11 +120,10 @@ class ModelEstimator(Explaining, BaseEstimator):
             raise
 
     def _fitted_model(self) -> Model:
-        """The model under the current `decode` and `cost`, which may be changed after fitting."""
         check_is_fitted(self)
-        return dataclasses.replace(self._model, cost=self._decision_cost(self._model))
+        return self.__structlearn_task__().deciding(self._model)
 
-    def _model_with_own_features(self) -> Model:
+    def _model_with_named_weights(self) -> Model:
         model = self._fitted_model()
         if model.encoder.has_kernel:
             raise AttributeError("a model with a Kernel has no weight for each feature")
@@ -112,27 +131,47 @@ class ModelEstimator(Explaining, BaseEstimator):
 
     def _coefficients(self) -> NDArray[np.float64]:
         """[label, feature], with sparse features first."""
-        model = self._model_with_own_features()
+        model = self._model_with_named_weights()
         matrices = model.layout.to_matrices(model.weights)
         halves = [matrices[half] for half in ("sparse", "dense") if half in matrices]
         return np.vstack([half.toarray() if sparse.issparse(half) else half for half in halves]).T
 
-    def _decision_cost(self, model: Model) -> NDArray[np.float64] | None:
-        return cost_matrix(self.cost, model.labels) if self._decodes_by_cost() else None
+    def inspect(self, top: int = 10, *, label: Any = None, containing: str = "") -> Inspection:
+        """The `top` highest and lowest weights of each label, and of the transitions.
 
-    def _decodes_by_cost(self) -> bool:
-        by_cost = arguments.choice("decode", self.decode, ("map", "min_cost")) == "min_cost"
-        if by_cost and not hasattr(self, "predict_proba"):
-            raise InputError(
-                'decode="min_cost" needs probabilities, which only a smooth loss gives'
-            )
-        return by_cost
+        `label` keeps the weights of one label, and `containing` those of the features whose names
+        have that text. The result displays itself in a terminal or a notebook.
+        """
+        model, top = self._fitted_model(), arguments.count("top", top)
+        if not isinstance(containing, str):
+            raise InputError(f"containing must be a string, not {describe(containing)}")
+        return inspect_model(model, self._task_class.estimator, top, label, containing)
 
-    def _check_decision_rule(self) -> None:
-        """For a model whose training takes no cost."""
-        check_cost(self.cost)
-        if not self._decodes_by_cost() and not is_named(self.cost, "hamming"):
-            raise InputError('cost would have no effect without decode="min_cost"')
+    def explain(self, x: Any, y: Any = None, *, against: Any = None, top: int = 5) -> Explanation:
+        """Each feature's share in the score of one example's prediction, or of its output `y`.
+
+        With `against`, another output, the shares sum to the lead over that one. The result holds
+        all the shares, and displays the `top` largest of each token or other part.
+        """
+        model, top = self._fitted_model(), arguments.count("top", top)
+        if model.encoder.reads_tables and isinstance(x, Mapping) and not sparse.issparse(x):
+            batch = {name: cell if np.ndim(cell) else [cell] for name, cell in x.items()}
+        else:
+            batch = self._as_batch(x)
+        with _as_one_example("X = [x]"):
+            inputs = self._inputs(batch)
+        if len(inputs) != 1:
+            raise InputError(f"explain takes one example, not {len(inputs):,}")
+        explainer = Explainer(model, inputs)
+        output, other = (
+            None if given is None else self._codes_of(model, batch, given) for given in (y, against)
+        )
+        return explainer.explain(0, top, output, other)
+
+    def _codes_of(self, model: Model, batch: Any, y: Any) -> Ints:
+        with _as_one_example("X = [x] and y = [output]"):
+            outputs = self._read(batch, [y]).outputs
+        return self.__structlearn_task__().known_codes(model, outputs)
 
     def save(self, path: str | Path, format: str | None = None) -> None:
         """Write the model, its features and its arguments to one file.
@@ -141,25 +180,17 @@ class ModelEstimator(Explaining, BaseEstimator):
         `format="crfsuite"`, the default for a name that ends in .crfsuite, writes a tagger's
         weights for CRFsuite, or says why that format cannot express them.
         """
-        model = self._fitted_model()
-        estimator = {
-            "class": self._saved_as,
-            "arguments": {
-                name: to_json(value) for name, value in self.get_params(deep=False).items()
-            },
-            "attributes": {
-                name: to_json(vars(self)[name])
-                for name in self._saved_attributes
-                if name in vars(self)
-            },
-        }
-        notes = model.notes | {"estimator": estimator}
-        save_model(dataclasses.replace(model, notes=notes), path, format)
+        save_model(self.__structlearn_model__(), path, format)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
         """Like `structlearn.load`, for a file that must hold an estimator of this class."""
-        return restore(path, [cls])
+        return restore(path, cls)
+
+    def _attach(self, structure: Any, path: str | Path) -> None:
+        """Take the user's code, which a file does not hold."""
+        if structure is not None:
+            raise InputError(f"{path} holds a {type(self).__name__}, which takes no structure")
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds the model in its file format, which is compact and checked on loading."""
@@ -172,39 +203,52 @@ class ModelEstimator(Explaining, BaseEstimator):
     def __setstate__(self, state: dict[str, Any]) -> None:
         # A pickle from an earlier release lacks the arguments that were added since.
         parameters = inspect.signature(type(self).__init__).parameters.values()
-        defaults = {own.name: own.default for own in parameters if own.default is not own.empty}
+        defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
         super().__setstate__(defaults | state)
         if isinstance(state.get("_model"), bytes):
             self._model = model_from_bytes(state["_model"], "the pickled model")
 
 
-def restore(path: str | Path, classes: list[type[Any]]) -> Any:
+def load(path: str | Path, structure: Any = None) -> Any:
+    """The fitted estimator that `save` or `structlearn train` wrote. No code in the file is run.
+
+    Nor does the file hold any, so a `StructuredPredictor` needs its `structure` given again.
+    A model that CRFsuite wrote opens as a `SequenceTagger`.
+    """
+    return restore(path, None, structure)
+
+
+def restore(path: str | Path, cls: Any, structure: Any = None) -> Any:
+    """With no `cls`, as the class that the file names."""
     model = load_model(path)
+    name, saved = task_of(model, path).estimator, model.notes.pop("estimator")
+    cls = cls or getattr(structlearn, name)
+    if cls._task_class.estimator != name:
+        raise InputError(f"{path} holds a {name}, not a {cls._task_class.estimator}")
     try:
-        saved = model.notes.pop("estimator")
-        cls = next((cls for cls in classes if cls._saved_as == saved["class"]), None)
-        if cls is None:
-            expected = " or ".join(cls._saved_as for cls in classes)
-            raise InputError(f"{path} holds a {saved['class']}, not a {expected}")
-        if model.structure.name not in cls._structure_names:
-            raise TypeError(f"a {cls._saved_as} cannot have the structure {model.structure.name}")
-        known = cls._get_param_names()
-        estimator = cls(
-            **{
-                name: from_json(value)
-                for name, value in saved["arguments"].items()
-                if name in known
-            }
-        )
+        known = saved["arguments"].keys() & cls._get_param_names()
+        estimator = cls(**{key: from_json(saved["arguments"][key]) for key in known})
         estimator._adopt(model)
-        for name in cls._saved_attributes & saved["attributes"].keys():
-            setattr(estimator, name, from_json(saved["attributes"][name]))
-            if not isinstance(vars(estimator)[name], _ATTRIBUTE_TYPES.get(name, object)):
-                raise TypeError(f"{name} has the wrong type")
+        for key in cls._saved_attributes & saved["attributes"].keys():
+            setattr(estimator, key, from_json(saved["attributes"][key]))
+            if not isinstance(vars(estimator)[key], _ATTRIBUTE_TYPES.get(key, object)):
+                raise TypeError(f"{key} has the wrong type")
     except InputError:
         raise
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise InputError(
             f"{path} is not a valid model, or needs a newer structlearn ({error!r})"
         ) from None
+    estimator._attach(structure, path)
     return estimator
+
+
+@contextlib.contextmanager
+def _as_one_example(reading: str) -> Iterator[None]:
+    """The readers' messages speak of lists of examples."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(
+            f"explain takes one example, which it reads as {reading}: {error}"
+        ) from None

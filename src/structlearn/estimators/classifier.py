@@ -1,6 +1,5 @@
 """One label for each example."""
 
-import dataclasses
 from collections.abc import Callable
 from typing import Any
 
@@ -9,22 +8,12 @@ from numpy.typing import NDArray
 from scipy.special import log_softmax
 from sklearn.utils.metaestimators import available_if
 
-from structlearn import arguments
-from structlearn.data.inputs import Inputs
-from structlearn.errors import InputError
 from structlearn.estimators.base import is_probabilistic
-from structlearn.estimators.flat import FlatEstimator, default_l2, flat_encoder
+from structlearn.estimators.flat import FlatEstimator
 from structlearn.estimators.naive_bayes import NaiveBayes
 from structlearn.estimators.trained import TrainedEstimator
-from structlearn.features.base import Encoder
-from structlearn.features.choice import check_kernel
 from structlearn.features.kernel import Kernel
-from structlearn.model import Model
-from structlearn.objective.objective import Penalty, TrainingSet
-from structlearn.solvers.plan import Plan
-from structlearn.structures.multiclass import Multiclass
-from structlearn.tasks import costs
-from structlearn.training.tables import Design
+from structlearn.tasks.classification import Classification
 
 
 class LinearClassifier(FlatEstimator, TrainedEstimator):
@@ -66,8 +55,7 @@ class LinearClassifier(FlatEstimator, TrainedEstimator):
     ['spam']
     """
 
-    _saved_as = "LinearClassifier"
-    _structure_names = ("multiclass",)
+    _task_class = Classification
     _saved_attributes = FlatEstimator._saved_attributes + TrainedEstimator._saved_attributes
 
     def __init__(
@@ -122,7 +110,7 @@ class LinearClassifier(FlatEstimator, TrainedEstimator):
         costs, and for a voted perceptron shares of the votes.
         """
         model = self._fitted_model()
-        data = model.dataset(self._items(X))
+        data = model.dataset(self._inputs(X))
         if model.voters:
             votes = np.array([votes for votes, _ in model.voters])
             chosen = model.ballots(data, self.n_jobs)[..., None] == np.arange(len(model.labels))
@@ -141,34 +129,6 @@ class LinearClassifier(FlatEstimator, TrainedEstimator):
     def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
         """Their logarithms."""
         return log_softmax(self._label_scores(X), axis=1)
-
-    def _design(self) -> Design:
-        check_kernel(self.features)
-        return Design(
-            Multiclass,
-            mirrored=True,
-            intercept=arguments.flag("fit_intercept", self.fit_intercept),
-            all_pairs=arguments.flag("all_pairs", self.all_pairs),
-            min_count=arguments.count("min_count", self.min_count),
-        )
-
-    def _new_encoder(self, inputs: Inputs) -> Encoder:
-        return flat_encoder(self.features, inputs, self.hash_bits)
-
-    def _default_l2(self, encoder: Encoder) -> float:
-        return default_l2(self, encoder)
-
-    def _terms(
-        self, plan: Plan, model: Model, training: TrainingSet
-    ) -> tuple[TrainingSet, Any, Penalty]:
-        by_class = self._class_weights(model)
-        weights = training.sample_weight * by_class[training.gold]
-        training = dataclasses.replace(training, sample_weight=weights)
-        if not (by_class * self._label_totals).any():
-            raise InputError("there is nothing to learn from: every class_weight is zero")
-        # Two classes have the weights -w / 2 and w / 2, whose squares sum to half of |w|^2.
-        l2 = plan.penalty.l2 * (2 if len(model.labels) == 2 else 1)
-        return training, costs.cost_matrix(self.cost, model.labels), Penalty(plan.penalty.l1, l2)
 
     def _generative_twin(self) -> NaiveBayes:
         return NaiveBayes(n_jobs=self.n_jobs)

@@ -1,7 +1,6 @@
 """What classifiers share: scikit-learn's conventions for X and y, and the weights as matrices."""
 
 import itertools
-import operator
 from collections.abc import Iterator, Mapping, Set
 from typing import Any, ClassVar
 
@@ -12,7 +11,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
-from structlearn.data.inputs import Inputs, Items, describe
+from structlearn.data.inputs import Items, describe
 from structlearn.data.labelled import Labelled
 from structlearn.errors import InputError
 from structlearn.estimators.base import ModelEstimator
@@ -21,13 +20,8 @@ from structlearn.estimators.importances import (
     column_importances,
     is_asked_by_selector,
 )
-from structlearn.features.base import Encoder
-from structlearn.features.choice import choose_encoder
-from structlearn.features.kernel import Kernel, KernelEncoder
-from structlearn.features.named import NamedEncoder
-from structlearn.features.rescaled import RescaledEncoder
-from structlearn.features.table import TableEncoder
 from structlearn.features.table_columns import has_strings
+from structlearn.tasks.label_sets import listed
 from structlearn.training.tables import intercepts
 
 
@@ -44,10 +38,18 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
             raise InputError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
-        return Labelled(self._items(X, f"X{suffix}", reset=reset), Items(_labels(y), f"y{suffix}"))
+        items = self._inputs(X, f"X{suffix}", reset=reset)
+        return super()._read(items, self._targets(y), suffix, reset=reset)
 
-    def _examples(self, X: Any, *, reset: bool = False) -> Inputs:
-        return self._items(X, reset=reset)
+    def _targets(self, y: Any) -> Any:
+        y = list(y) if isinstance(y, Iterator) else y
+        if isinstance(y, list | tuple) and has_strings(y):
+            return list(y)
+        column = column_or_1d(y, warn=True)
+        if column.dtype.kind not in "US" and not (len(column) and isinstance(column[0], str)):
+            with np.errstate(invalid="ignore"):
+                check_classification_targets(column)
+        return column.tolist()
 
     def _as_batch(self, x: Any) -> Any:
         if getattr(x, "ndim", 1) == 2:
@@ -56,7 +58,7 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
             return x.to_frame().T.infer_objects()
         return x.reshape(1, -1) if sparse.issparse(x) else [x]
 
-    def _items(self, X: Any, name: str = "X", *, reset: bool = False) -> Items:
+    def _inputs(self, X: Any, name: str = "X", *, reset: bool = False) -> Items:
         """Numbers become a matrix, a table a dict of columns, and texts or dicts a list."""
         if reset:
             for stale in FlatEstimator._saved_attributes:
@@ -119,7 +121,7 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
     def predict(self, X: Any) -> NDArray[Any]:
         """The label of each example."""
         model = self._fitted_model()
-        return self.classes_[model.decode(model.dataset(self._items(X)), self.n_jobs)]
+        return self.classes_[model.decode(model.dataset(self._inputs(X)), self.n_jobs)]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of examples that are labelled correctly."""
@@ -127,11 +129,7 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
 
     def _label_scores(self, X: Any) -> NDArray[np.float64]:
         model = self._fitted_model()
-        return model.label_table(model.dataset(self._items(X)), self.n_jobs, marginals=False)
-
-    def _feature_matrix(self, X: Any) -> Any:
-        """The model's own features of X, in the order of `coef_`."""
-        return self._fitted_model().encoder.encode(self._items(X)).to_matrix()
+        return model.label_table(model.dataset(self._inputs(X)), self.n_jobs, marginals=False)
 
     def _weights(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Coefficients [class, feature] and intercepts."""
@@ -153,7 +151,7 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
         """For a table with categories or texts: the Euclidean norm of each column's weights."""
         if not hasattr(self, "loss"):
             raise AttributeError("the logarithms of probabilities are no importances")
-        return column_importances(self._model_with_own_features().encoder, self._weights()[0])
+        return column_importances(self._model_with_named_weights().encoder, self._weights()[0])
 
     @property
     def intercept_(self) -> NDArray[np.float64]:
@@ -162,35 +160,8 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
     @property
     def feature_names_(self) -> list[str]:
         """The name of each column of `coef_`."""
-        encoder = self._model_with_own_features().encoder
+        encoder = self._model_with_named_weights().encoder
         return [name for half in encoder.widths() for name in encoder.column_names(half)]
-
-
-def flat_encoder(features: str | Kernel, inputs: Inputs, hash_bits: int | None) -> Encoder:
-    encoder = choose_encoder("auto", inputs, hash_bits)
-    if isinstance(encoder, TableEncoder):
-        encoder.scale_texts()
-        encoder = NamedEncoder() if _are_plain_dicts(inputs, encoder) else encoder
-    encoder = RescaledEncoder(encoder, "unit") if encoder.kind == "text" else encoder
-    return (
-        KernelEncoder(encoder, features.get_params()) if isinstance(features, Kernel) else encoder
-    )
-
-
-def _are_plain_dicts(inputs: Inputs, table: TableEncoder) -> bool:
-    """Whether names would give the table's own features, and leave later rows free to differ."""
-    _, rows = next(inputs.blocks())
-    return not (
-        isinstance(rows, Mapping)
-        or table.texts
-        or any(has_strings(map(operator.itemgetter(name), rows)) for name in table.numeric)
-    )
-
-
-def default_l2(estimator: Any, encoder: Encoder) -> float:
-    # A text is a row of length 1, so confident probabilities need large weights. Else C = 1.
-    has_texts = isinstance(encoder, RescaledEncoder) or getattr(encoder, "has_only_texts", False)
-    return 0.02 if has_texts and hasattr(estimator, "predict_proba") else 0.5
 
 
 def _is_named(example: Any) -> bool:
@@ -211,20 +182,3 @@ def _is_table(X: Mapping[Any, Any]) -> bool:
 def _has_text(rows: list[Any]) -> bool:
     cells = itertools.chain.from_iterable(row for row in rows if isinstance(row, list | tuple))
     return has_strings(cells)
-
-
-def listed(y: Any) -> Any:
-    """Outputs in a container that NumPy and scikit-learn read as meant."""
-    holds_objects = getattr(y, "ndim", 0) == 1 and y.dtype == object
-    return list(y) if holds_objects or isinstance(y, Iterator | tuple) else y
-
-
-def _labels(y: Any) -> list[Any]:
-    y = list(y) if isinstance(y, Iterator) else y
-    if isinstance(y, list | tuple) and has_strings(y):
-        return list(y)
-    column = column_or_1d(y, warn=True)
-    if column.dtype.kind not in "US" and not (len(column) and isinstance(column[0], str)):
-        with np.errstate(invalid="ignore"):
-            check_classification_targets(column)
-    return column.tolist()

@@ -1,45 +1,22 @@
 """A label for every node of a graph."""
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.metaestimators import available_if
 
-from structlearn import arguments
-from structlearn.data.inputs import Inputs
-from structlearn.errors import InputError
-from structlearn.estimators.base import is_probabilistic
 from structlearn.estimators.model_selection import joinable
-from structlearn.estimators.site_costs import SiteCosts
-from structlearn.features.base import Encoder
-from structlearn.features.choice import check_kernel, choose_encoder
-from structlearn.features.graphs import GraphEncoder, Graphs
+from structlearn.estimators.structured import StructuredEstimator
+from structlearn.estimators.trained import TrainedEstimator
 from structlearn.features.kernel import Kernel
-from structlearn.losses import LOSSES
-from structlearn.losses.base import Loss
-from structlearn.losses.contrast import Hinge
-from structlearn.losses.cost import Cost
-from structlearn.losses.marginal import Marginal
-from structlearn.model import Model, split
-from structlearn.objective.objective import Penalty, TrainingSet
-from structlearn.solvers import SOLVERS
-from structlearn.solvers.plan import Plan
-from structlearn.structures.base import Structure
-from structlearn.structures.graph import METHODS, Pairwise
+from structlearn.model import split
 from structlearn.structures.graph.parts import PAIRS, PairParts
-from structlearn.structures.graph.relaxation import Relaxed
-from structlearn.tasks import costs
-from structlearn.training.tables import Design, intercepts
-
-_INFERENCES = (*METHODS, "lp")
-_MOSTLY_KNOWN = 0.25
-"""Several graphs with a smaller share of unknown labels are for learning to label new ones."""
+from structlearn.tasks.graphs import GraphLabelling
+from structlearn.training.tables import intercepts
 
 
-class GraphLabeler(SiteCosts):
+class GraphLabeler(StructuredEstimator, TrainedEstimator):
     """A pairwise Markov network. With the hinge loss, a max-margin Markov network.
 
     X is a list of `Graph`, and y a list with the labels of each one's nodes.
@@ -83,9 +60,7 @@ class GraphLabeler(SiteCosts):
     ['a', 'a', 'b', 'b']
     """
 
-    _saved_as = "GraphLabeler"
-    _structure_names = ("graph", "relaxed_graph")
-    _takes_partial_labels = True
+    _task_class = GraphLabelling
 
     def __init__(
         self,
@@ -136,16 +111,10 @@ class GraphLabeler(SiteCosts):
         self.random_state = random_state
         self.verbose = verbose
 
-    def predict(self, X: Any, *, allowed: Any = None) -> list[NDArray[Any]]:  # type: ignore[override]
+    def predict(self, X: Any, *, allowed: Any = None) -> list[NDArray[Any]]:
         """An array of labels for each graph."""
-        model, inputs = self._fitted_model(), self._inputs(X)
-        codes = model.decode(model.dataset(inputs, allowed), self.n_jobs)
-        return joinable(split(self.classes_[codes], inputs.starts))
-
-    @available_if(is_probabilistic)
-    def predict_proba(self, X: Any, *, allowed: Any = None) -> list[NDArray[np.float64]]:
-        """For each graph, the probabilities [node, label]. They are approximate on loops."""
-        return self._probabilities(X, allowed)
+        model, data = self._dataset(X, allowed)
+        return joinable(split(self.classes_[model.decode(data, self.n_jobs)], data.site_starts))
 
     @property
     def coef_(self) -> NDArray[np.float64]:
@@ -161,90 +130,3 @@ class GraphLabeler(SiteCosts):
         assert isinstance(model.structure, PairParts)
         parts = model.structure.pair_parts.reshape(len(model.labels), -1)
         return np.where(parts >= 0, model.layout.to_matrices(model.weights)[PAIRS][:, parts], 0.0)
-
-    def _inputs(self, X: Any, name: str = "X") -> Graphs:  # type: ignore[override]
-        graphs = Graphs(X, name)
-        if not self.directed:
-            graphs.refuse_repeated_edges()
-        return graphs
-
-    def _loss(self) -> type[Loss]:
-        name = arguments.choice("loss", self.loss, ["auto", Marginal.name, *LOSSES])
-        if name != "auto":
-            return LOSSES.get(name, Marginal)
-        solver = SOLVERS.get(arguments.choice("solver", self.solver, ["auto", *SOLVERS]))
-        searches = arguments.choice("inference", self.inference, _INFERENCES) != "auto"
-        return Hinge if searches or (solver and solver.refusal(Marginal, Penalty())) else Marginal
-
-    def _design(self) -> Design:
-        check_kernel(self.features)
-        associative, directed = (
-            arguments.flag(name, getattr(self, name)) for name in ("associative", "directed")
-        )
-        if associative and directed:
-            raise InputError(
-                "an associative model rewards agreement, which has no direction: drop directed=True"
-            )
-        sharing = "associative" if associative else "directed" if directed else "symmetric"
-        structure: Callable[[int], Structure] = functools.partial(Relaxed, sharing=sharing)
-        loss = self._loss()
-        if arguments.choice("inference", self.inference, _INFERENCES) != "lp":
-            scheme = "unrolled" if loss is Marginal else "bound" if loss.smooth else "bethe"
-            structure = functools.partial(
-                Pairwise, sharing=sharing, inference=self.inference, scheme=scheme
-            )
-        return Design(
-            structure,
-            intercept=loss is Marginal or None,
-            all_pairs=arguments.flag("all_pairs", self.all_pairs),
-            min_count=arguments.count("min_count", self.min_count),
-            non_negative_edges=associative,
-            pooled_agreement=loss is Marginal,
-        )
-
-    def _plan(self, default_l2: float = 1.0, *, incremental: bool = False) -> Plan:
-        plan = super()._plan(default_l2, incremental=incremental)
-        if plan.loss is Marginal and costs.is_named(self.cost, "zero_one"):
-            raise InputError(
-                'the marginal loss counts single nodes, so cost="zero_one" needs another, such as '
-                '"softmax_margin"'
-            )
-        if self.inference != "lp":
-            return plan
-        if plan.loss.name != "hinge":
-            raise InputError(f'inference="lp" trains the hinge loss only, not {plan.loss.name!r}')
-        return plan.without("frank_wolfe", "keeps whole outputs, and the LP's may be fractional")
-
-    def _decodes_by_cost(self) -> bool:
-        # The marginal loss can weigh nodes, but not price each mistake.
-        has_prices = not isinstance(self.cost, str) and self._loss() is Marginal
-        return super()._decodes_by_cost() or has_prices
-
-    def _problem(
-        self, plan: Plan, model: Model, training: TrainingSet
-    ) -> tuple[TrainingSet, Loss, Penalty]:
-        if plan.loss is not Marginal:
-            return super()._problem(plan, model, training)
-        matrix = 1 - np.eye(len(model.labels))
-        if self._decision_cost(model) is None:
-            matrix *= self._class_weights(model)[:, None]
-        loss = Marginal(Cost(matrix, training.possible))
-        is_single, weight = self._extent
-        unknown = 1 - float(self._label_totals.sum()) / weight - 1e-9  # But for rounding.
-        loss.gives_hints = unknown > (0 if is_single else _MOSTLY_KNOWN)
-        return training, loss, plan.penalty
-
-    def _can_go_on(self) -> bool:
-        wanted, own = self._design().structure(1), self._model.structure
-        return wanted.arguments()["sharing"] == own.arguments()["sharing"] and super()._can_go_on()
-
-    def _new_encoder(self, inputs: Inputs) -> Encoder:
-        assert isinstance(inputs, Graphs)
-        width = next((features.shape[1] for features in inputs.edge_features if len(features)), 1)
-        names = next(filter(None, inputs.edge_columns), [])
-        return GraphEncoder(
-            choose_encoder(self.features, inputs, self.hash_bits), width, self.associative, names
-        )
-
-    def _default_l2(self, encoder: Encoder) -> float:
-        return 1.0

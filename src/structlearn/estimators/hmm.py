@@ -9,25 +9,22 @@ from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
 from structlearn import arguments
-from structlearn.data.inputs import Sequences
 from structlearn.errors import InputError
-from structlearn.estimators.alternatives import ChainAlternatives
 from structlearn.estimators.base import InterruptedTraining
-from structlearn.estimators.sequences import SequenceEstimator
-from structlearn.features.choice import check_features, refuse_pair_templates
-from structlearn.features.kernel import Kernel
+from structlearn.estimators.structured import StructuredEstimator
 from structlearn.features.symbols import SymbolEncoder
 from structlearn.features.templates import Templates
 from structlearn.generative.emissions import DISTRIBUTIONS
 from structlearn.generative.hmm import parameters
 from structlearn.generative.hmm.expectation import log_likelihoods
-from structlearn.generative.hmm.tokens import as_rows, read_emissions, read_labels, read_sequences
+from structlearn.generative.hmm.tokens import read_emissions, read_labels, read_sequences
 from structlearn.generative.hmm.training import Fit, Training
 from structlearn.objective.team import check_jobs
 from structlearn.solvers.plan import reporter
+from structlearn.tasks.tagging import JointTagging
 
 
-class HMM(SequenceEstimator, ChainAlternatives):
+class HMM(StructuredEstimator):
     """A first-order hidden Markov model, whose log-probabilities are the weights of a chain.
 
     X is as for `SequenceTagger`, and a token may also be a bare number. In y, None stands for an
@@ -81,8 +78,7 @@ class HMM(SequenceEstimator, ChainAlternatives):
     [['DET', 'NOUN', 'VERB']]
     """
 
-    _saved_as = "HMM"
-    _structure_names = ("chain",)
+    _task_class = JointTagging
     _saved_attributes = ("objective_", "n_iter_", "history_", "distribution_", "covariance_type_")
 
     def __init__(
@@ -120,9 +116,6 @@ class HMM(SequenceEstimator, ChainAlternatives):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _inputs(self, X: Any, name: str = "X") -> Sequences:  # type: ignore[override]
-        return as_rows(read_sequences(X, name))
-
     def _check_arguments(self) -> None:
         if self.n_states is not None:
             arguments.count("n_states", self.n_states, ", or None")
@@ -131,17 +124,13 @@ class HMM(SequenceEstimator, ChainAlternatives):
         arguments.choice("covariance_type", self.covariance_type, ("auto", "diag", "full", "tied"))
         if not (isinstance(self.ends, str) and self.ends == "auto"):
             arguments.flag("ends", self.ends)
-        if isinstance(self.features, Kernel):
-            raise InputError("an HMM counts its features, so it cannot take a Kernel")
-        check_features(self.features)
-        refuse_pair_templates(self.features, "an HMM")
         if not (parameters.read_init(self.init) and self.max_iter == 0):
             arguments.count("max_iter", self.max_iter)
         arguments.count("n_init", self.n_init)
         arguments.amount("tol", self.tol)
         arguments.generator(self.random_state)
         check_jobs(self.n_jobs)
-        self._check_decision_rule()
+        super()._check_arguments()
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Count what the labels show, and use Baum-Welch for what they do not."""
@@ -188,7 +177,7 @@ class HMM(SequenceEstimator, ChainAlternatives):
         return "categorical" if "emissionprob" in given else "auto"
 
     def _keep(self, fit: Fit) -> None:
-        self._decision_cost(fit.model)
+        self.__structlearn_task__().deciding(fit.model)  # It checks the cost against the labels.
         self._adopt(fit.model)
         self.objective_, self.history_ = fit.climb.objective, fit.climb.history
         self.n_iter_, self.distribution_ = len(self.history_), fit.emissions.distribution
@@ -201,10 +190,6 @@ class HMM(SequenceEstimator, ChainAlternatives):
                 ConvergenceWarning,
                 stacklevel=3,
             )
-
-    def predict_proba(self, X: Any, *, allowed: Any = None) -> list[NDArray[np.float64]]:
-        """For each sequence, the probabilities [token, label], in the order of `classes_`."""
-        return self._probabilities(X, allowed)
 
     def log_likelihood(self, X: Any) -> NDArray[np.float64]:
         """log p(x) of each sequence, summed over all its possible states."""

@@ -41,7 +41,7 @@ def refuse_flat_tools() -> None:
             arguments.get("scorer"),
             getattr(owner, "scoring", owner),
         ]
-        for name in _flat_scorers(given):
+        if name := next(_flat_scorers(given), None):
             raise InputError(
                 f"scikit-learn's scorer {name!r} expects one label an example, not a sequence. Use "
                 'structlearn.metrics.TaggingScorer, as in scoring=TaggingScorer("f1") or '
@@ -66,8 +66,8 @@ def _flat_scorers(scoring: Any) -> Iterator[str]:
     if isinstance(scoring, str):
         yield scoring
     elif isinstance(scoring, Mapping | list | tuple | set):
-        for own in scoring.values() if isinstance(scoring, Mapping) else scoring:
-            yield from _flat_scorers(own)
+        for each in scoring.values() if isinstance(scoring, Mapping) else scoring:
+            yield from _flat_scorers(each)
     elif (metric := getattr(scoring, "_score_func", None)) and _is_scikit_learns(metric):
         yield metric.__name__
 

@@ -14,13 +14,15 @@ from structlearn.data.labels import distinct_labels, number_labels
 from structlearn.errors import InputError
 from structlearn.estimators.flat import FlatEstimator
 from structlearn.features.arrays import ArrayEncoder
-from structlearn.features.choice import choose_encoder
+from structlearn.features.specification import token_encoder
 from structlearn.features.table import TableEncoder
 from structlearn.generative import counting
 from structlearn.generative.emissions import DISTRIBUTIONS, Emissions, choose_emissions
 from structlearn.objective.team import check_jobs
 from structlearn.structures.multiclass import Multiclass
-from structlearn.training.tables import INTERCEPT, Design, new_model
+from structlearn.tasks.base import WeightChoice
+from structlearn.tasks.classification import JointClassification
+from structlearn.training.tables import INTERCEPT, new_model
 
 _MOST_CODES = 10
 _ROWS_PER_CODE = 20
@@ -64,8 +66,7 @@ class NaiveBayes(FlatEstimator):
     ['in']
     """
 
-    _saved_as = "NaiveBayes"
-    _structure_names = ("multiclass",)
+    _task_class = JointClassification
     _saved_attributes = (*FlatEstimator._saved_attributes, "distribution_", "objective_")
 
     def __init__(
@@ -95,7 +96,7 @@ class NaiveBayes(FlatEstimator):
         arguments.choice("distribution", self.distribution, DISTRIBUTIONS)
         arguments.amount("alpha", self.alpha)
         check_jobs(self.n_jobs)
-        self._check_decision_rule()
+        super()._check_arguments()
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Count the features of each class."""
@@ -105,12 +106,11 @@ class NaiveBayes(FlatEstimator):
             weights, labels = data.sample_weights(sample_weight), distinct_labels(data.outputs)
             gold = number_labels(data.outputs.tokens, labels)
             emissions = self._emissions(data.inputs, gold, weights)
-            self.distribution_, encoder, rows = (
-                emissions.distribution,
-                emissions.encoder,
-                emissions.rows,
+            encoder, rows = emissions.encoder, emissions.rows
+            self.distribution_ = emissions.distribution
+            model = new_model(
+                WeightChoice(intercept=True), Multiclass(len(labels)), encoder, labels, rows
             )
-            model = new_model(Design(Multiclass, intercept=True), encoder, labels, rows, gold)
             counts = counting.count_features(rows, counting.one_hot(gold, weights, len(labels)))
             totals = np.bincount(gold, weights, len(labels)).astype(float)
             coef, constants = emissions.weights(counts, totals, self.alpha)
@@ -124,7 +124,7 @@ class NaiveBayes(FlatEstimator):
         return self
 
     def _emissions(self, inputs: Inputs, gold: Ints, weights: Floats) -> Emissions:
-        encoder = choose_encoder("auto", inputs)
+        encoder = token_encoder(inputs, None)
         if self.distribution == "categorical":
             if not isinstance(encoder, TableEncoder):
                 raise InputError(

@@ -1,38 +1,22 @@
 """A label for every token of a sequence."""
 
-import dataclasses
-import functools
 from collections.abc import Callable
 from typing import Any
 
-from structlearn.data.inputs import Sequences
-from structlearn.data.labelled import Labelled
 from structlearn.data.labels import Label
 from structlearn.errors import InputError
-from structlearn.estimators.alternatives import ChainAlternatives
 from structlearn.estimators.hmm import HMM
 from structlearn.estimators.model_selection import joinable
-from structlearn.estimators.slips import within_constraints
-from structlearn.estimators.tokens import TokenEstimator
-from structlearn.features.base import Encoder
+from structlearn.estimators.structured import StructuredEstimator
+from structlearn.estimators.trained import TrainedEstimator
 from structlearn.features.kernel import Kernel
 from structlearn.features.templates import Templates
 from structlearn.model import Model
-from structlearn.objective.objective import TrainingSet
 from structlearn.single import predict_single
-from structlearn.structures.base import Structure
-from structlearn.structures.chain import Chain
-from structlearn.structures.chain.varying import VaryingChain
-from structlearn.tasks.constraints import (
-    barred_pairs,
-    read_constraints,
-    refuse_impossible_gold,
-    warn_of_lost_labels,
-)
-from structlearn.training.tables import Design
+from structlearn.tasks.tagging import Tagging
 
 
-class SequenceTagger(TokenEstimator, ChainAlternatives):
+class SequenceTagger(StructuredEstimator, TrainedEstimator):
     """A linear-chain model: a conditional random field, a structured SVM or perceptron, and more.
 
     It minimises ``sum(sample_weight * loss) + l1 * |w|_1 + l2 * |w|^2``.
@@ -117,10 +101,7 @@ class SequenceTagger(TokenEstimator, ChainAlternatives):
     [['QTY', 'NAME']]
     """
 
-    _saved_as = "SequenceTagger"
-    _structure_names = ("chain", "varying chain")
-    _structure = Chain
-    _takes_partial_labels = True
+    _task_class = Tagging
 
     def __init__(
         self,
@@ -170,44 +151,13 @@ class SequenceTagger(TokenEstimator, ChainAlternatives):
         self.verbose = verbose
 
     def predict(self, X: Any, *, allowed: Any = None) -> list[list[Label]]:
-        plain = allowed is None and self.decode == "map" and not self._has_new_constraints()
-        single = predict_single(vars(self).get("_model"), X) if plain else None
+        state = vars(self)
+        is_as_fitted = repr(self.constraints) == state.get("_constraints_in_model")
+        is_plain = allowed is None and self.decode == "map" and is_as_fitted
+        single = predict_single(state.get("_model"), X) if is_plain else None
         return joinable(single) if single else super().predict(X, allowed=allowed)
 
-    predict.__doc__ = TokenEstimator.predict.__doc__
-
-    def _design(self) -> Design:
-        read_constraints(self.constraints)
-        return super()._design()
-
-    def _design_with(self, design: Design, encoder: Encoder, labels: list[Any]) -> Design:
-        kind = VaryingChain if encoder.other_halves() else Chain
-        chain = functools.partial(kind, barred=barred_pairs(self.constraints, labels))
-        self._constraints_in_model = repr(self.constraints)
-        return dataclasses.replace(design, structure=chain)
-
-    def _admitted(self, data: Labelled) -> Labelled:
-        if self.constraints is None:
-            return data
-        assert isinstance(data.outputs, Sequences)
-        y = within_constraints(self.constraints, data.outputs)
-        return dataclasses.replace(data, outputs=Sequences(y, data.outputs.name))
-
-    def _check_gold(self, structure: Structure, training: TrainingSet) -> None:
-        assert isinstance(structure, Chain)
-        refuse_impossible_gold(structure, training)
-
-    def _has_new_constraints(self) -> bool:
-        return repr(self.constraints) != vars(self).get("_constraints_in_model", repr(None))
-
-    def _fitted_model(self) -> Model:
-        model = super()._fitted_model()
-        if self._has_new_constraints():
-            assert isinstance(model.structure, Chain)
-            barred = barred_pairs(self.constraints, model.labels)
-            warn_of_lost_labels(self.constraints, model.labels)
-            model.structure = type(model.structure)(len(model.labels), barred)
-        return model
+    predict.__doc__ = StructuredEstimator.predict.__doc__
 
     def _adopt(self, model: Model) -> None:
         super()._adopt(model)
@@ -216,7 +166,6 @@ class SequenceTagger(TokenEstimator, ChainAlternatives):
     def _generative_twin(self) -> HMM:
         if self.constraints is not None:
             raise InputError("an HMM takes no constraints")
-        return HMM(
-            features="auto" if isinstance(self.features, Kernel) else self.features,
-            n_jobs=self.n_jobs,
-        )
+        counts = not self.__structlearn_task__().specification().needs_all_examples
+        features: Any = self.features if counts else "auto"
+        return HMM(features=features, n_jobs=self.n_jobs)

@@ -1,6 +1,10 @@
 """`fit` and `partial_fit`, for every estimator with a loss and a solver."""
 
+import contextlib
+import functools
 import warnings
+from collections.abc import Iterator, Mapping
+from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
 from sklearn.exceptions import ConvergenceWarning
@@ -10,24 +14,22 @@ from structlearn.data.inputs import Items
 from structlearn.data.labelled import Labelled
 from structlearn.data.labels import distinct_labels
 from structlearn.errors import InputError
-from structlearn.estimators import sharding
-from structlearn.estimators.base import InterruptedTraining
-from structlearn.estimators.preparing import Preparing
-from structlearn.estimators.sequences import SequenceEstimator
-from structlearn.features.kernel import Kernel
+from structlearn.estimators.base import InterruptedTraining, ModelEstimator
 from structlearn.model import Model
 from structlearn.solvers import SOLVERS
 from structlearn.solvers.base import Memory
 from structlearn.solvers.checkpoint import Checkpoint
 from structlearn.solvers.driver import Validation
-from structlearn.solvers.plan import Plan
+from structlearn.solvers.plan import TrainingPlan
 from structlearn.tasks import costs
+from structlearn.tasks.base import Task
+from structlearn.training.batches import InMemory, InParts, first_batch, naming
 from structlearn.training.carrying import carry_over
 from structlearn.training.checkpointing import identify, open_checkpoint
+from structlearn.training.preparing import Prepared, plan_in_parts, plan_of, prepare
 from structlearn.training.solving import solve
-from structlearn.training.sources import Source, as_source, is_source
+from structlearn.training.sources import Batch, Source, as_rows, as_source, is_source
 from structlearn.training.tables import compacted
-from structlearn.training.units import Units
 from structlearn.training.validation import validation_on
 
 
@@ -35,12 +37,15 @@ def _is_incremental(estimator: Any) -> bool:
     able = [name for name, solver in SOLVERS.items() if solver.incremental]
     if not (isinstance(estimator.solver, str) and estimator.solver in ["auto", *able]):
         raise AttributeError(f"partial_fit needs one of the solvers auto, {', '.join(able)}")
-    if isinstance(estimator.features, Kernel):
-        raise AttributeError("partial_fit cannot take a Kernel, which depends on all the examples")
+    with contextlib.suppress(InputError):  # The call itself will say what is wrong.
+        if estimator.__structlearn_task__().specification().needs_all_examples:
+            raise AttributeError(
+                "partial_fit cannot take a Kernel, which depends on all the examples"
+            )
     return True
 
 
-class TrainedEstimator(Preparing):
+class TrainedEstimator(ModelEstimator):
     _saved_attributes: ClassVar[tuple[str, ...]] = (
         "objective_",
         "n_iter_",
@@ -55,7 +60,12 @@ class TrainedEstimator(Preparing):
         "_column_notes",
     )
     _n_seen: int
-    _prepared_in_parts = sharding.prepared
+    _column_notes: Mapping[str, Any] = MappingProxyType({})
+    scoring: Any
+    warm_start: bool
+
+    def _check_arguments(self) -> None:
+        plan_of(self)
 
     def fit(
         self,
@@ -79,26 +89,27 @@ class TrainedEstimator(Preparing):
         `checkpoint` names a file that is kept up to date with the solver's state. With `resume`,
         the same call goes on from that file, if it exists, to the result of an unbroken run.
         """
-        self._plan()
+        task, plan = self.__structlearn_task__(), plan_of(self)
         if (X_val is None) != (y_val is None):
             raise InputError("X_val and y_val must be given together")
         saving = open_checkpoint(checkpoint, resume)
-        warm = self.warm_start and self.__sklearn_is_fitted__() and self._can_go_on()
-        with self._unchanged_on_error():
-            data = (
-                self._source(X, sample_weight)
-                if y is None and is_source(X)
-                else self._read(X, y, reset=not warm)
-            )
-            self._train(data, sample_weight, warm=warm, held_out=(X_val, y_val), checkpoint=saving)
+        previous = self._model_to_go_on(task) if self.warm_start else None
+        held_out = [list(part) if isinstance(part, Iterator) else part for part in (X_val, y_val)]
+        with self._unchanged_on_error(), contextlib.ExitStack() as stack:
+            batches: InMemory | InParts
+            if y is None and is_source(X):
+                source = as_source(X, flat=task.reads_rows or not task.has_sites)
+                if sample_weight is not None:
+                    raise InputError(
+                        "a source takes no sample_weight: let it give tuples (x, y, weight)"
+                    )
+                plan = plan_in_parts(task, plan, on_cluster=source.on_cluster)
+                batches = stack.enter_context(self._in_parts(source, plan, reset=previous is None))
+            else:
+                data = self._read(X, y, reset=previous is None)
+                batches = InMemory(data, data.sample_weights(sample_weight))
+            self._train(task, plan, batches, previous, held_out=held_out, checkpoint=saving)
         return self
-
-    def _source(self, X: Any, sample_weight: Any) -> Source:
-        source = as_source(X, flat=not isinstance(self, SequenceEstimator))
-        if sample_weight is not None:
-            raise InputError("a source takes no sample_weight: let it give tuples (x, y, weight)")
-        sharding.plan_in_parts(self, self._plan(), on_cluster=source.on_cluster)
-        return source
 
     @available_if(_is_incremental)
     def partial_fit(
@@ -108,89 +119,109 @@ class TrainedEstimator(Preparing):
 
         They may bring new labels and new named features. `classes` may list labels in advance.
         """
-        plan = self._plan(incremental=True)
-        warm = self.__sklearn_is_fitted__() and self._can_go_on()
-        self._check_incremental(plan, warm)
-        with self._unchanged_on_error():
-            announced = (
-                []
-                if classes is None or self._fixed_labels
-                else distinct_labels(Items(list(classes), "classes"))
-            )
-            self._train(
-                self._read(X, y, reset=not warm), sample_weight, warm=warm, announced=announced
-            )
-        return self
-
-    def _check_incremental(self, plan: Plan, warm: bool) -> None:
-        needs_all_data = {
-            'class_weight="balanced"': costs.is_named(self.class_weight, "balanced"),
-            "a min_count": self._design().min_count > 1,
-        }
-        for name in filter(needs_all_data.get, needs_all_data):
+        task, plan = self.__structlearn_task__(), plan_of(self, incremental=True)
+        previous = self._model_to_go_on(task)
+        if costs.is_named(task.class_weight, "balanced") or task.min_count > 1:
+            name = "a min_count" if task.min_count > 1 else 'class_weight="balanced"'
             raise InputError(f"partial_fit cannot take {name}, which depends on all the examples")
-        if plan.loss.convex_start and not warm:
-            start = plan.loss.convex_start.name
+        if plan.loss.convex_start and previous is None:
             raise InputError(
                 f"loss={plan.loss.name!r} cannot start from nothing: begin with fit, or with the "
-                f"loss {start!r}"
+                f"loss {plan.loss.convex_start.name!r}"
             )
+        listed = [] if classes is None or task.fixed_labels else list(classes)
+        announced = distinct_labels(Items(listed, "classes"))
+        with self._unchanged_on_error():
+            data = self._read(X, y, reset=previous is None)
+            batch = InMemory(data, data.sample_weights(sample_weight))
+            self._train(task, plan, batch, previous, announced=announced)
+        return self
+
+    def _model_to_go_on(self, task: Task) -> Model | None:
+        return self._model if self.__sklearn_is_fitted__() and task.can_go_on(self._model) else None
+
+    @contextlib.contextmanager
+    def _in_parts(self, source: Source, plan: TrainingPlan, *, reset: bool) -> Iterator[InParts]:
+        with source.open(plan.n_jobs) as store:
+            batch = first_batch(store)
+            with naming(batch):
+                first = self._read_batch(batch, reset=reset)
+            # Workers get no model, and no callback that may not pickle.
+            state = vars(self) | {"verbose": False, "_memory": None, "_model": None}
+            yield InParts(store, first, functools.partial(_read_afresh, type(self), state))
+
+    def _read_batch(self, batch: Batch, *, reset: bool) -> Labelled:
+        X = as_rows(batch.X) if self._task_class.reads_rows else batch.X
+        return self._read(X, batch.y, reset=reset)
 
     def _train(
         self,
-        data: Labelled | Source,
-        sample_weight: Any,
+        task: Task,
+        plan: TrainingPlan,
+        batches: InMemory | InParts,
+        previous: Model | None,
         *,
-        warm: bool,
-        held_out: tuple[Any, Any] = (None, None),
-        announced: list[Any] | None = None,
+        held_out: Any = (None, None),
+        announced: Any = (),
         checkpoint: Checkpoint | None = None,
     ) -> None:
-        partial, previous = announced is not None, self._model if warm else None
-        prepared = (
-            self._prepared_in_parts(data, previous)
-            if isinstance(data, Source)
-            else self._prepared(data, sample_weight, previous, announced)
-        )
-        with prepared as (model, plan, objective, units):
-            start = validate = None
+        goes_on = plan.incremental and previous is not None
+        notes = self._column_notes if goes_on else None
+        with prepare(
+            task, plan, batches, previous, announced=announced, column_notes=notes
+        ) as ready:
+            model, objective, units = ready.model, ready.objective, ready.units
+            self._model, self._label_totals = model, ready.task.label_totals
+            start = None
             if previous is not None:
                 start = units.for_solver(carry_over(previous.weights, previous, model))
-            if held_out[0] is not None:
-                validate = self._validator(*held_out, units)
-            memory = self._carried_memory(previous, model, plan) if partial else None
+            validate = None if held_out[0] is None else self._validation(ready, *held_out)
+            memory = self._carried_memory(previous, ready) if plan.incremental else None
             if checkpoint is not None:
                 identify(checkpoint, model, objective, validate)
             solver, result = solve(
-                plan, objective, start, memory, validate, checkpoint, units.sizes
+                ready.plan, objective, start, memory, validate, checkpoint, units.sizes
             )
 
         model.weights, model.voters = units.for_original(result.solution)
         self.objective_, self.history_ = result.objective, result.history
         self.n_iter_, self.exact_ = len(result.history), objective.exact
-        self.solver_, self.l2_ = solver.name, plan.penalty.l2
+        self.solver_, self.l2_ = solver.name, ready.plan.penalty.l2
         self.scoring_, self.validation_score_ = validate and validate.name, result.validation
-        self._n_seen = len(objective.examples) + (self._n_seen if partial and warm else 0)
-        self._memory = solver.memory() if partial else None
-        if model.encoder.has_kernel:  # Its thousands of columns end with this fit.
-            self._column_notes = {}
+        self._n_seen = len(objective.examples) + (self._n_seen if goes_on else 0)
+        self._memory = solver.memory() if plan.incremental else None
+        # A kernel's thousands of columns end with this fit.
+        self._column_notes = {} if model.encoder.has_kernel else ready.column_notes
         self._adopt(compacted(model))
         if result.interrupted:
             raise InterruptedTraining
         if result.warning:
             warnings.warn(result.warning, ConvergenceWarning, stacklevel=3)
 
-    def _carried_memory(self, previous: Model | None, model: Model, plan: Plan) -> Memory:
+    def _validation(self, ready: Prepared, X: Any, y: Any) -> Validation:
+        return validation_on(
+            self._read(X, y, "_val"),
+            self.scoring,
+            ready,
+            lambda scorer, model: scorer(self._holding(model), X, y),
+        )
+
+    def _carried_memory(self, previous: Model | None, ready: Prepared) -> Memory:
         if previous is None:
             return Memory(numbers={"n_seen": 0})
         memory = vars(self).get("_memory")
-        if memory is None or self.solver_ != plan.solvers[0].name:
+        if memory is None or ready.units_jumped or self.solver_ != ready.plan.solvers[0].name:
             # The weights stand for the examples that made them, so new ones do not outvote them.
             memory = Memory(numbers={"n_visits": self._n_seen})
         vectors = {
-            name: carry_over(vector, previous, model) for name, vector in memory.vectors.items()
+            name: carry_over(vector, previous, ready.model)
+            for name, vector in memory.vectors.items()
         }
         return Memory(vectors, memory.numbers | {"n_seen": self._n_seen})
 
-    def _validator(self, X: Any, y: Any, units: Units) -> Validation:
-        return validation_on(self, X, y, units.for_original)
+
+def _read_afresh(cls: type[TrainedEstimator], state: dict[str, Any], batch: Batch) -> Labelled:
+    """On a copy, since reading the first data changes an estimator."""
+    estimator: Any = object.__new__(cls)
+    vars(estimator).update(state)
+    return estimator._read_batch(batch, reset=True)

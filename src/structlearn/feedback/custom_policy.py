@@ -11,8 +11,7 @@ from structlearn._arrays import Floats, Ints, aligned_copy, aligned_zeros, padde
 from structlearn.data.inputs import Inputs
 from structlearn.data.labelled import Labelled
 from structlearn.errors import InputError
-from structlearn.estimators.custom_models import columns_of, description, own_part
-from structlearn.estimators.custom_units import divisors_for
+from structlearn.estimators.access import holding
 from structlearn.estimators.predictor import StructuredPredictor
 from structlearn.features.custom import CustomEncoder
 from structlearn.feedback.policy import Policy
@@ -25,6 +24,7 @@ from structlearn.objective.dataset import Dataset
 from structlearn.structures.custom import FEATURES, Custom
 from structlearn.structures.custom.examples import Examples
 from structlearn.structures.custom.operations import require
+from structlearn.tasks.custom_models import columns_of, custom_of, description, divisors_for
 from structlearn.training.carrying import carry_over
 
 _N_DRAWS = 200
@@ -59,23 +59,24 @@ class CustomPolicy(Policy):
         needed = max(len(self._columns), 1)
         if self._capacity is None or needed > self._capacity[FEATURES]:
             width = needed if self._columns.numbers is None else int(spare * needed)
-            self._resize(max(width, own_part(self.model).width if self.model else 0))
+            self._resize(max(width, custom_of(self.model).width if self.model else 0))
         assert self.model is not None
-        own_part(self.model).examples = examples
+        custom_of(self.model).examples = examples
         return _HeldRows(inputs.starts, examples=examples)
 
     def dataset(self, rows: Rows, standard: Standard) -> Dataset:
         assert self.model is not None
         assert isinstance(rows, _HeldRows)
-        structure = Custom.of(own_part(self.model).width, rows.examples)
+        structure = Custom.of(custom_of(self.model).width, rows.examples)
         return Dataset(structure, self.model.layout, rows)
 
     def fitted(self, weights: Floats) -> Any:
         assert self.model is not None
         examples = Examples(None, copy.deepcopy(self._columns))
-        structure = Custom.of(own_part(self.model).width, examples)
-        return self._holding(
-            dataclasses.replace(self.model, structure=structure, weights=aligned_copy(weights))
+        structure = Custom.of(custom_of(self.model).width, examples)
+        return holding(
+            self.estimator,
+            dataclasses.replace(self.model, structure=structure, weights=aligned_copy(weights)),
         )
 
     def record(self, data: Labelled) -> tuple[Rows, Ints]:
@@ -88,7 +89,7 @@ class CustomPolicy(Policy):
         assert self.model is not None
         rng, zeros = np.random.default_rng(0), np.zeros(len(self._columns))
         chosen = itertools.islice(itertools.cycle(examples.items), _N_DRAWS)
-        drawn = [own.operations.features(own.operations.sample(zeros, rng)) for own in chosen]
+        drawn = [x.operations.features(x.operations.sample(zeros, rng)) for x in chosen]
         if drawn and len(divisors := divisors_for(drawn, as_update_rule(self.plan))):
             everything = np.arange(len(self._columns))
             divisors = np.pad(divisors, (0, len(everything) - len(divisors)), constant_values=1)

@@ -10,8 +10,8 @@ from sklearn.exceptions import ConvergenceWarning
 from structlearn import arguments
 from structlearn._arrays import Floats, aligned_zeros
 from structlearn.errors import InputError
+from structlearn.estimators.access import read_labelled
 from structlearn.feedback.custom_policy import policy_for
-from structlearn.feedback.possible import check_chances, check_shapes
 from structlearn.feedback.standard import columns_of
 from structlearn.limits import MAX_VALUE
 from structlearn.losses.contrast import LogLoss
@@ -23,7 +23,6 @@ from structlearn.solvers.driver import minimise
 from structlearn.solvers.lbfgs import Lbfgs
 from structlearn.training.units import Units
 
-_DEFAULT_L2 = 1.0
 _FEW_RECORDS = 10
 
 
@@ -57,15 +56,15 @@ def learn_from_log(
         is one that stakes everything on a few lucky records.
     """
     policy = policy_for(estimator, None)
-    plan = policy.estimator._plan(_DEFAULT_L2)
+    plan = policy.plan
     if Lbfgs not in plan.solvers:
         raise InputError(
             f"solver {estimator.solver!r} cannot learn from a log, whose objective is a ratio of "
             "two sums over all the records. Use lbfgs."
         )
-    data = policy.estimator._read(X, y, reset=policy.model is None)
+    data = read_labelled(policy.estimator, X, y)
     log = _checked_log(len(data.inputs), cost, propensity, log_propensity, caution)
-    check_shapes(policy.estimator, data.outputs)
+    policy.task.check_shown(policy.model, data.outputs)
     (rows, shown), model = policy.record(data), policy.model
     assert model is not None
     units = Units(model, columns_of(rows), dataclasses.replace(plan, solvers=[Lbfgs]))
@@ -75,7 +74,11 @@ def learn_from_log(
         log, first, model.structure, model.layout, *problem, plan.n_jobs
     ) as objective:
         start = aligned_zeros(objective.n_weights)
-        check_chances(objective.log_probabilities(start))
+        if len(barred := np.flatnonzero(~np.isfinite(objective.log_probabilities(start)))):
+            raise InputError(
+                f"the constraints bar y[{barred[0]}], so the model cannot have shown it. Leave "
+                "that record out, or the constraints."
+            )
         settings = Settings(Lbfgs.default_tol if plan.tol is None else plan.tol, plan.rng, {})
         solver = Lbfgs(objective, start, settings)
         result = minimise(solver, plan.max_iter or Lbfgs.max_iter, report=plan.report)
@@ -114,8 +117,8 @@ def _column(name: str, given: Any, n: int, least: float, most: float, rule: str)
         raise InputError(f"{name} must hold one number for each example") from None
     if values.shape != (n,):
         raise InputError(f"X has {n} examples, but {name} has shape {values.shape}")
-    for example in np.flatnonzero(~((values >= least) & (values <= most)))[:1]:
-        raise InputError(f"{name}[{example}] is {values[example]}; it must be {rule}")
+    if len(wrong := np.flatnonzero(~((values >= least) & (values <= most)))):
+        raise InputError(f"{name}[{wrong[0]}] is {values[wrong[0]]}; it must be {rule}")
     return values
 
 

@@ -17,6 +17,7 @@ from structlearn._arrays import Ints, aligned_copy
 from structlearn._kernels.random import Random
 from structlearn.data.inputs import Inputs, describe
 from structlearn.errors import InputError
+from structlearn.estimators.access import read_inputs
 from structlearn.feedback.custom_policy import policy_for
 from structlearn.feedback.standard import Standard
 from structlearn.limits import MAX_VALUE
@@ -113,7 +114,7 @@ class FeedbackLearner(BaseEstimator):
         """Draw an output for one input."""
         if not self.__sklearn_is_fitted__():
             self._begin()
-        inputs = self._policy.read(self._policy.estimator._as_batch(x))
+        inputs = read_inputs(self._policy.estimator, x, one=True)
         if len(inputs) != 1:
             raise InputError(f"propose takes one example, not {len(inputs)}")
         rows = self._encode(inputs, spare=2.0)
@@ -141,7 +142,7 @@ class FeedbackLearner(BaseEstimator):
         before = dict(vars(self))
         try:
             self._begin()
-            rows = self._encode(self._policy.read(X), spare=1.0)
+            rows = self._encode(read_inputs(self._policy.estimator, X), spare=1.0)
             data = self._policy.dataset(rows, self._standard)
         except BaseException:  # Bad input must not cost what earlier rounds have taught.
             self.__dict__ = before
@@ -182,7 +183,7 @@ class FeedbackLearner(BaseEstimator):
             move = self._solver.weights - self._standard.for_solver(before.weights)
             squares = self._solver.squares
             if model is not before:
-                move, squares = (carry_over(own, before, model) for own in (move, squares))
+                move, squares = (carry_over(x, before, model) for x in (move, squares))
             weights += move
         self._solver.take(weights, squares)
         self._standard = standard

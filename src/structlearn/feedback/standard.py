@@ -9,7 +9,7 @@ from structlearn.linear.rows import Rows
 from structlearn.model import Model
 from structlearn.solvers import SOLVERS
 from structlearn.solvers.base import Solution
-from structlearn.solvers.plan import Plan
+from structlearn.solvers.plan import TrainingPlan
 from structlearn.training.moments import FeatureMoments
 from structlearn.training.units import Units
 
@@ -21,7 +21,7 @@ def columns_of(rows: Rows) -> FeatureMoments:
     return FeatureMoments.of(rows, np.ones(len(rows.lengths)))
 
 
-def as_update_rule(plan: Plan) -> Plan:
+def as_update_rule(plan: TrainingPlan) -> TrainingPlan:
     """Like an update rule, a policy gradient has no penalty that ties it to the user's units."""
     return dataclasses.replace(plan, solvers=[SOLVERS["averaged_perceptron"]])
 
@@ -38,7 +38,7 @@ class Standard:
     def is_due(self, rows: Rows, n_earlier: int) -> bool:
         return n_earlier < _FIRST_ROUNDS or not n_earlier % _PERIOD or self._is_broken_by(rows)
 
-    def counting(self, rows: Rows, model: Model, plan: Plan) -> "Standard":
+    def counting(self, rows: Rows, model: Model, plan: TrainingPlan) -> "Standard":
         columns = self.columns + columns_of(rows)
         centred = np.flatnonzero(columns["sparse"].centres).tolist() if "sparse" in columns else ()
         return Standard(columns, Units(model, columns, as_update_rule(plan)), frozenset(centred))

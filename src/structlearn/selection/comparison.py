@@ -9,12 +9,10 @@ from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
-from sklearn.base import is_classifier
 
 from structlearn import arguments
 from structlearn.errors import InputError
-from structlearn.estimators.segmenter import Segmenter
-from structlearn.selection.examples import Examples, check_comparable, checked_examples, naming
+from structlearn.selection.examples import Examples, check_labels, checked_examples, naming
 from structlearn.selection.families import GENERATIVE, model_bytes, plan_families
 from structlearn.selection.overlap import is_drawn_from
 from structlearn.selection.report import check_report, write_report
@@ -24,7 +22,7 @@ from structlearn.selection.scoring import Evidence, Judge, choose_judge, score_o
 from structlearn.selection.search import Search
 from structlearn.selection.splits import Split, describe_splits, make_splits
 from structlearn.selection.tuning import printer, run_search
-from structlearn.tasks.scoring import UnscorableError
+from structlearn.training.scoring import UnsuitableError
 
 
 def compare(
@@ -51,7 +49,7 @@ def compare(
 
     Parameters
     ----------
-    estimator : SequenceTagger or LinearClassifier
+    estimator : a structlearn estimator with a loss
         It gives the features and the shared arguments, and is left as it is.
     X, y, X_test, y_test : the training and the test data
     sample_weight : array or None, default=None
@@ -60,8 +58,9 @@ def compare(
     cv, groups, scoring
         As for `tune`, but by default the last fifth of `X` is held out, once.
     families : list of str, optional
-        By default "generative", "log", "perceptron", "hinge", "softmax_margin", "risk" and,
-        for flat data, "tree". "ramp" is trained only if named.
+        By default those that the estimator can train of "generative", "marginal", "log",
+        "perceptron", "hinge", "softmax_margin", "risk" and, for a classifier, "tree". "ramp" is
+        trained only if named.
     report : path, optional
         Write an HTML page there. It needs the `report` extra.
     random_state : int, NumPy generator or None, default=0
@@ -78,10 +77,8 @@ def compare(
     if report is not None:
         check_report(Path(report))
     rng = arguments.generator(random_state)
-    train = checked_examples(
-        X, y, flat=is_classifier(estimator), spans=isinstance(estimator, Segmenter)
-    ).weighted(sample_weight)
-    test = checked_examples(X_test, y_test, flat=train.flat, spans=train.spans, role="test")
+    train = checked_examples(estimator.__structlearn_task__(), X, y).weighted(sample_weight)
+    test = checked_examples(train.task, X_test, y_test, "test")
     splits = make_splits(train, X_val, y_val, cv, rng, groups)
     judge = choose_judge(estimator, scoring, train, splits)
     _check_test(test, train, splits, judge)
@@ -101,18 +98,14 @@ def compare(
             print("training on subsets, for the learning curves", file=sys.stderr, flush=True)
         curves = learning_curves(comparison, searches, train, splits[0], judge)
         tuned_on = describe_splits(cv, has_dev=X_val is not None)
-        predicted = runs[best].predicted
-        if test.spans:
-            predicted = test.as_sequences(predicted)
-            test = Examples(test.X, test.as_sequences(test.y), flat=False)
-        write_report(Path(report), comparison, curves, train, test, predicted, tuned_on)
+        write_report(Path(report), comparison, curves, train, test, runs[best].predicted, tuned_on)
     return comparison
 
 
 def _check_test(test: Examples, train: Examples, splits: list[Split], judge: Judge) -> None:
     if test.partial:
         raise InputError("the test data must have every label, but some are unknown or sets")
-    check_comparable(train, test, "test")
+    check_labels(train, test, "test")
     with naming("test"):  # Labels that cannot be scored are to show before any training.
         judge.floor([test])
     if test.same_as(splits[0].held_out):
@@ -163,7 +156,7 @@ class _Contest:
                 predicted = tuning.estimator.predict(self.test.X)
         except ValueError as error:
             # Counting cannot take negative features. Bad data also stops the next family.
-            if name != GENERATIVE and not isinstance(error, UnscorableError):
+            if name != GENERATIVE and not isinstance(error, UnsuitableError):
                 raise
             return error
         evidence = self.judge.evidence(tuning.estimator, self.test, predicted, self.seed)

@@ -5,22 +5,20 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone, is_classifier
 
 from structlearn import arguments
 from structlearn.errors import InputError
-from structlearn.estimators.segmenter import Segmenter
+from structlearn.estimators.access import check_arguments, generative_twin
 from structlearn.losses import LOSSES
 from structlearn.selection.examples import Examples
-from structlearn.selection.scoring import training_gold
-from structlearn.selection.search import Search, plan_search
+from structlearn.selection.search import Search, copy_with, plan_search
 from structlearn.selection.tree import FeatureTree
 from structlearn.selection.tuning import check_estimator
 from structlearn.storage.model_file import model_to_bytes
 from structlearn.tasks import costs
+from structlearn.tasks.base import Task
 
 GENERATIVE, TREE = "generative", "tree"
-_USUAL_LOSSES = ("log", "perceptron", "hinge", "softmax_margin", "risk")
 
 
 def plan_families(
@@ -36,15 +34,12 @@ def plan_families(
             "compare needs an estimator with a loss, such as SequenceTagger or LinearClassifier. "
             f"It makes the {type(estimator).__name__} from that."
         )
-    estimator._plan()
-    trees = [TREE] if is_classifier(estimator) else []
+    check_arguments(estimator)
+    task = estimator.__structlearn_task__()
+    trees = [TREE] if task.reads_rows and not task.has_sites else []
     if names is None:
-        names = [
-            *([] if isinstance(estimator, Segmenter) else [GENERATIVE]),
-            *_USUAL_LOSSES,
-            *trees,
-        ]
-    valid = [GENERATIVE, *LOSSES, *trees]
+        names = [name for name in (GENERATIVE, *task.losses, *trees) if _suits(estimator, name)]
+    valid = [GENERATIVE, *dict.fromkeys([*LOSSES, *task.losses]), *trees]
     listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
     if not listed:
         raise InputError(f"families must name at least one of {', '.join(valid)}")
@@ -57,15 +52,17 @@ def plan_families(
 def model_bytes(estimator: Any) -> int:
     if isinstance(estimator, FeatureTree):
         return estimator.n_bytes()
-    return len(model_to_bytes(estimator._model))
+    return len(model_to_bytes(estimator.__structlearn_model__()))
 
 
 def _search(estimator: Any, family: str, train: Examples | None) -> Search:
     if family == GENERATIVE:
-        free = {"constraints": None} if hasattr(estimator, "constraints") else {}
-        twin = clone(estimator).set_params(**free)._generative_twin()
-        if estimator.decode != "map" or _has_uneven_costs(estimator):
-            twin.set_params(decode="min_cost", cost=_weighted_cost(estimator, train))
+        task, twin = (
+            estimator.__structlearn_task__(),
+            generative_twin(copy_with(estimator, constraints=None)),
+        )
+        if task.decode != "map" or _has_uneven_costs(task):
+            twin.set_params(decode="min_cost", cost=_weighted_cost(task, train))
         return plan_search(twin)
     if family == TREE:
         features = _with_loss(estimator, "perceptron").set_params(max_iter=1)
@@ -74,35 +71,43 @@ def _search(estimator: Any, family: str, train: Examples | None) -> Search:
     return plan_search(member, l1=member.l1)
 
 
-def _has_uneven_costs(estimator: Any) -> bool:
-    return estimator.class_weight is not None or not isinstance(estimator.cost, str)
+def _suits(estimator: Any, family: str) -> bool:
+    try:
+        _search(estimator, family, None)
+    except InputError:
+        return False
+    return True
 
 
-def _weighted_cost(estimator: Any, train: Examples | None) -> Any:
+def _has_uneven_costs(task: Task) -> bool:
+    return task.class_weight is not None or not isinstance(task.cost, str)
+
+
+def _weighted_cost(task: Task, train: Examples | None) -> Any:
     """For a model that takes no class weights."""
-    if estimator.class_weight is None or train is None:
-        return estimator.cost
-    gold = training_gold(estimator, train)
-    matrix = costs.cost_matrix(estimator.cost, gold.labels)
-    weights = costs.class_weights(estimator.class_weight, gold.labels, gold.totals)
+    if task.class_weight is None or train is None:
+        return task.cost
+    matrix = costs.cost_matrix(task.cost, train.labels)
+    weights = costs.class_weights(task.class_weight, train.labels, train.gold().totals)
     return (1 - np.eye(len(weights)) if matrix is None else matrix) * weights[:, None]
 
 
 def _with_loss(estimator: Any, loss: str) -> Any:
     """A copy that keeps the shared arguments as far as they mean something to this loss."""
-    member = clone(estimator).set_params(loss=loss, l2="auto", warm_start=False, verbose=False)
+    member = copy_with(estimator, loss=loss, l2="auto", warm_start=False, verbose=False)
     if loss != estimator.loss:
         member.set_params(solver="auto", solver_options=None)
-    if not LOSSES[loss].smooth:
-        member.set_params(decode="map")
     if loss == "perceptron":
         member.set_params(l1=0.0)
+    task = member.__structlearn_task__()
+    if not task.gives_probabilities():
+        member = copy_with(member, decode="map")
     # Estimators refuse a cost or class weights that would have no effect. A family is judged by
     # them all the same, so one that cannot train with them decodes by them if it can.
-    decoding = {"decode": "min_cost"} if _has_uneven_costs(estimator) else {}
-    for changes in ({}, decoding, {"cost": "hamming"}, {"class_weight": None}):
+    decoding = {"decode": "min_cost"} if _has_uneven_costs(task) else {}
+    plain = {"cost": type(task).cost, "class_weight": None}
+    for changes in ({}, decoding, {"cost": plain["cost"]}, {"class_weight": None}):
         with contextlib.suppress(InputError):
-            candidate = clone(member).set_params(**changes)
-            candidate._plan()
+            check_arguments(candidate := copy_with(member, **changes))
             return candidate
-    return member.set_params(cost="hamming", class_weight=None)
+    return copy_with(member, **plain)

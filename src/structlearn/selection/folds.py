@@ -8,13 +8,13 @@ import numpy as np
 
 from structlearn.errors import InputError
 from structlearn.metrics.partial import is_unsure
-from structlearn.selection.examples import Examples, Rows
+from structlearn.selection.examples import Examples, Positions
 
 _TOO_MANY_TO_MISS = 5
 """If a side of a split should have this many sequences with a label, having none is no chance."""
 
 
-def held_out_rows(data: Examples, cv: float) -> list[Rows]:
+def held_out_rows(data: Examples, cv: float) -> list[Positions]:
     """As scikit-learn's `StratifiedKFold` for flat data, and its `KFold` for sequences.
 
     Labels that occur once are no trouble, and sequences that are sorted by label are stratified.
@@ -31,11 +31,11 @@ def held_out_rows(data: Examples, cv: float) -> list[Rows]:
     return [usable[rows] for rows in parts]
 
 
-def subset_rows(data: Examples, share: float) -> Rows:
+def subset_rows(data: Examples, share: float) -> Positions:
     return np.arange(len(data)) if share == 1 else held_out_rows(data, share)[0]
 
 
-def last_share(strata: Rows, share: float) -> Rows:
+def last_share(strata: Positions, share: float) -> Positions:
     """The end of each stratum."""
     size = max(1, round(share * len(strata)))
     chosen = np.zeros(len(strata), int)
@@ -43,20 +43,20 @@ def last_share(strata: Rows, share: float) -> Rows:
     return np.flatnonzero(_in_runs(strata, chosen))
 
 
-def numbered(values: Iterable[Any]) -> Rows:
+def numbered(values: Iterable[Any]) -> Positions:
     """In the order of first appearance."""
     numbers: dict[Any, int] = {}
     return np.array([numbers.setdefault(value, len(numbers)) for value in values], np.intp)
 
 
-def _parts(strata: Rows, cv: float) -> list[Rows]:
+def _parts(strata: Positions, cv: float) -> list[Positions]:
     if cv < 1:
         return [last_share(strata, cv)]
     folds = _in_runs(strata, np.arange(len(strata)) % int(cv))
     return [np.flatnonzero(folds == fold) for fold in range(int(cv))]
 
 
-def _in_runs(strata: Rows, dealt: Rows) -> Rows:
+def _in_runs(strata: Positions, dealt: Positions) -> Positions:
     """Each example's part. Dealing to them in the order of strata settles only how many of each
     stratum a part gets: it then takes those as one run."""
     order, parts = np.argsort(strata, kind="stable"), np.empty_like(dealt)
@@ -67,19 +67,19 @@ def _in_runs(strata: Rows, dealt: Rows) -> Rows:
 def _label_sets(data: Examples) -> list[list[Any]]:
     """The distinct labels, or sets of labels, that each example has."""
     return [
-        [*dict.fromkeys(frozenset(x) if is_unsure(x) else x for x in own if x is not None)]
-        for own in data.as_sequences(data.y)
+        [*dict.fromkeys(frozenset(x) if is_unsure(x) else x for x in sites if x is not None)]
+        for sites in data.task.site_labels(data.y, data.X)
     ]
 
 
-def _strata(labels: list[list[Any]]) -> Rows:
+def _strata(labels: list[list[Any]]) -> Positions:
     """An example goes by its rarest label."""
-    counts = Counter(label for own in labels for label in own)
-    return numbered(min(own, key=counts.__getitem__) for own in labels)
+    counts = Counter(label for some in labels for label in some)
+    return numbered(min(some, key=counts.__getitem__) for some in labels)
 
 
-def _misses_a_label(labels: list[list[Any]], rows: Rows) -> bool:
-    everywhere = Counter(label for own in labels for label in own)
+def _misses_a_label(labels: list[list[Any]], rows: Positions) -> bool:
+    everywhere = Counter(label for some in labels for label in some)
     inside, share = Counter(label for row in rows for label in labels[row]), len(rows) / len(labels)
     return len(inside) == 1 or any(
         (inside[label] == 0 and count * share >= _TOO_MANY_TO_MISS)

@@ -26,7 +26,7 @@ def is_drawn_from(train: Examples, other: Examples) -> bool:
 def _keys(data: Examples) -> Iterable[int]:
     X = data.X
     if sparse.issparse(X):
-        X = zip(*(np.split(own, X.indptr[1:-1]) for own in (X.indices, X.data)), strict=True)
+        X = zip(*(np.split(half, X.indptr[1:-1]) for half in (X.indices, X.data)), strict=True)
     elif isinstance(X, Mapping) or hasattr(X, "columns"):
         X = zip(*(column for _, column in X.items()), strict=True)
     return map(_key, zip(X, data.y, strict=True))

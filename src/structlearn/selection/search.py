@@ -11,7 +11,8 @@ from structlearn.errors import InputError
 from structlearn.selection import ladders
 from structlearn.selection.ladders import Ladder
 from structlearn.selection.trials import Trials
-from structlearn.solvers.plan import Plan
+from structlearn.solvers.plan import TrainingPlan
+from structlearn.training.preparing import plan_of
 
 # Held-out scores settle long before the objective does.
 _SMOOTH_TOL = 1e-3
@@ -35,12 +36,12 @@ def plan_search(estimator: Any, l1: Any = "auto", l2: Any = "auto") -> Search:
             raise InputError(
                 f"this model takes no penalty, so leave out l1 and l2: tuning picks its {knob[0]}"
             )
-        on_path = _with(estimator, warm_start=False, verbose=False)
+        on_path = copy_with(estimator, warm_start=False, verbose=False)
         return Search(estimator, on_path, lambda trials: trials.walk(*knob))
 
     # Zero is the only value that a solver can refuse while it takes others.
     plans = [
-        _with(estimator, l1=first, l2=second)._plan()
+        plan_of(copy_with(estimator, l1=first, l2=second))
         for first in (l1s.values if l1s else [0.0])
         for second in (l2s.values if l2s else [1.0])
     ]
@@ -51,14 +52,16 @@ def plan_search(estimator: Any, l1: Any = "auto", l2: Any = "auto") -> Search:
     return Search(estimator, on_path, functools.partial(_for_each_l1, values, l2s))
 
 
-def _for_path(estimator: Any, plan: Plan) -> Any:
+def _for_path(estimator: Any, plan: TrainingPlan) -> Any:
     tol, max_iter = plan.tol, plan.max_iter
     if tol is None:
         tol = max(plan.solvers[0].default_tol, _SMOOTH_TOL if plan.loss.smooth else _KINKED_TOL)
         if max_iter is None and not plan.loss.smooth:
             max_iter = _KINKED_MAX_ITER
     # A non-convex loss finds its own start, and would stay in the last penalty's valley.
-    return _with(estimator, warm_start=plan.loss.convex, tol=tol, max_iter=max_iter, verbose=False)
+    return copy_with(
+        estimator, warm_start=plan.loss.convex, tol=tol, max_iter=max_iter, verbose=False
+    )
 
 
 def _other_knob(estimator: Any) -> tuple[str, Ladder] | None:
@@ -68,7 +71,7 @@ def _other_knob(estimator: Any) -> tuple[str, Ladder] | None:
         return "alpha", ladders.PENALTY
     if "min_samples_leaf" in params:
         return "min_samples_leaf", ladders.LEAF_SIZE
-    return ("max_iter", ladders.EPOCHS) if estimator._plan().update_rule else None
+    return ("max_iter", ladders.EPOCHS) if plan_of(estimator).update_rule else None
 
 
 def _for_each_l1(l1s: tuple[float, ...], l2s: Ladder | None, trials: Trials) -> None:
@@ -94,13 +97,13 @@ def _by_turns(l2s: Ladder | None, trials: Trials) -> None:
 
 def _takes_l1(estimator: Any) -> bool:
     try:
-        _with(estimator, l1=1.0, l2=1.0)._plan()
+        plan_of(copy_with(estimator, l1=1.0, l2=1.0))
     except InputError:
         return False
     return True
 
 
-def _with(estimator: Any, **params: Any) -> Any:
+def copy_with(estimator: Any, **params: Any) -> Any:
     """A copy, with those of the parameters that it has."""
     known = estimator.get_params(deep=False)
     return clone(estimator).set_params(**{k: v for k, v in params.items() if k in known})

@@ -15,7 +15,7 @@ from scipy import special
 
 from structlearn._arrays import Floats
 from structlearn.metrics.counts import ratio
-from structlearn.selection.examples import Rows
+from structlearn.selection.examples import Positions
 from structlearn.tasks.tallies import Tallies, score
 
 _BATCHES, _BATCH_SIZE = 10, 1000
@@ -61,10 +61,10 @@ def _scores(totals: Tallies) -> NDArray[np.float64]:
     return totals[:, 0] / np.where(totals[:, 1] > 0, totals[:, 1], 1)
 
 
-def jackknife_samples(n_examples: int, rng: np.random.Generator) -> list[Rows]:
+def jackknife_samples(n_examples: int, rng: np.random.Generator) -> list[Positions]:
     """Each lacks one of some random groups of equal size."""
     groups = rng.permutation(n_examples) % _JACKKNIFE_GROUPS
-    return [np.flatnonzero(groups != own) for own in np.unique(groups) if n_examples > 1]
+    return [np.flatnonzero(groups != group) for group in np.unique(groups) if n_examples > 1]
 
 
 def jackknife_interval(whole: float, samples: Floats) -> tuple[float, float]:

@@ -11,7 +11,7 @@ from sklearn.model_selection import GroupKFold
 
 from structlearn.data.inputs import describe
 from structlearn.errors import InputError
-from structlearn.selection.examples import Examples, Rows, check_comparable, checked_examples
+from structlearn.selection.examples import Examples, Positions, check_labels, checked_examples
 from structlearn.selection.folds import held_out_rows, last_share, numbered
 from structlearn.selection.overlap import is_drawn_from
 
@@ -45,8 +45,8 @@ def make_splits(
         return [Split(data.take(train), data.take(held_out)) for train, held_out in pairs]
     if groups is not None or not isinstance(cv, numbers.Real):
         raise InputError("a dev set is not split, so give it without groups or a splitter")
-    dev = checked_examples(X_val, y_val, flat=data.flat, spans=data.spans, role="dev")
-    check_comparable(data, dev, "dev")
+    dev = checked_examples(data.task, X_val, y_val, "dev")
+    check_labels(data, dev, "dev")
     if is_drawn_from(data, dev):
         message = "The dev set is the training set, or much of it is, so tuning will overfit."
         warnings.warn(message, stacklevel=3)
@@ -75,7 +75,7 @@ def _pairs(data: Examples, cv: Any, groups: Any, rng: np.random.Generator) -> li
     return pairs
 
 
-def _by_group(groups: Any, cv: float) -> list[Rows]:
+def _by_group(groups: Any, cv: float) -> list[Positions]:
     codes = numbered(groups)
     n_groups = codes.max() + 1
     if n_groups < max(cv, 2) or round(cv * n_groups) == n_groups:
@@ -117,7 +117,7 @@ def _checked_groups(groups: Any, n_examples: int) -> list[Any] | None:
     return listed
 
 
-def _checked_pair(pair: Any, everything: Rows, number: int) -> tuple[Rows, Rows]:
+def _checked_pair(pair: Any, everything: Positions, number: int) -> tuple[Positions, Positions]:
     try:
         train, held_out = (everything[np.asarray(side)] for side in pair)
         valid = train.ndim == held_out.ndim == 1 and train.size and held_out.size
@@ -128,6 +128,6 @@ def _checked_pair(pair: Any, everything: Rows, number: int) -> tuple[Rows, Rows]
             f"split {number} of cv must be two lists of positions below {len(everything)}, "
             f"neither empty, not {describe(pair)}"
         )
-    for row in np.intersect1d(train, held_out)[:1]:
-        raise InputError(f"split {number} of cv has example {row} on both sides")
+    if len(shared := np.intersect1d(train, held_out)):
+        raise InputError(f"split {number} of cv has example {shared[0]} on both sides")
     return train, held_out

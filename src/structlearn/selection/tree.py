@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.tree import DecisionTreeClassifier
 
+from structlearn.estimators.access import read_inputs
 from structlearn.tasks.costs import class_weights, cost_matrix
 
 
@@ -29,6 +30,7 @@ class FeatureTree(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self.features_ = clone(self.features).fit(X, y)
         self.classes_ = self.features_.classes_
+        self.encoder_ = self.features_.__structlearn_model__().encoder
         numbers = {label: number for number, label in enumerate(self.classes_)}
         is_even = isinstance(self.cost, str)
         self.cost_matrix_ = None if is_even else cost_matrix(self.cost, self.classes_.tolist())
@@ -53,7 +55,8 @@ class FeatureTree(ClassifierMixin, BaseEstimator):
         return len(pickle.dumps(self.tree_))
 
     def _rows(self, X: Any) -> Any:
-        rows = self.features_._feature_matrix(X)
+        inputs = read_inputs(self.features_, X)
+        rows = self.encoder_.encode(inputs).to_matrix()
         if not sparse.issparse(rows):
             return rows
         # scikit-learn's trees take 32-bit indices only.

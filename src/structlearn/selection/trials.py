@@ -12,15 +12,15 @@ from joblib import Parallel, delayed
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
-from structlearn.data.labels import sort_labels
 from structlearn.errors import InputError
+from structlearn.estimators.access import training_columns
 from structlearn.selection.examples import Examples, naming
 from structlearn.selection.ladders import Ladder, Measure, walk
 from structlearn.selection.results import Params
 from structlearn.selection.scoring import Judge
 from structlearn.selection.splits import Split
 from structlearn.tasks.costs import by_labels
-from structlearn.tasks.scoring import UnscorableError
+from structlearn.training.scoring import UnsuitableError
 from structlearn.training.units import has_narrow_columns
 
 Observer = Callable[[Params, float, Any], object]
@@ -72,7 +72,7 @@ class Trials:
                 ),
                 strict=True,
             )
-        except UnscorableError:
+        except UnsuitableError:
             raise
         except InputError:
             self._raise_for_whole_data(params, self._splits[0])
@@ -81,7 +81,7 @@ class Trials:
         if math.isnan(found):
             raise InputError(f"the score {self._judge.name} is NaN on all the held-out data")
         self.path.append({**params, "score": found, "converged": converged})
-        self._has_narrow_columns = has_narrow_columns(models[0])
+        self._has_narrow_columns = has_narrow_columns(training_columns(models[0]))
         if leads := self._leads(found, params):
             self.best, self.best_score = params, found
         self._observe(params, found, models[0] if leads else None)
@@ -117,7 +117,7 @@ def allowing_absent_labels() -> Iterator[None]:
 
 def for_subsets(estimator: Any, data: Examples) -> Any:
     """A copy whose cost matrix goes by label, not position, since a subset may lack a label."""
-    cost, labels = by_labels(getattr(estimator, "cost", "hamming")), sort_labels(list(data.classes))
+    cost, labels = by_labels(getattr(estimator, "cost", "hamming")), data.labels
     if isinstance(cost, str | Mapping) or np.shape(cost) != (len(labels), len(labels)):
         return clone(estimator)
     matrix = np.asarray(cost, float)

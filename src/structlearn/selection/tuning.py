@@ -5,15 +5,11 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from sklearn.base import clone, is_classifier
+from sklearn.base import clone
 
 from structlearn import arguments
 from structlearn.errors import InputError
 from structlearn.estimators.base import ModelEstimator
-from structlearn.estimators.graph_labeler import GraphLabeler
-from structlearn.estimators.multilabel import MultilabelClassifier
-from structlearn.estimators.parser import DependencyParser
-from structlearn.estimators.segmenter import Segmenter
 from structlearn.selection.examples import Examples, checked_examples
 from structlearn.selection.results import Params, Tuning
 from structlearn.selection.scoring import Judge, choose_judge
@@ -75,9 +71,7 @@ def tune(
     """
     check_estimator(estimator)
     search = plan_search(estimator, l1, l2)
-    data = checked_examples(
-        X, y, flat=is_classifier(estimator), spans=isinstance(estimator, Segmenter)
-    ).weighted(sample_weight)
+    data = checked_examples(estimator.__structlearn_task__(), X, y).weighted(sample_weight)
     splits = make_splits(data, X_val, y_val, cv, arguments.generator(random_state), groups)
     judge = choose_judge(estimator, scoring, data, splits)
     return run_search(search, data, splits, judge, printer(judge, wanted=verbose))[0]
@@ -88,8 +82,6 @@ def check_estimator(estimator: Any) -> None:
         raise InputError(
             f"estimator must be one of structlearn's, such as SequenceTagger(), not {estimator!r}"
         )
-    if isinstance(estimator, DependencyParser | GraphLabeler | MultilabelClassifier):
-        raise InputError("tune and compare take taggers and classifiers; use GridSearchCV for this")
 
 
 def run_search(

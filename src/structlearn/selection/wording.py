@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from structlearn.selection.results import Comparison, Params
-from structlearn.tasks.scoring import METRIC_NAMES
+from structlearn.tasks.tallies import METRIC_NAMES
 
 # Longer names would not fit a table of 80 columns.
 _SHORT = {"max_iter": "epochs", "min_samples_leaf": "leaf"}

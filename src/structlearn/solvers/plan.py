@@ -16,13 +16,15 @@ from structlearn.objective.team import check_jobs
 from structlearn.solvers import SOLVERS
 from structlearn.solvers.base import Solver
 from structlearn.solvers.driver import Entry
+from structlearn.solvers.dual import DualSolver
+from structlearn.solvers.online import OnlineSolver
 from structlearn.solvers.update_rule import MarginRule
 
 _CHECKS: dict[type, Callable[[str, Any], Any]] = {bool: arguments.flag, int: arguments.count}
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrainingPlan:
     loss: type[Loss]
     penalty: Penalty
     solvers: list[type[Solver]]
@@ -33,9 +35,15 @@ class Plan:
     n_jobs: int | None
     rng: np.random.Generator
     report: Callable[[Entry], object] | None
-    default_penalty: bool
+    automatic_l2: bool
+    incremental: bool
+    """For one pass over further examples."""
     barred: tuple[str, ...] = ()
     """Solvers that the structure cannot take, also for a non-convex loss's convex start."""
+
+    @property
+    def default_penalty(self) -> bool:
+        return self.automatic_l2 and not self.penalty.l1
 
     @property
     def update_rule(self) -> bool:
@@ -45,14 +53,22 @@ class Plan:
     def uses_cost(self) -> bool:
         return self.loss.cost_aware or issubclass(self.solvers[0], MarginRule)
 
-    def without(self, name: str, reason: str, instead: str = "cutting_plane or sgd") -> "Plan":
+    def with_default_l2(self, l2: float) -> "TrainingPlan":
+        """What "auto" stands for depends on the features, so it is known only later."""
+        if not self.automatic_l2 or self.update_rule:
+            return self
+        return dataclasses.replace(self, penalty=Penalty(self.penalty.l1, l2))
+
+    def without(
+        self, name: str, reason: str, instead: str = "cutting_plane or sgd"
+    ) -> "TrainingPlan":
         """For a structure that one solver cannot take."""
         solvers = [solver for solver in self.solvers if solver.name != name]
         if not solvers:
             raise InputError(f"solver {name!r} {reason}. Use {instead}.")
         return dataclasses.replace(self, solvers=solvers, barred=(*self.barred, name))
 
-    def for_partial_labels(self, whole_cost: bool) -> "Plan":
+    def for_partial_labels(self, whole_cost: bool) -> "TrainingPlan":
         if whole_cost and self.uses_cost:
             raise InputError('cost="zero_one" needs whole outputs, but some labels are unknown')
         plan, instead = self, "lbfgs or sgd" if self.loss.smooth else "sgd or an update rule"
@@ -62,16 +78,35 @@ class Plan:
             )
         return plan
 
+    def in_parts(self, *, on_cluster: bool) -> "TrainingPlan":
+        """Without the solvers that cannot work on a corpus in parts."""
+        unable = OnlineSolver if on_cluster else DualSolver
+        if solvers := [solver for solver in self.solvers if not issubclass(solver, unable)]:
+            barred = (name for name, solver in SOLVERS.items() if issubclass(solver, unable))
+            return dataclasses.replace(self, solvers=solvers, barred=(*self.barred, *barred))
+        if issubclass(self.solvers[0], DualSolver):
+            reason = "is dual: it keeps a state for each example, so the corpus must be in memory"
+        else:
+            reason = "is online: it updates after each example, which a cluster cannot share out"
+        able = "lbfgs for smooth losses, and cutting_plane for the hinge with l2 alone"
+        raise InputError(
+            f"solver {self.solvers[0].name!r} {reason}. "
+            + (
+                f"A cluster takes {able}."
+                if on_cluster
+                else 'Use "auto", or a batch solver or sgd.'
+            )
+        )
+
     def solver_for(self, objective: Objective) -> type[Solver]:
         return next((solver for solver in self.solvers if solver.suits(objective)), self.solvers[0])
 
 
-def make_plan(estimator: Any, default_l2: float, *, incremental: bool = False) -> Plan:
-    loss = estimator._loss()
+def make_plan(estimator: Any, loss: type[Loss], *, incremental: bool = False) -> TrainingPlan:
     name = arguments.choice("solver", estimator.solver, ["auto", *SOLVERS])
     l1 = arguments.amount("l1", estimator.l1)
     automatic = isinstance(estimator.l2, str) and estimator.l2 == "auto"
-    l2 = default_l2 if automatic else arguments.amount("l2", estimator.l2, ', or "auto"')
+    l2 = 1.0 if automatic else arguments.amount("l2", estimator.l2, ', or "auto"')
 
     def penalty_for(solver: type[Solver]) -> Penalty:
         return Penalty(l1, 0.0 if automatic and solver.update_rule else l2)
@@ -86,7 +121,7 @@ def make_plan(estimator: Any, default_l2: float, *, incremental: bool = False) -
     solvers = _choose(name, refusals, f"loss={loss.name!r}, l1={l1:g}, l2={estimator.l2!r}")
     options = _options(estimator.solver_options, solvers)
     max_iter, tol = estimator.max_iter, estimator.tol
-    return Plan(
+    return TrainingPlan(
         loss,
         penalty_for(solvers[0]),
         solvers[:1] if options else solvers,
@@ -96,7 +131,8 @@ def make_plan(estimator: Any, default_l2: float, *, incremental: bool = False) -
         check_jobs(estimator.n_jobs),
         arguments.generator(estimator.random_state),
         reporter(estimator.verbose),
-        automatic and not l1,
+        automatic,
+        incremental,
     )
 
 

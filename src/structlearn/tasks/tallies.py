@@ -2,7 +2,7 @@
 weighted, pooled and resampled. Validation, `tune` and `compare` all count here."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -22,6 +22,19 @@ Tallies = NDArray[np.float64]
 """[example, 2]: what each example adds to the numerator and to the denominator of the score."""
 Flags = NDArray[np.bool_]
 
+METRIC_NAMES = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced accuracy",
+    "cost": "cost-weighted accuracy",
+    "exact_match": "exact match",
+    "f1": "F1",
+    "rare_f1": "F1 of rare labels",
+    "las": "LAS",
+    "uas": "UAS",
+}
+"""The library's own scores, all shares from 0 to 1, as they are called in a sentence."""
+
+_CONSTANTS_TRIED = 8
 BY_TOKEN = 'To judge by tokens instead, give scoring="accuracy" or --scoring accuracy.'
 
 
@@ -61,8 +74,24 @@ class Gold:
 
     def tallies(self, right: Any, counted: Any) -> Tallies:
         """From the two amounts for each site."""
-        sums = [np.bincount(self.owners, own, len(self.weights)) for own in (right, counted)]
+        sums = [np.bincount(self.owners, x, len(self.weights)) for x in (right, counted)]
         return np.column_stack(sums) * self.weights[:, None]
+
+
+@dataclass(frozen=True)
+class Metric:
+    """One of the library's own scores, which is counted on codes."""
+
+    name: str
+    tally: Callable[[Gold, Ints], Tallies]
+
+    def score(self, gold: Gold, found: Ints) -> float:
+        return score(self.tally(gold, found))
+
+    def of_constant(self, gold: Gold) -> float:
+        """The best score that one of the commonest labels gets, if it is always predicted."""
+        commonest = np.argsort(-gold.totals[: gold.n_trained])[:_CONSTANTS_TRIED]
+        return max(self.score(gold, np.full_like(gold.codes, label)) for label in commonest)
 
 
 def score(tallies: Tallies) -> float:
@@ -95,6 +124,15 @@ def labelled_attachment(gold: Gold, found: Ints) -> Tallies:
     return gold.tallies(same_head & (kinds[found & LABEL_MASK] == kinds[gold.numbers]), gold.known)
 
 
+BY_NAME = {
+    "accuracy": accuracy,
+    "exact_match": exact_match,
+    "las": labelled_attachment,
+    "uas": head_accuracy,
+}
+"""The scores that need nothing but the codes."""
+
+
 def cost_avoided(
     gold: Gold, found: Ints, *, matrix: NDArray[np.float64] | None, class_weight: Any
 ) -> Tallies:
@@ -125,7 +163,7 @@ def _label_weights(gold: Gold, class_weight: Any) -> Floats:
 def f1_without(gold: Gold, found: Ints, *, background: int) -> Tallies:
     """Pooled over the sites of all labels but one."""
     guesses = found & LABEL_MASK
-    expected, claimed = (gold.known & (own != background) for own in (gold.numbers, guesses))
+    expected, claimed = (gold.known & (labels != background) for labels in (gold.numbers, guesses))
     return gold.tallies(2.0 * (expected & (guesses == gold.numbers)), 1.0 * expected + claimed)
 
 
@@ -143,7 +181,7 @@ def tag_f1(gold: Gold, found: Ints) -> Tallies:
 
 def segment_f1(gold: Gold, found: Ints) -> Tallies:
     kinds = _numbered([None if label == OUTSIDE else label for label in gold.labels])
-    spans = (_spans(gold, kinds[own & LABEL_MASK], own & OPENS > 0) for own in (gold.codes, found))
+    spans = (_spans(gold, kinds[x & LABEL_MASK], x & OPENS > 0) for x in (gold.codes, found))
     return _span_f1(gold, *spans)
 
 

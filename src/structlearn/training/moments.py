@@ -48,12 +48,12 @@ class Moments:
         if total:
             table[_WEIGHT], table[_MEAN] = total, np.einsum("i,ij->j", weights, matrix) / total
         for at in range(0, len(matrix), _ROWS_AT_ONCE):  # A block stays in the cache.
-            own, block = weights[at : at + _ROWS_AT_ONCE], matrix[at : at + _ROWS_AT_ONCE]
-            block, own = (block, own) if own.all() else (block[own > 0], own[own > 0])
+            some, block = weights[at : at + _ROWS_AT_ONCE], matrix[at : at + _ROWS_AT_ONCE]
+            block, some = (block, some) if some.all() else (block[some > 0], some[some > 0])
             table[_LOW] = np.minimum(table[_LOW], block.min(axis=0, initial=np.inf))
             table[_HIGH] = np.maximum(table[_HIGH], block.max(axis=0, initial=-np.inf))
-            table[_NON_ZERO] += np.einsum("i,ij->j", own, block != 0)
-            table[_SQUARES] += np.einsum("i,ij->j", own, (block - table[_MEAN]) ** 2)
+            table[_NON_ZERO] += np.einsum("i,ij->j", some, block != 0)
+            table[_SQUARES] += np.einsum("i,ij->j", some, (block - table[_MEAN]) ** 2)
         return cls(True, float(total), table)
 
     @classmethod
@@ -174,8 +174,8 @@ class Moments:
         has_unit = is_common | (self.sizes(centred=False) > 1)
         columns = np.flatnonzero(has_unit).tolist()
         names = None if self.is_dense else encoder.names_at("sparse", columns) if columns else []
-        own = {"columns": columns, "names": names, "table": self.table[:, columns].tolist()}
-        return own | {"total": self.total, "lengths": self.lengths}
+        note = {"columns": columns, "names": names, "table": self.table[:, columns].tolist()}
+        return note | {"total": self.total, "lengths": self.lengths}
 
     @classmethod
     def from_note(cls, note: dict[str, Any], encoder: Encoder) -> "Moments":
@@ -197,20 +197,20 @@ class FeatureMoments(dict[str, Moments]):
         cls, rows: Rows, sample_weight: Floats, earlier: "FeatureMoments | None" = None
     ) -> "FeatureMoments":
         columns = cls()
-        for group, own in ({LABELS: rows} | rows.others).items():
-            if own.dense is not None or own.sparse is not None:
-                weights = np.repeat(sample_weight, own.lengths)
-            if own.dense is not None:
-                columns[table_name(group, "dense")] = Moments.of_dense(own.dense, weights)
-            if own.sparse is not None:
+        for group, grouped in ({LABELS: rows} | rows.others).items():
+            if grouped.dense is not None or grouped.sparse is not None:
+                weights = np.repeat(sample_weight, grouped.lengths)
+            if grouped.dense is not None:
+                columns[table_name(group, "dense")] = Moments.of_dense(grouped.dense, weights)
+            if grouped.sparse is not None:
                 name = table_name(group, "sparse")
                 columns[name] = Moments.of_sparse(
-                    own.sparse, weights, earlier.get(name) if earlier else None
+                    grouped.sparse, weights, earlier.get(name) if earlier else None
                 )
         return columns
 
     def __add__(self, other: "FeatureMoments") -> "FeatureMoments":
-        shared = {name: own + other[name] for name, own in self.items() if name in other}
+        shared = {name: each + other[name] for name, each in self.items() if name in other}
         return FeatureMoments(self | other | shared)
 
     @classmethod
@@ -218,15 +218,13 @@ class FeatureMoments(dict[str, Moments]):
         return cls({name: Moments.from_note(note, encoder) for name, note in notes.items()})
 
     def to_notes(self, encoder: Encoder) -> dict[str, Any]:
-        return {name: own.to_note(encoder) for name, own in self.items()}
-
-    def continued(self, rows: Rows, sample_weight: Floats) -> "FeatureMoments":
-        """With a further batch. Weights in units that nobody noted must stay in them."""
-        return self + self.of(rows, sample_weight, self) if self else self
+        return {name: each.to_note(encoder) for name, each in self.items()}
 
     def kinds(self) -> list[list[int]]:
         """Which columns are treated how. While that stays, their units change only slowly."""
-        masks = (mask for own in self.values() for mask in (own.are_measures, own._is_everywhere))
+        masks = (
+            mask for each in self.values() for mask in (each.are_measures, each._is_everywhere)
+        )
         return [np.flatnonzero(mask).tolist() for mask in masks]
 
 

@@ -8,13 +8,13 @@ from structlearn.solvers import SOLVERS
 from structlearn.solvers.base import Memory, Settings, Solver
 from structlearn.solvers.checkpoint import Checkpoint
 from structlearn.solvers.driver import Result, Validation, minimise
-from structlearn.solvers.plan import Plan
+from structlearn.solvers.plan import TrainingPlan
 
 _START_TOL = 1e-2
 
 
 def solve(
-    plan: Plan,
+    plan: TrainingPlan,
     objective: Objective,
     start: Floats | None,
     memory: Memory | None = None,
@@ -48,18 +48,18 @@ def solve(
 
 
 def _solve_convex(
-    plan: Plan, objective: Objective, checkpoint: Checkpoint | None, sizes: Floats | None
+    plan: TrainingPlan, objective: Objective, checkpoint: Checkpoint | None, sizes: Floats | None
 ) -> tuple[Solver, Result]:
     """Roughly minimise the convex loss that a non-convex one starts from."""
-    convex, own = plan.loss.convex_start, objective.loss
+    convex, wanted = plan.loss.convex_start, objective.loss
     penalty = Penalty(objective.l1, objective.l2)
     solvers = [solver for solver in SOLVERS.values() if solver.refusal(convex, penalty) is None]
     solvers = [solver for solver in solvers if solver.name not in plan.barred]
-    objective.loss = convex(own.cost)
+    objective.loss = convex(wanted.cost)
     try:
         rough = dataclasses.replace(
             plan, loss=convex, solvers=solvers, options={}, max_iter=None, tol=_START_TOL
         )
         return solve(rough, objective, None, checkpoint=checkpoint, sizes=sizes)
     finally:
-        objective.loss = own
+        objective.loss = wanted

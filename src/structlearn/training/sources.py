@@ -56,7 +56,7 @@ def as_source(X: Any, *, flat: bool) -> Source:
 
         piece = dask.delayed(_piece)
         partitions = enumerate(X.to_delayed())
-        return Source([piece(own, flat, f"partition {at}") for at, own in partitions], True)
+        return Source([piece(part, flat, f"partition {at}") for at, part in partitions], True)
     if isinstance(X, Iterator):
         raise InputError(
             "a source of (x, y) pairs is read more than once, so it cannot be a generator or an "

@@ -1,11 +1,11 @@
-"""Which weights a new model has, and how an earlier model's carry over to it."""
+"""Which weights a new model has, and which of them remain after training."""
 
 import dataclasses
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from structlearn._arrays import Floats, Ints, Longs, aligned_zeros, starts_of
@@ -24,6 +24,7 @@ from structlearn.model import Model, table_name
 from structlearn.structures.base import LABELS, Structure
 from structlearn.structures.chain import TRANSITIONS
 from structlearn.structures.graph.parts import PAIRS, PairParts
+from structlearn.tasks.base import WeightChoice
 from structlearn.training.carrying import earlier_pairs
 
 INTERCEPT, AGREEMENT = "intercept", "agreement"
@@ -32,93 +33,83 @@ _AGREEMENT_GAIN = 3.0
 
 
 @dataclass(frozen=True)
-class Design:
-    structure: Callable[[int], Structure]
-    tied: tuple[str, ...] = ()
-    """The tied groups of parts that have weights."""
-    intercept: bool | None = False
-    """None leaves it to the features, which need one if they lie far from zero."""
-    all_pairs: bool = True
-    min_count: int = 1
-    non_negative_edges: bool = False
-    pooled_agreement: bool = False
-    """Let a few known labels show that neighbours agree, without showing it of each label."""
-    mirrored: bool = False
-    """Two labels have opposite weights, so a feature needs both."""
+class Usage:
+    """Of the sparse features of one group of parts. Those of batches add up."""
+
+    n_rows: int
+    counts: Longs
+    pairs: Any = None
+    """[attribute, column], stored where they were seen together. None if all have a weight."""
+
+    def __add__(self, other: "Usage") -> "Usage":
+        pairs = None if self.pairs is None else self.pairs + other.pairs
+        return Usage(self.n_rows + other.n_rows, self.counts + other.counts, pairs)
+
+
+def usage_of(
+    structure: Structure, rows: Rows, seen: Ints | None = None, min_count: int = 1
+) -> dict[str, Usage]:
+    """For each group with sparse features.
+
+    `seen` has the codes of the sites, or -1, and may hold several labellings as rows of a matrix.
+    """
+    site_starts, usage = rows.example_starts * structure.sites_per_row, {}
+    for group, grouped in ({LABELS: rows} | rows.others).items():
+        if (entries := grouped.sparse) is None:
+            continue
+        pairs = None
+        if seen is not None:
+            gold = [structure.gold_columns(group, one, site_starts) for one in np.atleast_2d(seen)]
+            columns = np.arange(structure.groups()[group].width)
+            pairs = choose_pairs(
+                entries, np.array(gold), columns, all_pairs=False, min_count=min_count
+            )
+        usage[group] = Usage(len(entries.starts) - 1, entries.counts, pairs)
+    return usage
 
 
 def new_model(
-    design: Design,
+    choice: WeightChoice,
+    structure: Structure,
     encoder: Encoder,
     labels: list[Label],
     rows: Rows,
-    gold: Ints,
+    usage: dict[str, Usage] | None = None,
     previous: Model | None = None,
 ) -> Model:
     """A model with zero weights, and with a place for each of those of `previous`.
 
-    Only the pairs of rows whose gold label is not -1 count as seen. `gold` may hold several
-    labellings, as the rows of a matrix.
+    `rows` may be any part of the corpus whose `usage` is given. Without it, all pairs have weights.
     """
-    seen = seen_columns(design.structure(len(labels)), rows, gold)
-    return model_for(design, encoder, labels, {LABELS: rows} | rows.others, seen, previous)
-
-
-def seen_columns(structure: Structure, rows: Rows, gold: Ints) -> dict[str, Any]:
-    """For each group with sparse features, the gold part's column [labelling, row], or -1."""
-    site_starts, labellings = rows.example_starts * structure.sites_per_row, np.atleast_2d(gold)
-    return {
-        group: np.array([structure.gold_columns(group, one, site_starts) for one in labellings])
-        for group, own in ({LABELS: rows} | rows.others).items()
-        if own.sparse is not None
-    }
-
-
-def model_for(
-    design: Design,
-    encoder: Encoder,
-    labels: list[Label],
-    rows: dict[str, Rows],
-    seen: dict[str, Any],
-    previous: Model | None,
-) -> Model:
-    """The same, from each group's rows and `seen_columns`."""
-    structure = design.structure(len(labels))
-    groups, all_pairs = (
-        structure.groups(),
-        design.all_pairs or (design.mirrored and len(labels) == 2),
-    )
-    earlier = {} if previous is None else previous.layout.to_matrices(np.ones(previous.layout.size))
+    groups, usage = structure.groups(), usage or usage_of(structure, rows)
+    earlier = {} if previous is None else previous.layout.tables
     tables: dict[str, Table] = {}
-    for group, own in ((group, own) for group, own in rows.items() if group in groups):
+    for group, grouped in ({LABELS: rows} | rows.others).items():
+        if group not in groups:
+            continue
         width, stride = groups[group].width, len(groups[group].blank)
-        if isinstance(own, HashedRows):
+        if isinstance(grouped, HashedRows):
             name = table_name(group, HashedTable.kind)
-            tables[name] = HashedTable(group, (own.n_rows, width), stride)
-        if own.sparse is not None:
-            name = table_name(group, "sparse")
-            parts = np.flatnonzero(groups[group].blank == 0)
-            pairs = choose_pairs(
-                own.sparse, seen[group], parts, all_pairs=all_pairs, min_count=design.min_count
-            )
-            if group == TRANSITIONS:
-                pairs = pairs + _plain_transitions(own, parts)
+            tables[name] = HashedTable(group, (grouped.n_rows, width), stride)
+        if grouped.sparse is not None:
+            name, parts = table_name(group, "sparse"), np.flatnonzero(groups[group].blank == 0)
+            pairs = _chosen_pairs(group, usage[group], parts, choice.min_count)
             if previous is not None and name in earlier:
                 pairs = pairs + earlier_pairs(previous, name, structure, labels, pairs.shape)
-            tables[name] = SparseTable(group, pairs, stride, counts=own.sparse.counts)
-        if own.dense is not None:
-            table = DenseTable(group, (own.dense.shape[1], width), stride)
-            table.non_negative = group == PAIRS and design.non_negative_edges
+            tables[name] = SparseTable(group, pairs, stride, counts=usage[group].counts)
+        if grouped.dense is not None:
+            table = DenseTable(group, (grouped.dense.shape[1], width), stride)
+            table.non_negative = group == PAIRS and choice.non_negative_edges
             tables[table_name(group, "dense")] = table
-    if design.pooled_agreement:
+    if choice.pooled_agreement:
         assert isinstance(structure, PairParts)
         pattern = np.zeros(structure.n_pair_parts)
         pattern[structure.pair_parts[:: len(labels) + 1]] = _AGREEMENT_GAIN
         tables[AGREEMENT] = PooledTable(tables[PAIRS], pattern)
     for name, tied in groups.items():
-        if tied.tied_rows and name in design.tied:
+        if tied.tied_rows and name in choice.tied:
             tables[name] = TiedTable(name, (tied.tied_rows, tied.width), len(tied.blank))
-    if design.intercept or (design.intercept is None and INTERCEPT in earlier):
+    if choice.intercept or (choice.intercept is None and INTERCEPT in earlier):
         shape, stride = (1, groups[LABELS].width), len(groups[LABELS].blank)
         tables[INTERCEPT] = TiedTable(LABELS, shape, stride, penalised=False)
     layout = Layout(tables)
@@ -126,13 +117,25 @@ def model_for(
     return Model(encoder, structure, labels, layout, aligned_zeros(layout.size))
 
 
-def _plain_transitions(rows: Rows, parts: Longs) -> Any:
-    """A feature that every pair of tokens has gets all its weights, as tied transitions do."""
-    assert rows.sparse is not None
-    everywhere = rows.sparse.counts >= max(rows.example_starts[-1], 1)
-    columns, starts = np.tile(parts, everywhere.sum()), starts_of(everywhere * len(parts))
+def _chosen_pairs(group: str, usage: Usage, parts: Longs, min_count: int) -> Any:
+    kept = usage.counts >= (min_count if min_count > 1 else 0)
+    if usage.pairs is None:
+        pairs = _all_pairs(kept, parts)
+    else:
+        pairs = usage.pairs if kept.all() else usage.pairs.multiply(kept[:, None]).tocsr()
+        pairs.eliminate_zeros()
+    if group != TRANSITIONS:
+        return pairs
+    # A feature that every pair of tokens has gets all its weights, as tied transitions do.
+    return pairs + _all_pairs(usage.counts >= max(usage.n_rows, 1), parts)
+
+
+def _all_pairs(attributes: NDArray[np.bool_], parts: Longs) -> Any:
+    check_number_of_weights(int(attributes.sum()) * len(parts))
+    columns = np.tile(parts.astype(np.int32), attributes.sum())
     return sparse.csr_array(
-        (np.ones(len(columns), bool), columns, starts), (len(everywhere), parts[-1] + 1)
+        (np.ones(len(columns), bool), columns, starts_of(attributes * len(parts))),
+        (len(attributes), parts[-1] + 1),
     )
 
 
@@ -164,7 +167,7 @@ def _absorbed(model: Model) -> Model:
         return model
     vectors = [model.weights, *(weights for _, weights in model.voters)]
     matrices = list(map(model.layout.to_matrices, vectors))
-    if not model.encoder.absorb(np.hstack([own["dense"] for own in matrices])):
+    if not model.encoder.absorb(np.hstack([each["dense"] for each in matrices])):
         return model
     selectors = np.eye(len(vectors) * table.shape[1])
     layout = Layout(
@@ -172,8 +175,8 @@ def _absorbed(model: Model) -> Model:
         | {"dense": DenseTable(LABELS, (len(selectors), table.shape[1]), table.stride)}
     )
     weights, *voters = (
-        layout.from_matrices(own | {"dense": selector})
-        for own, selector in zip(matrices, np.hsplit(selectors, len(vectors)), strict=True)
+        layout.from_matrices(each | {"dense": selector})
+        for each, selector in zip(matrices, np.hsplit(selectors, len(vectors)), strict=True)
     )
     votes = [votes for votes, _ in model.voters]
     return dataclasses.replace(

@@ -17,7 +17,7 @@ from structlearn._arrays import Floats, aligned_copy
 from structlearn.linear.rows import Rows
 from structlearn.model import Model, table_name
 from structlearn.solvers.base import Solution
-from structlearn.solvers.plan import Plan
+from structlearn.solvers.plan import TrainingPlan
 from structlearn.structures.base import LABELS
 from structlearn.structures.graph.parts import PAIRS
 from structlearn.training.moments import FeatureMoments, Moments
@@ -35,27 +35,25 @@ _MOST_BESIDE_NAMES = 16
 """The squared length of a standard dense row beside sparse features, which it must not drown."""
 
 
-def needs_intercept(columns: FeatureMoments, plan: Plan) -> bool:
+def needs_intercept(columns: FeatureMoments, plan: TrainingPlan) -> bool:
     """Else the penalty on transitions would have to pay for a column's distance from zero."""
     limit = _OFF_CENTRE.get(plan.solvers[0].units)
-    of_sites = [own for name, own in columns.items() if name in _OF_SITES]
-    return limit is not None and any(own.is_off_centre(limit) for own in of_sites)
+    of_sites = [each for name, each in columns.items() if name in _OF_SITES]
+    return limit is not None and any(each.is_off_centre(limit) for each in of_sites)
 
 
-def has_narrow_columns(fitted: Any) -> bool:
-    """Whether its training data has columns that only the default penalty rescales."""
-    notes = getattr(fitted, "_column_notes", None)
-    columns = FeatureMoments.from_notes(notes, fitted._model.encoder) if notes else FeatureMoments()
+def has_narrow_columns(columns: FeatureMoments) -> bool:
+    """Whether there are any that only the default penalty rescales."""
     return any(
-        own.are_narrower(_NARROWEST).any() or own.common_unit(centred=True) < 1
-        for own in columns.values()
+        moments.are_narrower(_NARROWEST).any() or moments.common_unit(centred=True) < 1
+        for moments in columns.values()
     )
 
 
 class Units:
     """The solver sees (value - centre) / divisor. With no `columns` it sees the values."""
 
-    def __init__(self, model: Model, columns: FeatureMoments, plan: Plan) -> None:
+    def __init__(self, model: Model, columns: FeatureMoments, plan: TrainingPlan) -> None:
         self._layout = layout = model.layout
         kind = plan.solvers[0].units
         self._centres: dict[str, Floats] = {}
@@ -71,12 +69,12 @@ class Units:
                 self._centres[name] = moments.centres * centred
                 if not model.encoder.has_kernel:  # Its columns must stay in proportion.
                     self._choose_scale(name, moments, moments.sizes(centred=centred), unit, plan)
-        self._centres = {name: own for name, own in self._centres.items() if own.any()}
-        self._divisors = {name: own for name, own in self._divisors.items() if (own != 1).any()}
-        self._sizes = {name: own for name, own in self._sizes.items() if (own != 1).any()}
+        self._centres = {name: each for name, each in self._centres.items() if each.any()}
+        self._divisors = {name: each for name, each in self._divisors.items() if (each != 1).any()}
+        self._sizes = {name: each for name, each in self._sizes.items() if (each != 1).any()}
 
     def _choose_scale(
-        self, name: str, moments: Moments, sizes: Floats, unit: float, plan: Plan
+        self, name: str, moments: Moments, sizes: Floats, unit: float, plan: TrainingPlan
     ) -> None:
         kind, divisors = plan.solvers[0].units, np.ones_like(sizes)
         unit = unit if kind == "standard" or plan.default_penalty else 1.0
@@ -102,7 +100,7 @@ class Units:
     def applied(self, rows: Rows) -> Rows:
         if not (self._centres or self._divisors):
             return rows
-        others = {group: self._rows(group, own) for group, own in rows.others.items()}
+        others = {group: self._rows(group, other) for group, other in rows.others.items()}
         return dataclasses.replace(self._rows(LABELS, rows), others=others)
 
     def for_solver(self, weights: Floats) -> Floats:
@@ -112,7 +110,7 @@ class Units:
         )
 
     def for_original(self, solution: Solution) -> Solution:
-        voters = tuple((votes, self._original(own)) for votes, own in solution.voters)
+        voters = tuple((votes, self._original(voter)) for votes, voter in solution.voters)
         return Solution(self._original(solution.weights), voters)
 
     def _original(self, weights: Floats) -> Floats:
@@ -156,12 +154,12 @@ class Units:
         if AGREEMENT in self._layout.tables and PAIRS in by_column:
             by_column = by_column | {AGREEMENT: by_column[PAIRS]}
         for name, values in by_column.items():
-            table, own = self._layout.tables[name], vector[self._layout.slices[name]]
-            matrix = table.to_matrix(own)
+            table, view = self._layout.tables[name], vector[self._layout.slices[name]]
+            matrix = table.to_matrix(view)
             if sparse.issparse(matrix):
                 matrix.data = np.repeat(values, np.diff(matrix.indptr))
             else:
                 matrix *= values[:, None]
             laid_out = table.from_matrix(matrix)
-            own[laid_out > 0] = laid_out[laid_out > 0]
+            view[laid_out > 0] = laid_out[laid_out > 0]
         return vector

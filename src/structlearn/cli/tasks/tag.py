@@ -19,7 +19,6 @@ from structlearn.cli.tasks.partial_labels import members
 from structlearn.cli.tasks.token_files import TokenFiles
 from structlearn.data.inputs import Sequences
 from structlearn.errors import InputError
-from structlearn.estimators.slips import within_constraints
 from structlearn.features.base import Encoder
 from structlearn.features.kernel import KernelEncoder
 from structlearn.features.named import NamedEncoder
@@ -32,6 +31,7 @@ from structlearn.metrics.partial import has_unknown_labels, known_tokens
 from structlearn.metrics.tagging import Scoring, TaggingScores
 from structlearn.model import Model, split
 from structlearn.objective.entities import find_entities
+from structlearn.tasks.repairs import within_constraints
 
 _SENTENCES_AT_ONCE = 5000
 _SENTENCES_TO_SAMPLE = 50

@@ -25,7 +25,8 @@ from structlearn.objective.objective import TrainingSet
 from structlearn.solvers.driver import Entry
 from structlearn.solvers.expectation import Climb, Problem, race
 from structlearn.structures.chain import BOUNDARIES, TRANSITIONS, Chain
-from structlearn.training.tables import Design, new_model
+from structlearn.tasks.base import WeightChoice
+from structlearn.training.tables import new_model
 
 _MOST_PRODUCTS = 50_000_000
 """Products of two measurements, over all tokens. Above this, "auto" tries no full covariances."""
@@ -145,8 +146,8 @@ class Training:
     @contextlib.contextmanager
     def _problem(self, emissions: Emissions) -> Iterator[tuple[Model, Problem, Iterator[Tables]]]:
         """A model with no weights yet, the two steps of Baum-Welch, and weights to start from."""
-        design, rows = Design(Chain, (TRANSITIONS, BOUNDARIES)), emissions.rows
-        model = new_model(design, emissions.encoder, self.labels, rows, self.gold)
+        choice, rows = WeightChoice((TRANSITIONS, BOUNDARIES)), emissions.rows
+        model = new_model(choice, Chain(len(self.labels)), emissions.encoder, self.labels, rows)
         possible = parameters.possible_moves(self.given, len(self.labels))
         estimates = Estimates(emissions, self.alpha, self.ends, possible)
         starts = (

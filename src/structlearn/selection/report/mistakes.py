@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from structlearn.data.frames import Frame
 from structlearn.features.templates import Templates, columns_of, parse_templates
 from structlearn.selection.examples import Examples
 
@@ -26,21 +27,23 @@ class Mistake:
     """The number of wrong tokens, or by how much the predicted label outscored the right one."""
     tokens: list[tuple[str, Any, Any]]
     """Text, gold label and predicted label. A flat example is one token."""
+    n_tokens: int = 1
     cut_before: bool = False
     cut_after: bool = False
 
 
-def worst_sequences(estimator: Any, test: Examples, predicted: Any) -> list[Mistake]:
-    wrong = [list(map(operator.ne, *pair)) for pair in zip(test.y, predicted, strict=True)]
+def worst_sequences(test: Examples, predicted: Any) -> list[Mistake]:
+    gold, found = (test.task.site_details(y, test.X) for y in (test.y, predicted))
+    wrong = [list(map(operator.ne, *pair)) for pair in zip(gold, found, strict=True)]
+    has_words = test.task.has_sites and not test.task.reads_rows
     worst = sorted(filter(lambda i: any(wrong[i]), range(len(test))), key=lambda i: -sum(wrong[i]))
-    column = _word_column(estimator.features, test.X)
+    column = _word_column(test.task.features, test.X)
     mistakes = []
     for i in worst[:_MOST_EXAMPLES]:
-        window = _densest_window(wrong[i])
-        tokens = [(_word(test.X[i], t, column), test.y[i][t], predicted[i][t]) for t in window]
-        mistakes.append(
-            Mistake(i, sum(wrong[i]), tokens, window.start > 0, window.stop < len(wrong[i]))
-        )
+        window, x = _densest_window(wrong[i]), test.X[i] if has_words else None
+        tokens = [(_word(x, t, column), gold[i][t], found[i][t]) for t in window]
+        cuts = window.start > 0, window.stop < len(wrong[i])
+        mistakes.append(Mistake(i, sum(wrong[i]), tokens, len(wrong[i]), *cuts))
     return mistakes
 
 
@@ -91,7 +94,8 @@ def _word_column(features: Any, X: list[Any]) -> int:
 
 
 def _word(sequence: Any, position: int, column: int) -> str:
-    token = None if sparse.issparse(sequence) else sequence[position]
+    sequence = getattr(sequence, "nodes", sequence)
+    token = sequence[position] if isinstance(sequence, list | tuple | Frame) else None
     if isinstance(token, Mapping):
         named = (token.get(key) for key in _WORD_KEYS)
         token = next(

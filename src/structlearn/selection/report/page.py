@@ -24,7 +24,6 @@ def render(
     tuned_on: str,
 ) -> str:
     best = comparison.families[comparison.best].tuning.estimator
-    worst = worst_rows if test.flat else worst_sequences
     return _template().render(
         comparison=comparison,
         scale=wording.Scale(comparison.metric),
@@ -35,8 +34,10 @@ def render(
         test=test,
         charts=charts.draw(comparison, curves),
         markers=list(charts.MARKERS.values()),
-        confusion=confusion(test.as_sequences(test.y), test.as_sequences(predicted)),
-        mistakes=worst(best, test, predicted),
+        confusion=confusion(*(test.task.site_labels(y, test.X) for y in (test.y, predicted))),
+        mistakes=worst_rows(best, test, predicted)
+        if test.flat
+        else worst_sequences(test, predicted),
         version=structlearn.__version__,
     )
 

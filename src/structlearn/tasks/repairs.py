@@ -29,7 +29,8 @@ def within_constraints(constraints: Any, outputs: Sequences) -> list[Any]:
     if len(faults):
         examples = np.unique(faults[:, 0]).tolist()
         problem = _describe(outputs, y, *faults[0].tolist())
-        if len(examples) > _MOST_SLIPS * sum(own.count(spelling.outside) < len(own) for own in y):
+        n_with_spans = sum(tags.count(spelling.outside) < len(tags) for tags in y)
+        if len(examples) > _MOST_SLIPS * n_with_spans:
             raise InputError(f"{problem}. Are the labels in another scheme?")
         warnings.warn(
             f"{problem}. Repaired the tags of {len(examples):,} of {len(y):,} sequences.",
@@ -38,16 +39,16 @@ def within_constraints(constraints: Any, outputs: Sequences) -> list[Any]:
         for example in examples:
             positions = faults[faults[:, 0] == example, 1]
             y[example] = _repaired(y[example], positions, schemes[0], spelling)
-    if pairs or len(schemes) > 1:
-        for fault in _faults(constraints, outputs, y)[:1].tolist():
-            raise InputError(_describe(outputs, y, *fault))
+    if (pairs or len(schemes) > 1) and len(faults := _faults(constraints, outputs, y)):
+        raise InputError(_describe(outputs, y, *faults[0].tolist()))
     return y
 
 
 def _require_tags(scheme: str, spelling: Spelling, outputs: Sequences) -> None:
     strays = {label for label in named_labels(outputs) if not spelling.has(label, scheme)}
-    for row, own in enumerate(outputs.tokens if strays else ()):
-        for label in sort_labels([*strays.intersection(own if isinstance(own, Set) else [own])]):
+    for row, given in enumerate(outputs.tokens if strays else ()):
+        if found := strays.intersection(given if isinstance(given, Set) else [given]):
+            label = sort_labels(list(found))[0]
             raise InputError(
                 f"{outputs.locate(row)}: the label {label!r} is not a tag of the scheme {scheme}. "
                 f"{_remedy(label, spelling)}"

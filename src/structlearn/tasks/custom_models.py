@@ -1,11 +1,11 @@
-"""Models of a user's structure: how they are made, and what a file remembers of the structure."""
+"""Models of a user's structure: their code, their units, and what a file remembers of them."""
 
 import dataclasses
 from typing import Any
 
 import numpy as np
 
-from structlearn._arrays import Floats, aligned_zeros, padded, starts_of
+from structlearn._arrays import Floats, padded, starts_of
 from structlearn.errors import InputError
 from structlearn.features.custom import CustomEncoder
 from structlearn.features.values import warn_of_large_values
@@ -13,9 +13,13 @@ from structlearn.linear.layout import Layout
 from structlearn.linear.rows import Rows, SparseRows
 from structlearn.linear.tied import TiedTable
 from structlearn.model import Model
+from structlearn.solvers.plan import TrainingPlan
 from structlearn.structures.custom import FEATURES, Custom
-from structlearn.structures.custom.columns import Columns
+from structlearn.structures.custom.columns import Columns, Vector
 from structlearn.structures.custom.examples import Examples
+
+_LARGEST_FOR_MARGINS, _HOPELESS = 10.0, 100.0
+"""Beside a larger feature the solvers of the hinge are slow, and beside the second they fail."""
 
 
 class _JointTable(TiedTable):
@@ -32,7 +36,7 @@ class _JointTable(TiedTable):
         return self._gold.squared_norms(), 0.0
 
 
-def own_part(model: Model) -> Custom:
+def custom_of(model: Model) -> Custom:
     """A file may hold any structure and tables, and kernels trust their sizes."""
     if not isinstance(model.structure, Custom) or list(model.layout.tables) != [FEATURES]:
         raise TypeError("the structure is not a user's")
@@ -42,28 +46,44 @@ def own_part(model: Model) -> Custom:
 
 
 def columns_of(model: Model) -> Columns:
-    return own_part(model).examples.columns
+    return custom_of(model).examples.columns
 
 
-def new_custom_model(examples: Examples, width: int) -> Model:
-    """With zero weights, for examples that have their gold outputs."""
-    structure, encoder = Custom.of(width, examples), CustomEncoder(examples)
-    columns, values = zip(*(examples.outputs[e.gold].features for e in examples.items), strict=True)
+def training_layout(examples: Examples, width: int) -> Layout:
+    """For examples that have their gold outputs."""
+    columns, values = zip(*gold_features(examples), strict=True)
     gold = SparseRows(
         starts_of(list(map(len, columns))),
         np.concatenate(columns).astype(np.int32),
         np.concatenate(values),
         padded(width),
     )
-    warn_of_large_values(encoder, Rows(np.arange(len(columns) + 1), gold))
-    layout = Layout({FEATURES: _JointTable(width, gold)})
-    notes = {"structure": description(examples.structure)}
-    return Model(encoder, structure, [0], layout, aligned_zeros(layout.size), notes=notes)
+    warn_of_large_values(CustomEncoder(examples), Rows(np.arange(len(columns) + 1), gold))
+    return Layout({FEATURES: _JointTable(width, gold)})
+
+
+def gold_features(examples: Examples) -> list[Vector]:
+    return [examples.outputs[example.gold].features for example in examples.items]
+
+
+def divisors_for(features: list[Vector], plan: TrainingPlan) -> Floats:
+    """Units for joint features that are too large for the solver. Empty if none is."""
+    is_rule = plan.solvers[0].units == "standard"
+    if plan.solvers[0].units == "given" or (plan.loss.smooth and not is_rule):
+        return np.zeros(0)
+    columns, values = map(np.concatenate, zip(*features, strict=True))
+    sizes = np.sqrt(np.bincount(columns, values**2) / np.maximum(np.bincount(columns), 1))
+    # Whole numbers count an output's parts, whose scores must stay comparable.
+    is_measure = np.bincount(columns, values % 1 != 0) > 0
+    limit = _LARGEST_FOR_MARGINS if plan.default_penalty else _HOPELESS
+    if not (sizes > np.where(is_measure, limit, _HOPELESS)).any():
+        return np.zeros(0)
+    return np.maximum(sizes / (1.0 if is_rule else _LARGEST_FOR_MARGINS), 1.0)
 
 
 def with_code(model: Model, structure: Any) -> Model:
     """A copy for one call, which holds no examples yet. With None, the model as it is kept."""
-    examples, width = Examples(structure, columns_of(model)), own_part(model).width
+    examples, width = Examples(structure, columns_of(model)), custom_of(model).width
     return dataclasses.replace(
         model,
         structure=Custom.of(width, examples),

@@ -6,18 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from structlearn.features.kernel import Kernel
-from structlearn.features.templates import Templates
+from structlearn.features.specification import from_saved, to_saved
 from structlearn.tasks.costs import by_labels
 
 
 def to_json(value: Any) -> Any:
     """What cannot be saved, a callback or a random generator, becomes None."""
     value = value.item() if isinstance(value, np.generic) else by_labels(value)
-    if isinstance(value, Templates):
-        return {"templates": value.text}
-    if isinstance(value, Kernel):
-        return {"kernel": to_json(value.get_params())}
+    if saved := to_saved(value):
+        return {name: to_json(arguments) for name, arguments in saved.items()}
     if isinstance(value, Mapping):
         return {"dict": to_json([list(item) for item in value.items()])}
     if isinstance(value, Set):
@@ -35,16 +32,15 @@ def to_json(value: Any) -> Any:
 
 def from_json(value: Any) -> Any:
     match value:
-        case {"templates": text}:
-            return Templates(text)
-        case {"kernel": params}:
-            return Kernel(**from_json(params))
         case {"dict": items}:
             return dict(from_json(items))
         case {"tuple": items}:
             return tuple(from_json(items))
         case {"array": items, "objects": objects}:
             return np.array(items, object if objects else None)
+        case dict():
+            [(name, arguments)] = value.items()
+            return from_saved(name, from_json(arguments))
         case list():
             return list(map(from_json, value))
     return value

@@ -1,0 +1,114 @@
+"""A label for every token of a sequence."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any, Self
+
+from structlearn._arrays import Floats, Ints
+from structlearn.data.inputs import Inputs, Sequences
+from structlearn.data.labelled import Labelled
+from structlearn.data.labels import Label
+from structlearn.errors import InputError
+from structlearn.generative.hmm.tokens import as_rows, read_sequences
+from structlearn.model import Model
+from structlearn.objective.dataset import Dataset
+from structlearn.objective.entities import find_entities
+from structlearn.objective.objective import TrainingSet
+from structlearn.schemes import roles
+from structlearn.schemes.recognition import MixedLabelsError, spelling_of
+from structlearn.solvers.plan import TrainingPlan
+from structlearn.structures.base import Structure
+from structlearn.structures.chain import Chain
+from structlearn.structures.chain.varying import VaryingChain
+from structlearn.tasks import constraints, tallies
+from structlearn.tasks.base import JointTask, Summary
+from structlearn.tasks.repairs import within_constraints
+from structlearn.tasks.tallies import Metric
+from structlearn.tasks.tokens import TokenTask
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Tagging(TokenTask):
+    estimator = "SequenceTagger"
+    structures = ("chain", "varying chain")
+    takes_partial_labels = True
+
+    constraints: Any = None
+    constraints_in_model: str | None = None
+    """The `repr` of those that the model's structure holds. By default, these."""
+
+    def __post_init__(self) -> None:
+        if self.constraints_in_model is None:
+            object.__setattr__(self, "constraints_in_model", repr(self.constraints))
+
+    def check(self) -> None:
+        constraints.read_constraints(self.constraints)
+        super().check()
+
+    def admitted(self, data: Labelled) -> Labelled:
+        if self.constraints is None:
+            return data
+        assert isinstance(data.outputs, Sequences)
+        y = within_constraints(self.constraints, data.outputs)
+        return dataclasses.replace(data, outputs=Sequences(y, data.outputs.name))
+
+    def new_structure(
+        self, summary: Summary, previous: Model | None, plan: TrainingPlan
+    ) -> Structure:
+        kind = VaryingChain if summary.encoder.other_halves() else Chain
+        return kind(len(summary.labels), constraints.barred_pairs(self.constraints, summary.labels))
+
+    def check_gold(self, structure: Structure, training: TrainingSet) -> None:
+        assert isinstance(structure, Chain)
+        constraints.refuse_impossible_gold(structure, training)
+
+    def informed(self, summary: Summary, label_totals: Floats) -> Self:
+        return dataclasses.replace(self, label_totals=label_totals, constraints_in_model=None)
+
+    def deciding(self, model: Model) -> Model:
+        model = super().deciding(model)
+        if repr(self.constraints) != self.constraints_in_model:
+            assert isinstance(model.structure, Chain)
+            barred = constraints.barred_pairs(self.constraints, model.labels)
+            constraints.warn_of_lost_labels(self.constraints, model.labels)
+            model.structure = type(model.structure)(len(model.labels), barred)
+        return model
+
+    def entities(self, model: Model, data: Dataset, codes: Ints, n_jobs: int | None) -> list[Any]:
+        return find_entities(data, model.weights, model.labels, codes, n_jobs)
+
+    def usual_metric(self, labels: list[Label], totals: Floats) -> str:
+        return "f1" if _mark_spans(labels) else super().usual_metric(labels, totals)
+
+    def metric(self, name: str, labels: list[Label], totals: Floats) -> Metric:
+        if name == "f1" and _mark_spans(labels):
+            return Metric(name, tallies.tag_f1)
+        return super().metric(name, labels, totals)
+
+    def negative_label(self, labels: list[Label], totals: Floats) -> int | None:
+        kinds = [kind for kind, _, _ in roles(labels)]
+        return kinds.index(None) if None in kinds else super().negative_label(labels, totals)
+
+
+class JointTagging(JointTask, Tagging):
+    estimator = "HMM"
+
+    def check(self) -> None:
+        if self.specification().needs_all_examples:
+            raise InputError("an HMM counts its features, so it cannot take a Kernel")
+        self.refuse_pair_features("an HMM")
+        super().check()
+
+    def examples(self, X: Any) -> list[Any]:
+        return read_sequences(X).items
+
+    def inputs(self, X: Any, name: str = "X") -> Inputs:
+        return as_rows(read_sequences(X, name))
+
+
+def _mark_spans(labels: list[Label]) -> bool:
+    try:
+        is_scheme = spelling_of(labels).marked
+    except MixedLabelsError as error:
+        raise InputError(f"{error} {tallies.BY_TOKEN}") from None
+    return is_scheme and any(kind is not None for kind, _, _ in roles(labels))
