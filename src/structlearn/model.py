@@ -97,12 +97,10 @@ class Model:
         if not self.voters:
             return self._best_outputs(data, self.weights, n_jobs)
         ballots = self.ballots(data, n_jobs)
-        votes, starts = (
-            np.array([votes for votes, _ in self.voters]),
-            data.site_starts[:-1][data.n_sites > 0],
-        )
+        votes = np.array([votes for votes, _ in self.voters])
+        starts = data.site_starts[:-1][data.n_sites > 0]
         support = [
-            votes @ np.logical_and.reduceat(ballots == own, starts, axis=1) for own in ballots
+            votes @ np.logical_and.reduceat(ballots == cast, starts, axis=1) for cast in ballots
         ]
         winners = np.repeat(np.argmax(support, axis=0), data.n_sites[data.n_sites > 0])
         return ballots[winners, np.arange(len(winners))]
@@ -122,7 +120,7 @@ class Model:
 
     def nbest(self, data: Dataset, n: int, n_jobs: int | None) -> list[list[tuple[Any, float]]]:
         """For each example, its best outputs with their scores."""
-        outputs, scores = _room_for(data, n)
+        outputs, scores = _room_for(data, "nbest", n)
         scores[data.n_sites == 0, 1:] = -np.inf
         with Team(data, np.flatnonzero(data.n_sites), n_jobs, max(n, 2)) as team:
             team.share_out(data.nbest, self.weights, outputs, scores.ravel())
@@ -132,7 +130,7 @@ class Model:
         self, data: Dataset, n: int, rng: np.random.Generator
     ) -> list[list[tuple[Any, float]]]:
         """For each example, random outputs with their log-probabilities."""
-        outputs, scores = _room_for(data, n)
+        outputs, scores = _room_for(data, "sample", n)
         with Team(data, np.flatnonzero(data.n_sites), 1) as team:
             team.share_out(data.sample, self.weights, Random(rng), outputs, scores.ravel())
         return self._pairs(data, outputs, scores)
@@ -173,8 +171,10 @@ def table_name(group: str, half: str) -> str:
     return {LABELS: half, PAIRS: PAIRS}.get(group, f"{group} {half}")
 
 
-def _room_for(data: Dataset, n: int) -> tuple[Ints, NDArray[np.float64]]:
+def _room_for(data: Dataset, operation: str, n: int) -> tuple[Ints, NDArray[np.float64]]:
     """For n outputs of each example, and their scores."""
+    if not data.structure.provides(operation):
+        raise InputError(f"the structure {data.structure.name!r} has no {operation}")
     if n > MAX_ALTERNATIVES:
         raise InputError(f"n is {n:,}, and the limit is {MAX_ALTERNATIVES:,}")
     size = n * int(data.site_starts[-1])

@@ -33,7 +33,7 @@ _SHORT = 256
 
 def predict_single(model: Model | None, X: Any) -> list[Any] | None:
     """The best output of `X`'s only sequence, in a list. None if it takes the general path."""
-    if model is None or type(X) is not list or len(X) != 1:
+    if model is None or model.cost is not None or type(X) is not list or len(X) != 1:
         return None
     tokens = X[0]
     if type(tokens) is not list or len(tokens) > _SHORT:
@@ -52,7 +52,7 @@ def _is_simple(model: Model) -> bool:
         type(model.encoder) is NamedEncoder
         and type(model.encoder.vocabulary) is Vocabulary
         and not model.encoder.vectors
-        and model.structure.name == Chain.name
+        and type(model.structure) is Chain
         and len(model.labels) <= _SHORT
         and not model.voters
     )

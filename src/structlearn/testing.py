@@ -17,7 +17,7 @@ from structlearn.errors import InputError
 from structlearn.features.custom import Objects
 from structlearn.limits import MAX_LISTED_OUTPUTS
 from structlearn.structures.custom.columns import Columns, Vector
-from structlearn.structures.custom.identity import identity
+from structlearn.structures.custom.examples import identity
 from structlearn.structures.custom.operations import SIGNATURES, Operations, has, is_exact, require
 
 __all__ = ["check_structure"]
@@ -91,7 +91,7 @@ class _Case:
     @functools.cached_property
     def features(self) -> Any:
         """[output, feature], once every input's features have their columns."""
-        columns, values = (np.concatenate(own) for own in zip(*self.vectors, strict=True))
+        columns, values = map(np.concatenate, zip(*self.vectors, strict=True))
         starts = starts_of([len(vector.columns) for vector in self.vectors])
         return sparse.csr_array((values, columns, starts), (len(self.vectors), len(self.columns)))
 
@@ -174,7 +174,8 @@ class _Case:
                 self.fail(f"it gave {len(found)} outputs, but {len(best)} exist")
             scores = self.scores[found]
             due = best[: len(found)] if self.exact else np.sort(scores)[::-1]
-            for rank in np.flatnonzero(abs(scores - due) > _slack(self.scores))[:1]:
+            if (wrong := abs(scores - due) > _slack(self.scores)).any():
+                rank = wrong.argmax()
                 self.fail(
                     f"at index {rank} it gave {self.outputs[found[rank]]!r}, whose score is "
                     f"{scores[rank]:.9g}, where one of {due[rank]:.9g} belongs"
@@ -232,7 +233,8 @@ class _Case:
     def _compare(self, found: Vector, due: Floats, source: str) -> None:
         values = self._dense(found)
         due = np.pad(due, (0, len(values) - len(due)))
-        for at in np.flatnonzero(abs(values - due) > _slack(self.features.data))[:1]:
+        if (wrong := abs(values - due) > _slack(self.features.data)).any():
+            at = int(wrong.argmax())
             self.fail(
                 f"the feature {self.columns.name(at)!r} is {values[at]:.9g}, but {source} gives "
                 f"{due[at]:.9g}"

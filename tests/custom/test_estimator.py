@@ -19,7 +19,7 @@ from sklearn.model_selection import GridSearchCV
 from structlearn import LinearClassifier, StructuredPredictor, load
 from structlearn.errors import InputError
 from structlearn.storage import container
-from structlearn.structures.custom.identity import identity
+from structlearn.structures.custom.examples import identity
 from tests.custom import users
 from tests.custom.users import COSTS, Classes, NamedClasses, changed
 

@@ -17,6 +17,11 @@ SCORES = {
 }
 
 
+def label_row(structure):
+    """A row of labels in a blank theta."""
+    return np.where(np.arange(structure.stride) < structure.n_labels, 0.0, -np.inf)
+
+
 class Case:
     """A small example with random scores, and all its outputs with their counts of parts."""
 

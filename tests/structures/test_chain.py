@@ -5,11 +5,11 @@ import pytest
 
 from structlearn.structures import Chain
 from structlearn.structures.chain.varying import VaryingChain
-from tests.structures.suite import StructureSuite
+from tests.structures.suite import StructureSuite, label_row
 
 
 def blank_theta(chain, n_tokens):
-    return np.tile(chain.label_row(), chain.n_labels + 2 + n_tokens)
+    return np.tile(label_row(chain), chain.n_labels + 2 + n_tokens)
 
 
 class TestChain(StructureSuite):
@@ -34,7 +34,7 @@ class TestVaryingChain(StructureSuite):
     def example(self, rng):
         chain, shape, _, outputs = TestChain().example(rng)
         n_rows = (shape[0] - 1) * chain.n_labels + 2 + shape[0]
-        return VaryingChain(chain.n_labels), shape, np.tile(chain.label_row(), n_rows), outputs
+        return VaryingChain(chain.n_labels), shape, np.tile(label_row(chain), n_rows), outputs
 
     def counts(self, structure, shape, output):
         n_labels = structure.n_labels

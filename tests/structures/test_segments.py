@@ -5,7 +5,7 @@ from structlearn.data.codes import LABEL_MASK
 from structlearn.losses.cost import Cost
 from structlearn.structures.segments import Segments
 from structlearn.structures.segments.parts import OPENS
-from tests.structures.suite import Case, StructureSuite
+from tests.structures.suite import Case, StructureSuite, label_row
 
 
 def segmentations(segments, n_tokens):
@@ -37,7 +37,7 @@ class TestSegments(StructureSuite):
         sizes += [(8, 2, 2), (9, 2, 2), (18, 2, 3)]
         n_labels, n_tokens, max_length = sizes[rng.integers(len(sizes))]
         segments = Segments(n_labels, max_length, rng.integers(-1, n_labels))
-        blank = np.tile(segments.label_row(), len(row_names(segments, n_tokens)))
+        blank = np.tile(label_row(segments), len(row_names(segments, n_tokens)))
         outputs = list(segmentations(segments, n_tokens))
         return segments, np.array([n_tokens], np.int32), blank, outputs
 

@@ -8,7 +8,7 @@ from structlearn.data.codes import LABEL_BITS
 from structlearn.data.trees import first_fault
 from structlearn.structures.tree import Tree
 from structlearn.structures.tree.gold import crossing_words, made_projective
-from tests.structures.suite import StructureSuite
+from tests.structures.suite import StructureSuite, label_row
 
 
 def ancestors(heads, word):
@@ -37,7 +37,7 @@ def all_heads(n, projective):
 
 
 def blank_theta(tree, n):
-    return np.append(np.zeros(-(-n * n // 8) * 8), np.tile(tree.label_row(), 1 + 4 * n + n * n))
+    return np.append(np.zeros(-(-n * n // 8) * 8), np.tile(label_row(tree), 1 + 4 * n + n * n))
 
 
 def counts(tree, output):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from structlearn._arrays import Floats, Ints, Longs, padded, starts_of
+from structlearn._arrays import Floats, Ints, Longs, padded
 from structlearn.data.codes import LABEL_MASK
 from structlearn.data.inputs import Inputs, Items, Sequences, describe
 from structlearn.data.labels import Label, distinct_labels, number_labels
@@ -24,13 +24,13 @@ class PartlyKnown:
     """For each site a row of `possible`: its label's number or, after those, its set's."""
     possible: NDArray[np.bool_]
     """[code, label]."""
-    starts: Longs | None = None
-    """Where each example's codes start, if they are those of arcs instead of sites."""
+    heads: Longs | None = None
+    """In a tree, each word's given head from 0, with the word itself for the root, or else -1."""
 
     def masks(self) -> Floats:
-        """`possible` in padded rows of 0 and minus infinity."""
+        """`possible` in padded rows of 0 and minus infinity, after a row for -1 that bars all."""
         n_labels = self.possible.shape[1]
-        allowed = np.pad(self.possible, ((0, 0), (0, padded(n_labels) - n_labels)))
+        allowed = np.pad(self.possible, ((1, 0), (0, padded(n_labels) - n_labels)))
         return np.where(allowed, 0.0, -np.inf).ravel()
 
     def candidates(self) -> NDArray[np.int32]:
@@ -63,7 +63,7 @@ def named_labels(outputs: Inputs) -> list[Label]:
 def partly_known(outputs: Inputs, labels: Sequence[Label]) -> PartlyKnown:
     """A label beyond `labels` is possible for none of them."""
     named_labels(outputs)
-    keys = [frozenset(own) if isinstance(own, set) else own for own in outputs.tokens]
+    keys = [frozenset(y) if isinstance(y, set) else y for y in outputs.tokens]
     known = set(labels)
     others = [key for key in dict.fromkeys(keys) if key not in known]
     if len(labels) + len(others) > LABEL_MASK:
@@ -72,7 +72,7 @@ def partly_known(outputs: Inputs, labels: Sequence[Label]) -> PartlyKnown:
             f"labels, and the limit is {LABEL_MASK:,}"
         )
     sets = [known if key is None else key if isinstance(key, frozenset) else () for key in others]
-    rows = np.array([[label in own for label in labels] for own in sets], bool)
+    rows = np.array([[label in members for label in labels] for members in sets], bool)
     possible = np.vstack((np.eye(len(labels), dtype=bool), rows.reshape(len(sets), len(labels))))
     return PartlyKnown(number_labels(keys, [*labels, *others]), possible)
 
@@ -105,30 +105,22 @@ def _allowed_labels(lists: list[Any], labels: Sequence[Label]) -> PartlyKnown:
 
 
 def _allowed_arcs(lists: list[Any], labels: Sequence[Label]) -> PartlyKnown:
-    """A code for each [dependent, head], with the root on the diagonal."""
     pairs = [
-        [_head_and_relations(entry, example, word, len(own)) for word, entry in enumerate(own)]
-        for example, own in enumerate(lists)
+        [_head_and_relations(entry, example, word, len(words)) for word, entry in enumerate(words)]
+        for example, words in enumerate(lists)
     ]
-    by_word = _allowed_labels([[relations for _, relations in own] for own in pairs], labels)
-    possible = np.vstack((by_word.possible, np.zeros(len(labels), bool)))
-    lengths = np.array(list(map(len, lists)), np.int64)
-    n_heads = np.repeat(lengths, lengths)
-    codes, rows = np.repeat(by_word.codes, n_heads), starts_of(n_heads)
-    for site, (head, _) in enumerate(pair for own in pairs for pair in own):
-        if head is not None:
-            codes[rows[site] : rows[site + 1]] = len(possible) - 1
-            codes[rows[site] + head] = by_word.codes[site]
-    return PartlyKnown(codes, possible, starts_of(lengths**2))
+    by_word = _allowed_labels([[relations for _, relations in words] for words in pairs], labels)
+    heads = np.array([head for words in pairs for head, _ in words], np.int64)
+    return PartlyKnown(by_word.codes, by_word.possible, heads)
 
 
-def _head_and_relations(entry: Any, example: int, word: int, length: int) -> tuple[Any, Any]:
-    """The head is None or counts from 0, and a word that is its own hangs from the root."""
+def _head_and_relations(entry: Any, example: int, word: int, length: int) -> tuple[int, Any]:
+    """The head is as in `PartlyKnown.heads`."""
     if not (isinstance(entry, tuple | list) and len(entry) == 2):
-        return None, entry
+        return -1, entry
     head, relations = entry
     if head is None:
-        return None, relations
+        return -1, relations
     if not isinstance(head, numbers.Integral) or not 0 <= int(head) <= length or head == word + 1:
         raise InputError(
             f"in allowed, example {example}, token {word}: the head must be None, 0 for the root, "
@@ -139,7 +131,8 @@ def _head_and_relations(entry: Any, example: int, word: int, length: int) -> tup
 
 def _as_list(entry: Any, length: int, example: int) -> Any:
     if entry is None or isinstance(entry, Mapping):
-        for position in (entry or {}).keys() - range(length):
+        if beyond := (entry or {}).keys() - range(length):
+            position = next(iter(beyond))
             raise InputError(f"allowed[{example}] names token {position!r}, of {length} tokens")
         return list(map((entry or {}).get, range(length)))
     if (
@@ -159,11 +152,12 @@ class _Members(Items):
 
     def __init__(self, outputs: Inputs) -> None:
         self.outputs = outputs
-        sets = [own if isinstance(own, set | frozenset) else (own,) for own in outputs.tokens]
+        sets = [y if isinstance(y, set | frozenset) else (y,) for y in outputs.tokens]
         self.ends = np.cumsum(list(map(len, sets)))
-        for site in np.flatnonzero(np.diff(self.ends, prepend=0) == 0)[:1]:
-            raise InputError(f"{outputs.locate(site)}: the set of labels is empty; None means any")
-        super().__init__([label for own in sets for label in own], outputs.name)
+        if not all(sets):
+            where = outputs.locate(list(map(len, sets)).index(0))
+            raise InputError(f"{where}: the set of labels is empty; None means any")
+        super().__init__([label for members in sets for label in members], outputs.name)
 
     def locate(self, row: int) -> str:
         return self.outputs.locate(int(np.searchsorted(self.ends, row, side="right")))

@@ -82,8 +82,8 @@ def _as_html(section: Section, largest: float) -> str:
 
     headings, *cells = section.cells()
     body = "".join(
-        row("td", own, _shade(number / largest))
-        for own, (number, *_) in zip(cells, section.rows, strict=True)
+        row("td", texts, _shade(number / largest))
+        for texts, (number, *_) in zip(cells, section.rows, strict=True)
     )
     return (
         '<table><caption style="caption-side: top; text-align: left; font-weight: bold">'

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from structlearn._arrays import Floats, Ints, aligned_zeros
-from structlearn.data.inputs import Inputs, Items
+from structlearn.data.inputs import Inputs
 from structlearn.errors import InputError
 from structlearn.explaining.results import Explanation, Share
 from structlearn.explaining.tables import NamedTable, named_tables
@@ -22,7 +22,6 @@ from structlearn.features.expansion import TemplateEncoder
 from structlearn.features.templates import columns_of
 from structlearn.model import Model
 from structlearn.objective.dataset import Dataset, rows_by_group
-from structlearn.structures.graph.parts import PAIRS
 
 
 class Explainer:
@@ -34,7 +33,7 @@ class Explainer:
         self._data, self._edges = Dataset(model.structure, model.layout, rows), rows.edges
         self._rows = rows_by_group(model.structure, rows)
         self._sparse = {
-            group: own.sparse.to_matrix() for group, own in self._rows.items() if own.sparse
+            group: rows.sparse.to_matrix() for group, rows in self._rows.items() if rows.sparse
         }
 
     @functools.cached_property
@@ -98,50 +97,36 @@ class Explainer:
         """Matrices [row, column]."""
         groups = self._model.structure.groups()
         offsets = self._data.linear_map.offsets.reshape(-1, len(groups) + 1)[example]
+        pieces = np.split(mu, offsets[1:-1])
         return {
-            name: own.reshape(-1, len(group.blank))[:, : group.width]
-            for (name, group), own in zip(groups.items(), np.split(mu, offsets[1:-1]), strict=True)
+            name: parts.reshape(-1, len(group.blank))[:, : group.width]
+            for (name, group), parts in zip(groups.items(), pieces, strict=True)
         }
 
     def _shares(self, table: NamedTable, example: int, mu: NDArray[np.float64]) -> Iterator[Share]:
         mu = mu.sum(axis=0, keepdims=True) if table.is_intercept else mu
         rows, columns = mu.nonzero()
         if table.kind == "tied":
+            values = mu * table.parts.columns.divisors()
             for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
-                value = float(mu[row, column]) * table.divisor(column)
-                weight = float(table.matrix[row, column])
+                value, weight = float(values[row, column]), float(table.matrix[row, column])
                 if weight:
-                    name, labels = table.tied_part(row, column)
+                    name, labels = table.name(row, column)
                     yield Share(table.group, (), name, labels, value, weight, value * weight)
             return
-        own = self._rows[table.group]
-        matrix: Any = self._sparse[table.group] if table.kind == "sparse" else own.dense
-        entries = sparse.coo_array(matrix[own.example_starts[example] + rows])
+        encoded = self._rows[table.group]
+        matrix: Any = self._sparse[table.group] if table.kind == "sparse" else encoded.dense
+        first_row = encoded.example_starts[example]
+        entries = sparse.coo_array(matrix[first_row + rows])
         if not entries.nnz:
             return
         weights = table.matrix[entries.col, columns[entries.row]]
         kept = weights != 0
         values = entries.data * mu[rows, columns][entries.row]
-        sites = [self._sites(table.group, example, row) for row in rows.tolist()]
-        names, labels_of = (
-            table.features(entries.col[kept].tolist()),
-            list(map(table.labels, columns.tolist())),
-        )
-        for part, name, value, weight in zip(
-            entries.row[kept].tolist(),
-            names,
-            values[kept].tolist(),
-            weights[kept].tolist(),
-            strict=True,
-        ):
-            yield Share(
-                table.group, sites[part], name, labels_of[part], value, weight, value * weight
-            )
-
-    def _sites(self, group: str, example: int, row: int) -> tuple[int, ...]:
-        if isinstance(self._inputs, Items):
-            return ()
-        edges = self._edges
-        if edges is not None:
-            edges = edges[2 * self._rows[PAIRS].example_starts[example] :]
-        return self._model.structure.row_sites(group, row, edges)
+        edges = None if self._edges is None else self._edges[2 * first_row :]
+        sites = [table.parts.rows.sites(row, edges) for row in rows.tolist()]
+        labels_of = [table.name(0, column).labels for column in columns.tolist()]
+        names = table.features(entries.col[kept].tolist())
+        found = (array[kept].tolist() for array in (entries.row, values, weights))
+        for name, at, value, weight in zip(names, *found, strict=True):
+            yield Share(table.group, sites[at], name, labels_of[at], value, weight, value * weight)

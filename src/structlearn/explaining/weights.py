@@ -13,6 +13,7 @@ from structlearn.errors import InputError
 from structlearn.explaining.results import Inspection, Weight
 from structlearn.explaining.tables import NamedTable, named_tables
 from structlearn.model import Model
+from structlearn.structures.axes import Labels
 from structlearn.structures.base import LABELS
 
 _GENERATIVE = ("HMM", "NaiveBayes")
@@ -51,15 +52,14 @@ def inspect_model(
 def _centred(table: NamedTable) -> NamedTable:
     """Less what it adds to every output alike."""
     matrix = table.matrix.toarray() if sparse.issparse(table.matrix) else table.matrix
-    of_pairs = table.model.structure.groups()[table.group].rows_are_labels
+    of_pairs = isinstance(table.parts.rows, Labels)
     means = matrix.mean(axis=None if of_pairs else 1, keepdims=True)
     return dataclasses.replace(table, matrix=matrix - means)
 
 
 def _label_names(model: Model) -> list[Any]:
-    structure = model.structure
-    columns = np.flatnonzero(structure.groups()[LABELS].blank == 0).tolist()
-    return [structure.column_labels(LABELS, column, model.labels)[0] for column in columns]
+    group = model.structure.groups()[LABELS]
+    return [group.name(0, at, model.labels).labels[0] for at in group.columns.places().tolist()]
 
 
 def _known_label(model: Model, label: Any) -> Any:
@@ -86,7 +86,7 @@ def _feature_weights(table: NamedTable, top: int, label: Any, containing: str) -
         matrix = matrix[rows]
     matrix, found = sparse.csc_array(matrix), []
     for column in np.flatnonzero(np.diff(matrix.indptr)).tolist():
-        labels, (start, end) = table.labels(column), matrix.indptr[column : column + 2]
+        labels, (start, end) = table.name(0, column).labels, matrix.indptr[column : column + 2]
         if label is None or label in labels:
             ranked = start + np.argsort(-matrix.data[start:end], kind="stable")
             ends = np.append(ranked[:top], ranked[top:][-top:])
@@ -99,7 +99,7 @@ def _tied_weights(table: NamedTable, top: int, label: Any, containing: str) -> l
     def strongest(sign: int) -> Iterator[Weight]:
         values = sign * table.matrix.ravel()
         for at in np.argsort(-values, kind="stable")[: (values > 0).sum()]:
-            name, labels = table.tied_part(*divmod(int(at), table.matrix.shape[1]))
+            name, labels = table.name(*divmod(int(at), table.matrix.shape[1]))
             if (label is None or label in labels) and containing in str(name):
                 yield Weight(table.group, name, labels, sign * float(values[at]))
 

@@ -38,7 +38,7 @@ class ClusterStore(Store):
         self._encoded, self._hands = [], []
 
     def first_batch(self) -> Any:
-        found = (self._client.compute(dask.delayed(_first)(own)).result() for own in self._pieces)
+        found = (self._client.compute(dask.delayed(_first)(x)).result() for x in self._pieces)
         return next((batch for batch in found if batch is not None), None)
 
     def survey(self, look: Callable[[Any], T], combine: Callable[[T, T], T]) -> T | None:
@@ -99,7 +99,7 @@ class _Encoded:
 
     def __init__(self, shards: list[TrainingSet], result: Any) -> None:
         self.shards, self.result = shards, result
-        self.size = sum(int(own.rows.n_entries().sum()) + len(own.gold) for own in shards)
+        self.size = sum(int(shard.rows.n_entries().sum()) + len(shard.gold) for shard in shards)
 
     def __sizeof__(self) -> int:
         """Dask moves the smaller inputs of a task to the larger."""

@@ -21,9 +21,9 @@ from structlearn.structures.workspace import Workspace
 
 def rows_by_group(structure: Structure, rows: Rows) -> dict[str, Rows]:
     examples = np.arange(len(rows.example_starts), dtype=np.int64)
-    own = {LABELS: rows} | rows.others
+    untied = {LABELS: rows} | rows.others
     return {
-        name: own[name] if group.tied_rows is None else Rows(examples * group.tied_rows)
+        name: untied[name] if group.tied_rows is None else Rows(examples * group.tied_rows)
         for name, group in structure.groups().items()
     }
 
@@ -60,9 +60,10 @@ class Dataset(Record):
             if group.bars is not None
         ]
         if allowed is not None:
+            axis = list(groups.values())[-1].rows
+            codes, starts = axis.allowed_codes(allowed.codes, allowed.heads, self.site_starts)
             bars.append(Bars(group=len(groups) - 1, masks=allowed.masks(), width=structure.stride))
-            starts = self.site_starts if allowed.starts is None else allowed.starts
-            bars[-1].choices, bars[-1].example_starts = allowed.codes, starts
+            bars[-1].choices, bars[-1].example_starts = codes + 1, starts
         self.linear_map.bars = bars
         self.n_sites = n_sites
         self._max_links = 0 if links is None else int(np.diff(links.starts).max(initial=0))
@@ -107,10 +108,8 @@ class Dataset(Record):
                 size = self.linear_map.scores(example, weights, 1.0, 0.0, space.theta)
                 output = space.output[: end - first]
                 output[0] = -1
-                if (
-                    self.structure.argmax(shape, space.theta[:size], output, space.work)
-                    == -math.inf
-                ):
+                best = self.structure.argmax(shape, space.theta[:size], output, space.work)
+                if best == -math.inf:
                     return example
         return -1
 
@@ -125,12 +124,12 @@ class Dataset(Record):
                 return
             theta = space.theta[: self.linear_map.scores(example, weights, 1.0, 0.0, space.theta)]
             shape, first, end = locate(self, example)
-            own = scores[example * n : (example + 1) * n]
+            ranked = scores[example * n : (example + 1) * n]
             found = self.structure.nbest(
-                shape, theta, outputs[first * n : end * n], own, space.work
+                shape, theta, outputs[first * n : end * n], ranked, space.work
             )
             for rank in range(found, n):
-                own[rank] = -math.inf
+                ranked[rank] = -math.inf
 
     @kernel
     def sample(

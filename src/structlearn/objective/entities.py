@@ -1,18 +1,23 @@
-"""The entities in a chain's outputs, each with the probability that all of it is right."""
+"""The entities in a sequence's labels, each with the probability that all of it is right."""
 
+import itertools
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from structlearn._arrays import Floats, Ints, Longs
-from structlearn._kernels.compiling import kernel
+from structlearn._arrays import Floats, Ints, Longs, aligned_copy
+from structlearn._kernels.compiling import inlined, kernel
+from structlearn._kernels.records import Record
 from structlearn.objective.dataset import Dataset, locate
 from structlearn.objective.team import Team
 from structlearn.schemes import roles
-from structlearn.structures.chain.log_space import log_forward
-from structlearn.structures.chain.parts import ChainParts
-from structlearn.structures.chain.runs import Joining, joins, run_probability
+from structlearn.structures.base import Structure
+from structlearn.structures.chain import Chain
+from structlearn.structures.chain.log_space import log_forward, softmax
+from structlearn.structures.chain.parts import ChainParts, into, split_parts
+from structlearn.structures.chain.varying import VaryingChain
 from structlearn.structures.workspace import Workspace
 
 Entity = tuple[int, int, Any, float]
@@ -23,59 +28,140 @@ def find_entities(
 ) -> list[list[Entity]]:
     types, opens, closes = zip(*roles(labels), strict=True)
     numbers = {kind: number for number, kind in enumerate(types)} | {None: -1}
-    kinds = list(map(numbers.__getitem__, types))
-    joining = Joining(
-        kinds=np.array(kinds, np.int32),
+    finder = _Finder(
+        data=data,
+        weights=weights,
+        outputs=outputs,
+        kinds=np.array([numbers[kind] for kind in types], np.int32),
         opens=np.array(opens, np.int32),
         closes=np.array(closes, np.int32),
+        stops=np.zeros(len(outputs), np.int64),
+        chances=np.zeros(len(outputs)),
     )
-    stops, chances = np.zeros(len(outputs), np.int64), np.zeros(len(outputs))
+    # A subclass of a chain may score more than neighbouring labels, so only the exact types pass.
+    find = finder.in_chains if type(data.structure) in (Chain, VaryingChain) else finder.by_barring
     with Team(data, np.flatnonzero(data.n_sites), n_jobs) as team:
-        team.share_out(
-            _mark_entities, data, data.structure, weights, joining, outputs, stops, chances
-        )
-    firsts = np.flatnonzero(stops)
+        team.share_out(find, data.structure)
+    firsts = np.flatnonzero(finder.stops)
     owners = np.searchsorted(data.site_starts, firsts, side="right") - 1
-    columns = (
-        owners,
-        firsts - data.site_starts[owners],
-        *(own[firsts] for own in (stops, outputs, chances)),
-    )
+    starts = firsts - data.site_starts[owners]
+    columns = (owners, starts, finder.stops[firsts], outputs[firsts], finder.chances[firsts])
     entities: list[list[Entity]] = [[] for _ in data.n_sites]
-    for owner, start, stop, label, chance in zip(*(own.tolist() for own in columns), strict=True):
+    for owner, start, stop, label, chance in zip(*(c.tolist() for c in columns), strict=True):
         entities[owner].append((start, stop, types[label], chance))
     return entities
 
 
-@kernel
-def _mark_entities(
-    examples: Longs,
-    space: Workspace,
-    data: Dataset,
-    chain: ChainParts,
-    weights: Floats,
-    joining: Joining,
-    outputs: Ints,
-    stops: Longs,
-    chances: Floats,
-) -> None:
-    """Write where each entity stops, and its probability, at its first token."""
-    for example in examples:
-        if space.cancelled:
-            return
-        size = data.linear_map.scores(example, weights, 1.0, 0.0, space.theta)
-        theta, mu, forward = space.theta[:size], space.delta[:size], space.work
-        shape, first, end = locate(data, example)
-        output, n_tokens, start = outputs[first:end], end - first, 0
-        chain.marginals(shape, theta, mu, space.work)
-        log_forward(chain, n_tokens, theta, space.spare[: chain.n_labels], forward)
-        for stop in range(1, n_tokens + 1):
-            if stop < n_tokens and joins(joining, output[stop - 1], output[stop]):
+class _Finder(Record):
+    """Writes where each entity of `outputs` stops, and its probability, at its first token.
+
+    Two labels of one kind join into an entity, unless the first closes or the second opens.
+    """
+
+    data: Dataset
+    weights: Floats
+    outputs: Ints
+    kinds: Ints
+    """-1 for a label outside all entities."""
+    opens: Ints
+    closes: Ints
+    stops: Longs
+    chances: Floats
+
+    def by_barring(self, examples: Longs, space: Workspace, structure: Structure) -> None:
+        """For any structure with a label at each token.
+
+        An entity is a stretch that joins up, less the cases in which a neighbour joins it too. By
+        inclusion and exclusion, that takes up to four partition functions.
+        """
+        data, kinds, opens, closes = self.data, self.kinds, self.opens > 0, self.closes > 0
+
+        def log_mass(shape: Ints, theta: Floats, start: int, stop: int, kind: int) -> float:
+            """Of the outputs in which these tokens all join, as that kind."""
+            if start < 0 or stop > shape[0]:
+                return -math.inf
+            barred = aligned_copy(theta)
+            rows = barred.reshape(-1, structure.stride)[-shape[0] :][start:stop, : len(kinds)]
+            rows[:, kinds != kind] = rows[1:, opens] = rows[:-1, closes] = -math.inf
+            return structure.marginals(shape, barred, space.delta[: len(theta)], space.work)
+
+        for example in examples:
+            size = data.linear_map.scores(example, self.weights, 1.0, 0.0, space.theta)
+            theta, (first, end) = space.theta[:size], data.site_starts[example : example + 2]
+            shape = data.shapes[slice(*data.shape_starts[example : example + 2])]
+            left, right = self.outputs[first : end - 1], self.outputs[first + 1 : end]
+            cuts = np.flatnonzero((kinds[left] != kinds[right]) | closes[left] | opens[right]) + 1
+            log_partition = structure.marginals(shape, theta, space.delta[:size], space.work)
+            for start, stop in itertools.pairwise([0, *cuts, end - first]):
+                if space.cancelled:
+                    return
+                if (kind := kinds[self.outputs[first + start]]) >= 0:
+                    stretches = itertools.product((start, start - 1), (stop, stop + 1))
+                    masses = np.array([log_mass(shape, theta, *ends, kind) for ends in stretches])
+                    chance = np.exp(masses - log_partition) @ (1, -1, -1, 1)
+                    self.stops[first + start] = stop
+                    self.chances[first + start] = np.clip(chance, 0, 1)
+
+    @kernel
+    def in_chains(self, examples: Longs, space: Workspace, chain: ChainParts) -> None:
+        """For a first-order chain, where one forward pass serves all the entities."""
+        for example in examples:
+            if space.cancelled:
+                return
+            size = self.data.linear_map.scores(example, self.weights, 1.0, 0.0, space.theta)
+            theta, mu = space.theta[:size], space.delta[:size]
+            shape, first, end = locate(self.data, example)
+            output, n_tokens, start = self.outputs[first:end], end - first, 0
+            chain.marginals(shape, theta, mu, space.work)
+            log_forward(chain, n_tokens, theta, space.spare[: chain.n_labels], space.work)
+            for stop in range(1, n_tokens + 1):
+                if stop < n_tokens and _joins(self, output[stop - 1], output[stop]):
+                    continue
+                run = (start, stop, self.kinds[output[start]] + 0)
+                if run[2] >= 0:
+                    self.stops[first + start] = stop
+                    self.chances[first + start] = _run_probability(
+                        self, chain, n_tokens, run, space
+                    )
+                start = stop
+
+
+@inlined
+def _joins(finder: _Finder, previous: int, label: int) -> bool:
+    same = finder.kinds[previous] == finder.kinds[label] and finder.kinds[label] >= 0
+    return same and finder.closes[previous] + finder.opens[label] == 0
+
+
+@inlined
+def _run_probability(
+    finder: _Finder, chain: ChainParts, n_tokens: int, run: tuple[int, int, int], space: Workspace
+) -> float:
+    """Of the labellings in which tokens `start` to `stop` join, and neither neighbour joins them.
+
+    Read backwards the chain is Markov too, so the marginals at `stop` are carried back to before
+    `start`, losing the paths that break the run. `space.work` is what `log_forward` wrote.
+    """
+    (start, stop, kind), n_labels, stride = run, chain.n_labels, chain.stride
+    transitions, forward = split_parts(chain, n_tokens, space.theta)[0], space.work
+    last = min(stop, n_tokens - 1)
+    marginals = split_parts(chain, n_tokens, space.delta)[3][last * stride :]
+    shares, mass, earlier = space.spare[:n_labels], space.spare[stride:], space.spare[2 * stride :]
+    for label in range(n_labels):
+        mass[label] = marginals[label] if stop < n_tokens or finder.kinds[label] == kind else 0.0
+    for token in range(last, max(start - 1, 0), -1):
+        for previous in range(n_labels):
+            earlier[previous] = 0.0
+        for label in range(n_labels):
+            if mass[label] == 0:
                 continue
-            run = (start, stop, joining.kinds[output[start]] + 0)
-            if run[2] >= 0:
-                stops[first + start] = stop
-                chances[first + start] = run_probability(
-                    chain, n_tokens, theta, mu, forward, joining, run, space.spare
-                )
-            start = stop
+            pairs = transitions[into(chain, token) + label :]
+            softmax(forward[(token - 1) * stride :], pairs, stride, shares)
+            for previous in range(n_labels):
+                fits = token == start or finder.kinds[previous] == kind
+                if fits and _joins(finder, previous, label) == (start < token < stop):
+                    earlier[previous] += mass[label] * shares[previous]
+        mass, earlier = earlier, mass
+    probability = 0.0
+    for label in range(n_labels):
+        probability += mass[label]
+    return min(probability, 1.0)

@@ -118,8 +118,9 @@ class Objective(Record):
                 return total
         # With no bundles, or with scores too extreme for them, go an example at a time.
         gradients = [gradient, *self._spare_gradients]
-        calls = zip(self.team.shares, self.team.spaces, gradients, strict=True)
-        losses = self.team.run(self.sum_losses, [(*own, weights, target) for *own, target in calls])
+        threads = zip(self.team.shares, self.team.spaces, gradients, strict=True)
+        calls = [(share, space, weights, target) for share, space, target in threads]
+        losses = self.team.run(self.sum_losses, calls)
         for other in self._spare_gradients:
             gradient += other
         return sum(losses)

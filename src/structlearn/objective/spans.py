@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from structlearn._arrays import Floats, Ints, Longs, starts_of
+from structlearn._arrays import Floats, Ints, Longs
 from structlearn._kernels.compiling import kernel
 from structlearn.data.codes import LABEL_MASK
 from structlearn.data.labels import Label
-from structlearn.model import Model, split
+from structlearn.model import Model
 from structlearn.objective.dataset import Dataset, locate
 from structlearn.objective.team import Team
 from structlearn.structures.segments import Segments
@@ -17,21 +17,17 @@ from structlearn.structures.workspace import Workspace
 def spans_with_probabilities(
     model: Model, data: Dataset, outputs: Ints, n_jobs: int | None
 ) -> list[list[tuple[int, int, Label, float]]]:
-    spans = model.structure.to_outputs(outputs, data.site_starts, model.labels)
-    chances = span_probabilities(model, data, outputs, n_jobs).tolist()
-    return [
-        [(*span, chance) for span, chance in zip(*own, strict=True)]
-        for own in zip(spans, split(chances, starts_of(list(map(len, spans)))), strict=True)
-    ]
-
-
-def span_probabilities(model: Model, data: Dataset, outputs: Ints, n_jobs: int | None) -> Floats:
-    """For outputs that the model itself gave, in the order of their spans."""
+    """For outputs that the model itself gave."""
     segments, table = model.structure, np.zeros(len(outputs))
     assert isinstance(segments, Segments)
     with Team(data, np.flatnonzero(data.n_sites), n_jobs) as team:
         team.share_out(_write_at_first_tokens, data, segments, model.weights, outputs, table)
-    return table[(outputs & OPENS > 0) & (outputs & LABEL_MASK != segments.outside)]
+    is_first = (outputs & OPENS > 0) & (outputs & LABEL_MASK != segments.outside)
+    chances = iter(table[is_first].tolist())
+    return [
+        [(*span, next(chances)) for span in spans]
+        for spans in segments.to_outputs(outputs, data.site_starts, model.labels)
+    ]
 
 
 @kernel

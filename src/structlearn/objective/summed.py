@@ -55,7 +55,7 @@ class SummedObjective(Objective):
 def over_parts(
     objective: Objective, task: Callable[[Objective], T], combine: Callable[[T, T], T]
 ) -> T:
-    """An ordinary objective is its own only part."""
+    """An ordinary objective counts as one part."""
     if isinstance(objective, SummedObjective):
         return objective.store.total(task, combine)
     return task(objective)

@@ -66,7 +66,7 @@ class Team:
     def share_out(self, task: Callable[..., Any], *arguments: Any) -> list[Any]:
         """Call `task(examples, workspace, *arguments)` for every share."""
         return self.run(
-            task, [(*own, *arguments) for own in zip(self.shares, self.spaces, strict=True)]
+            task, [(*share, *arguments) for share in zip(self.shares, self.spaces, strict=True)]
         )
 
     def run(self, task: Callable[..., Any], calls: list[tuple[Any, ...]]) -> list[Any]:

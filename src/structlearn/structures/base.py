@@ -9,34 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from structlearn._arrays import LANES, Floats, Ints, Longs, padded
-from structlearn._kernels.compiling import kernel
+from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.lanes import highest, load, maximum, splat, store, where_greater
 from structlearn._kernels.random import Random
 from structlearn._kernels.records import Record
 from structlearn._kernels.rows import add_combination, add_scaled, dot
 from structlearn.data.codes import LABEL_MASK
+from structlearn.structures.axes import Group
 
 LABELS = "labels"
 """The group of parts that has one row per site and one column per label. It comes last."""
 _NUDGE = 1e-4
 """The step of a central difference, at which rounding and truncation both err by about 1e-9."""
-
-
-class Group(NamedTuple):
-    """Parts of one kind, such as transitions: in theta, a matrix with padded rows."""
-
-    blank: Floats
-    """A row before any weight is added: 0 for a part, minus infinity for padding."""
-    tied_rows: int | None = None
-    """The number of rows if all examples have the same and share their weights directly."""
-    rows_are_labels: bool = False
-    bars: Floats | None = None
-    """Minus infinity for the parts that constraints bar, and 0 elsewhere. It repeats."""
-
-    @property
-    def width(self) -> int:
-        """The length of a row without the padding at its end."""
-        return int(np.flatnonzero(self.blank == 0)[-1]) + 1
+_INFERENCE = ("argmax", "marginals", "nbest", "sample", "site_scores", "through_site_scores")
 
 
 class Links(NamedTuple):
@@ -61,6 +46,13 @@ class Structure(Record):
     """Set if `marginals` maximises, over mixtures of parts that need not be outputs."""
     sites_per_row: int
 
+    def __init_subclass__(cls) -> None:
+        """A class that gives outputs other parts inherits no inference, which would miss them."""
+        super().__init_subclass__()
+        if "add_parts" in vars(cls):
+            for operation in set(_INFERENCE) - set(vars(cls)):
+                setattr(cls, operation, getattr(Structure, operation))
+
     def __init__(self, n_labels: int) -> None:
         super().__init__(n_labels=n_labels, stride=padded(n_labels), sites_per_row=1)
 
@@ -82,7 +74,7 @@ class Structure(Record):
         return True
 
     def has_fitted_marginals(self) -> bool:
-        """Whether training made its marginals good probabilities, although they are not exact."""
+        """Whether its marginals, though not exact, were trained to be good probabilities."""
         return False
 
     def may_bar_everything(self) -> bool:
@@ -90,48 +82,24 @@ class Structure(Record):
         return False
 
     def bundled(self, example_starts: Longs, cuts: Longs) -> "Structure | None":
-        """If that is quicker, a structure whose one example is all those between two cuts.
+        """A structure that joins the examples between two cuts into one, if that is quicker.
 
         It needs `add_parts` and `marginals` only, and the latter may give up by writing NaN.
         """
         return None
-
-    def columns_from(self, earlier: "Structure", group: str, labels: Ints) -> Ints:
-        """Where each column of an earlier structure's group is now, given where its labels are."""
-        return labels
 
     def gold_columns(self, group: str, gold: Ints, site_starts: Longs) -> Ints:
         """For each row of an untied group, its gold part's column or -1. Codes of -1 have none."""
         return np.where(gold < 0, gold, gold & LABEL_MASK)
 
     def impossible_sites(self, codes: Ints, site_starts: Longs) -> NDArray[np.bool_]:
-        """Where outputs, end to end, are none of this structure's, whatever their parts score."""
+        """The sites at which given outputs are impossible, whatever their parts score."""
         return codes & LABEL_MASK >= self.n_labels
 
     def to_outputs(self, codes: Ints, site_starts: Longs, labels: Sequence[Any]) -> list[Any]:
         """Outputs as users see them, from their codes end to end."""
         named = np.array(labels, object)[codes].tolist()
         return [named[start:end] for start, end in itertools.pairwise(site_starts.tolist())]
-
-    def column_labels(self, group: str, column: int, labels: Sequence[Any]) -> tuple[Any, ...]:
-        """For explanations: the label, or the pair of them, that a group's column stands for."""
-        return (labels[column],)
-
-    def tied_part(
-        self, group: str, row: int, column: int, labels: Sequence[Any]
-    ) -> tuple[Any, tuple[Any, ...]]:
-        """The name and labels of a part of a tied group: by default, a transition or a boundary."""
-        own = self.column_labels(group, column, labels)
-        if self.groups()[group].rows_are_labels:
-            return "(transition)", (labels[row], *own)
-        return ("(start)", "(end)")[row], own
-
-    def row_sites(self, group: str, row: int, edges: Ints | None) -> tuple[int, ...]:
-        """The sites that a row of an untied group is about, in an example with these edges."""
-        return (row,)
-
-    def label_row(self) -> Floats:
-        return np.where(np.arange(self.stride) < self.n_labels, 0.0, -np.inf)
 
     def shapes(self, n_sites: Longs, links: Links | None) -> tuple[Ints, Longs]:
         """The shapes of all examples, end to end, and where each starts."""
@@ -247,9 +215,7 @@ class Structure(Record):
         self, shape: Ints, mu: Floats, matrix: Floats, theta: Floats
     ) -> None:
         """Score each part that is not barred by minus its expected cost: Bayes' decision rule."""
-        barred = splat(-math.inf)
-        for at in range(0, len(theta), LANES):
-            store(theta, at, where_greater(load(theta, at), barred, splat(0.0), barred))
+        keep_only_bars(theta)
         for at in range(len(theta) - shape[0] * self.stride, len(theta), self.stride):
             add_combination(mu[at:], 1, self.n_labels, matrix, -1.0, theta[at : at + self.stride])
 
@@ -261,3 +227,21 @@ class Structure(Record):
             for label in range(self.n_labels if known[site] >= 0 else 0):
                 if label != known[site] & LABEL_MASK:
                     labels[site * self.stride + label] = -math.inf
+
+
+@inlined
+def keep_only_bars(theta: Floats) -> None:
+    """Set the score of each part that is not barred to 0."""
+    barred = splat(-math.inf)
+    for at in range(0, len(theta), LANES):
+        store(theta, at, where_greater(load(theta, at), barred, splat(0.0), barred))
+
+
+@inlined
+def first_peak(scores: Floats) -> int:
+    """The index of the highest score. Ties go to the lowest index."""
+    best = 0
+    for at in range(1, len(scores)):
+        if scores[at] > scores[best]:
+            best = at
+    return best

@@ -10,7 +10,8 @@ from structlearn._arrays import Floats, Ints, Longs
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.random import Random, draw
 from structlearn._kernels.rows import exponentiate
-from structlearn.structures.base import LABELS, Group, Structure
+from structlearn.structures.axes import Axis, Group, Labels
+from structlearn.structures.base import LABELS, Structure, first_peak
 
 
 class Multiclass(Structure):
@@ -19,7 +20,7 @@ class Multiclass(Structure):
     name = "multiclass"
 
     def groups(self) -> dict[str, Group]:
-        return {LABELS: Group(self.label_row())}
+        return {LABELS: Group(Axis(), Labels.every(self.n_labels))}
 
     def to_outputs(self, codes: Ints, site_starts: Longs, labels: Sequence[Any]) -> list[Any]:
         return np.array(labels, object)[codes].tolist()
@@ -36,12 +37,8 @@ class Multiclass(Structure):
 
     @kernel
     def argmax(self, shape: Ints, theta: Floats, output: Ints, work: Floats) -> float:
-        best = 0
-        for label in range(1, self.n_labels):
-            if theta[label] > theta[best]:
-                best = label
-        output[0] = best
-        return theta[best]
+        output[0] = first_peak(theta[: self.n_labels])
+        return theta[output[0]]
 
     @kernel
     def marginals(self, shape: Ints, theta: Floats, mu: Floats, work: Floats) -> float:

@@ -8,13 +8,19 @@ import numpy as np
 from structlearn._arrays import Floats, Ints, Longs
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.random import Random
-from structlearn.structures.base import LABELS, Group, Structure
+from structlearn.structures.axes import Group, Labels, Sites
+from structlearn.structures.base import LABELS, Structure
 from structlearn.structures.chain.bundle import ChainBundle
 from structlearn.structures.chain.forward_backward import scaled_forward_backward
 from structlearn.structures.chain.log_space import log_forward_backward, sample_chain
-from structlearn.structures.chain.nbest import NOTES_PER_OUTPUT, nbest
-from structlearn.structures.chain.parts import BOUNDARIES, TRANSITIONS, ChainParts, split_parts
-from structlearn.structures.chain.viterbi import viterbi
+from structlearn.structures.chain.parts import (
+    BOUNDARIES,
+    START_AND_END,
+    TRANSITIONS,
+    ChainParts,
+    split_parts,
+)
+from structlearn.structures.chain.viterbi import NOTES_PER_OUTPUT, nbest, viterbi
 
 __all__ = ["BOUNDARIES", "EDGE", "TRANSITIONS", "Chain"]
 
@@ -38,15 +44,16 @@ class Chain(ChainParts):
         return super().arguments() | {"barred": self.barred.tolist()}
 
     def groups(self) -> dict[str, Group]:
-        row, pairs, boundaries = self.label_row(), None, None
+        labels, pairs, boundaries = Labels.every(self.n_labels), None, None
         if len(self.barred):
-            bars = self._bars()
+            bars = np.zeros((self.n_labels + 1, self.stride + 1))
+            bars[tuple(self.barred.T)] = -np.inf
             pairs = bars[:EDGE, :EDGE].ravel()
             boundaries = np.append(bars[EDGE, :EDGE], np.resize(bars[:EDGE, EDGE], self.stride))
         return {
-            TRANSITIONS: Group(row, self.n_labels, rows_are_labels=True, bars=pairs),
-            BOUNDARIES: Group(row, 2, bars=boundaries),
-            LABELS: Group(row),
+            TRANSITIONS: Group(labels, labels, pairs),
+            BOUNDARIES: Group(START_AND_END, labels, boundaries),
+            LABELS: Group(Sites(), labels),
         }
 
     def may_bar_everything(self) -> bool:
@@ -56,15 +63,10 @@ class Chain(ChainParts):
         return len(np.unique(self.barred[hindered].max(axis=1))) == self.n_labels
 
     def bundled(self, example_starts: Longs, cuts: Longs) -> Structure | None:
-        if self.pair_step:
+        if type(self) is not Chain:  # A subclass may score other parts than a bundle does.
             return None
         bundle = ChainBundle(self, example_starts, cuts)
         return bundle if bundle.fills_tiles() else None
-
-    def _bars(self) -> Floats:
-        bars = np.zeros((self.n_labels + 1, self.stride + 1))
-        bars[tuple(self.barred.T)] = -np.inf
-        return bars
 
     def work_size(self, n_sites: int, n_best: int = 2, n_links: int = 0) -> int:
         return 2 * (self.n_labels + n_sites + 1) * self.stride + NOTES_PER_OUTPUT * n_best
@@ -122,5 +124,5 @@ class Chain(ChainParts):
 
     @kernel
     def extreme_marginals(self, shape: Ints, theta: Floats, mu: Floats, work: Floats) -> float:
-        """A method of its own, so that it is compiled only if scores ever call for it."""
+        """A separate method, so that it is compiled only if scores ever call for it."""
         return log_forward_backward(self, shape[0], theta, mu, work)

@@ -10,7 +10,8 @@ from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.lanes import load, lowest, minimum, splat, store
 from structlearn._kernels.products import TILE, add_product
 from structlearn._kernels.rows import add_scaled, exponentiate, fill
-from structlearn.structures.base import Group, Links
+from structlearn.structures.axes import Group
+from structlearn.structures.base import Links
 from structlearn.structures.chain.forward_backward import (
     absorb,
     are_trusted,

@@ -2,10 +2,12 @@
 
 from structlearn._arrays import Floats, Longs
 from structlearn._kernels.compiling import inlined
+from structlearn.structures.axes import Named
 from structlearn.structures.base import Structure
 
 TRANSITIONS = "transitions"
 BOUNDARIES = "boundaries"
+START_AND_END = Named("(start)", "(end)")
 
 
 class ChainParts(Structure):

@@ -71,8 +71,8 @@ class Stretches(Record):
         rows = rows.reshape(len(rows), -1)
         steps = aligned_zeros(self.n_steps * rows.shape[1] * LANES)
         for lane, target in enumerate(np.moveaxis(steps.reshape(self.n_steps, -1, LANES), 2, 0)):
-            own = rows[lane * self.n_steps : (lane + 1) * self.n_steps]
-            target[: len(own)], target[len(own) :] = own, padding
+            stretch = rows[lane * self.n_steps : (lane + 1) * self.n_steps]
+            target[: len(stretch)], target[len(stretch) :] = stretch, padding
         return steps
 
     def places(self, tokens: Longs) -> Longs:
@@ -188,21 +188,23 @@ class Stretches(Record):
 
 @inlined
 def _advance(
-    own: Stretches, transitions: Floats, messages: Floats, direction: int, repeated: bool
+    stretches: Stretches, transitions: Floats, messages: Floats, direction: int, repeated: bool
 ) -> bool:
     """One pass of all the stretches. Returns whether it met the messages of the pass before."""
-    size, zero, one = own.n_labels * LANES, splat(0.0), splat(1.0)
-    edges, previous, shares = own.firsts if direction > 0 else own.lasts, own.incoming, own.shares
-    for index in range(own.n_steps):
-        step = index if direction > 0 else own.n_steps - 1 - index
-        current, factors = messages[step * size : (step + 1) * size], own.factors[step * size :]
+    size, zero, one = stretches.n_labels * LANES, splat(0.0), splat(1.0)
+    edges = stretches.firsts if direction > 0 else stretches.lasts
+    previous, shares = stretches.incoming, stretches.shares
+    for index in range(stretches.n_steps):
+        step = index if direction > 0 else stretches.n_steps - 1 - index
+        current = messages[step * size : (step + 1) * size]
+        factors = stretches.factors[step * size :]
         edge, mass = load(edges, step * LANES), zero
         _multiply(transitions, previous, shares)
         for at in range(0, size, LANES):
             share = where_greater(edge, zero, one, load(shares, at)) * load(factors, at)
             store(shares, at, share)
             mass += share
-        store(own.normalisers, step * LANES, mass)
+        store(stretches.normalisers, step * LANES, mass)
         inverse, previous = one / mass, current
         if repeated and _agree(shares, inverse, current):
             return True

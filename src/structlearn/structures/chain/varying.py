@@ -1,7 +1,6 @@
 """A chain whose transitions depend on the input: each pair of tokens has a matrix of its own."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +9,8 @@ from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.lanes import load, lowest, minimum, splat, store, total, where_greater
 from structlearn._kernels.rows import exponentiate, fill
 from structlearn.limits import require_memory
-from structlearn.structures.base import Group, Links, Structure
+from structlearn.structures.axes import Group, Labels, Sites
+from structlearn.structures.base import Links
 from structlearn.structures.chain import Chain
 from structlearn.structures.chain.forward_backward import (
     CLEAR_OF_FLOOR,
@@ -31,9 +31,9 @@ class VaryingChain(Chain):
         self.pair_step = n_labels * self.stride
 
     def groups(self) -> dict[str, Group]:
-        groups = super().groups()
-        pairs = Group(np.tile(self.label_row(), self.n_labels), bars=groups[TRANSITIONS].bars)
-        return groups | {TRANSITIONS: pairs}
+        groups, labels = super().groups(), np.arange(self.n_labels)
+        pairs = Labels.every(self.n_labels, 2, (labels[:, None] * self.stride + labels).ravel())
+        return groups | {TRANSITIONS: Group(Sites(2), pairs, groups[TRANSITIONS].bars)}
 
     def shapes(self, n_sites: Longs, links: Links | None) -> tuple[Ints, Longs]:
         longest = int(n_sites.max(initial=0))
@@ -48,20 +48,8 @@ class VaryingChain(Chain):
         if group != TRANSITIONS:
             return gold
         later = np.delete(np.arange(len(gold)), site_starts[:-1][np.diff(site_starts) > 0])
-        previous, own = gold[later - 1], gold[later]
-        return np.where((previous < 0) | (own < 0), np.int32(-1), previous * self.stride + own)
-
-    def columns_from(self, earlier: Structure, group: str, labels: Ints) -> Ints:
-        if group != TRANSITIONS:
-            return labels
-        return (labels[:, None] * self.stride + np.resize(labels, earlier.stride)).ravel()
-
-    def column_labels(self, group: str, column: int, labels: Sequence[Any]) -> tuple[Any, ...]:
-        numbers = divmod(column, self.stride) if group == TRANSITIONS else (column,)
-        return tuple(labels[number] for number in numbers)
-
-    def row_sites(self, group: str, row: int, edges: Ints | None) -> tuple[int, ...]:
-        return (row, row + 1) if group == TRANSITIONS else (row,)
+        previous, label = gold[later - 1], gold[later]
+        return np.where((previous < 0) | (label < 0), np.int32(-1), previous * self.stride + label)
 
     @kernel
     def marginals(self, shape: Ints, theta: Floats, mu: Floats, work: Floats) -> float:

@@ -1,5 +1,6 @@
 """A structure that a user writes in Python: theta is w, and mu is the joint features g(x, y)."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -11,7 +12,8 @@ from structlearn._kernels.callbacks import call_back
 from structlearn._kernels.compiling import CallbackError, kernel
 from structlearn._kernels.random import Random, uniform
 from structlearn.limits import require_memory
-from structlearn.structures.base import LABELS, Group, Links, Structure
+from structlearn.structures.axes import Axis, Fixed, Group, Labels, PartName
+from structlearn.structures.base import LABELS, Links, Structure
 from structlearn.structures.custom.answers import (
     ADD_PARTS,
     ARGMAX,
@@ -27,6 +29,22 @@ from structlearn.structures.custom.examples import Examples
 from structlearn.structures.custom.operations import is_exact
 
 FEATURES = "features"
+
+
+class _Features(Fixed):
+    def __init__(self, width: int, columns: Columns) -> None:
+        super().__init__(width)
+        self._columns = columns
+
+    @functools.cached_property
+    def _names(self) -> list[Any]:
+        return self._columns.names or []
+
+    def describe(self, index: int, name: PartName, labels: Sequence[Any]) -> PartName:
+        return PartName(self._names[index] if index < len(self._names) else f"x{index}", ())
+
+    def divisors(self) -> Floats:
+        return self._columns.divisors_at(self.places())
 
 
 class Custom(Structure):
@@ -80,24 +98,14 @@ class Custom(Structure):
         }
 
     def groups(self) -> dict[str, Group]:
-        row = np.where(np.arange(padded(self.width)) < self.width, 0.0, -np.inf)
-        return {FEATURES: Group(row, tied_rows=1), LABELS: Group(self.label_row())}
+        features = Group(Fixed(1), _Features(self.width, self.examples.columns))
+        return {FEATURES: features, LABELS: Group(Axis(), Labels.every(1))}
 
     def is_exact(self, operation: str, shapes: Ints, shape_starts: Longs) -> bool:
         return is_exact(self.examples.structure)
 
-    def columns_from(self, earlier: Structure, group: str, labels: Ints) -> Ints:
-        assert isinstance(earlier, Custom)
-        return np.arange(earlier.width, dtype=np.int32)
-
     def to_outputs(self, codes: Ints, site_starts: Longs, labels: Sequence[Any]) -> list[Any]:
         return [self.examples.outputs[handle].value for handle in codes.tolist()]
-
-    def tied_part(
-        self, group: str, row: int, column: int, labels: Sequence[Any]
-    ) -> tuple[Any, tuple[Any, ...]]:
-        names = self.examples.columns.names or []
-        return names[column] if column < len(names) else f"x{column}", ()
 
     def shapes(self, n_sites: Longs, links: Links | None) -> tuple[Ints, Longs]:
         """One site, then the example's number."""

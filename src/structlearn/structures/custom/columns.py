@@ -49,8 +49,8 @@ class Columns:
         self.numbers = None if names is None else {_plain(n): at for at, n in enumerate(names)}
         if names is not None and len(self) < len(names):
             raise ValueError("a feature's name is listed twice")
-        self.divisors = own = np.array(divisors, np.float64)
-        if own.ndim != 1 or len(own) > len(self) or not ((own >= 1) & (own < np.inf)).all():
+        self.divisors = units = np.array(divisors, np.float64)
+        if units.ndim != 1 or len(units) > len(self) or not ((units >= 1) & (units < np.inf)).all():
             raise ValueError("the features' units are not valid")
 
     def __len__(self) -> int:
@@ -65,9 +65,9 @@ class Columns:
 
     def for_user(self, weights: Floats) -> Any:
         """A copy in the form that the features have, which the user's code may keep."""
-        own = weights[: len(self)].copy()
-        own[: len(self.divisors)] /= self.divisors
-        return own if self.numbers is None else NamedWeights(self.numbers, own)
+        copied = weights[: len(self)].copy()
+        copied[: len(self.divisors)] /= self.divisors
+        return copied if self.numbers is None else NamedWeights(self.numbers, copied)
 
     def read(self, given: Any, *, learn: bool) -> Vector:
         """A new name gets a column if `learn`. Otherwise it has no weight, and is left out."""

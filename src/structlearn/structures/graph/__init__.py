@@ -1,7 +1,6 @@
 """One label for each node of a graph, with scores for the labels at the two ends of each edge."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,10 +8,11 @@ import numpy as np
 from structlearn._arrays import Floats, Ints, Longs
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.rows import fill
-from structlearn.structures.base import LABELS, Group, Links, Structure
+from structlearn.structures.axes import Group, Labels, Sites
+from structlearn.structures.base import LABELS, Links, first_peak
 from structlearn.structures.graph.expansion import WORK_PER_NODE, attracts, expand
 from structlearn.structures.graph.messages import choose_labels, split_work, sweep
-from structlearn.structures.graph.parts import PAIRS, PairParts, first_label_part
+from structlearn.structures.graph.parts import PAIRS, Edges, first_label_part
 from structlearn.structures.graph.shares import BETHE, SCHEMES, UNROLLED
 from structlearn.structures.graph.sum_product import SumProduct
 from structlearn.structures.graph.topology import IS_FOREST, graph_shapes
@@ -46,31 +46,12 @@ class Pairwise(SumProduct):
         self.method, self.associative = METHODS.index(inference), sharing == "associative"
 
     def arguments(self) -> dict[str, Any]:
-        own = {"sharing": self.sharing, "inference": METHODS[self.method]}
-        return super().arguments() | own | {"scheme": SCHEMES[self.scheme]}
+        settings = {"sharing": self.sharing, "inference": METHODS[self.method]}
+        return super().arguments() | settings | {"scheme": SCHEMES[self.scheme]}
 
     def groups(self) -> dict[str, Group]:
-        row = np.where(np.arange(self.pair_stride) < self.n_pair_parts, 0.0, -np.inf)
-        return {PAIRS: Group(row), LABELS: Group(self.label_row())}
-
-    def columns_from(self, earlier: Structure, group: str, labels: Ints) -> Ints:
-        if group != PAIRS:
-            return labels
-        assert isinstance(earlier, PairParts)
-        own = self.pair_parts.reshape(self.n_labels, -1)[np.ix_(labels, labels)].ravel()
-        columns, exists = np.empty(earlier.n_pair_parts, np.int32), earlier.pair_parts >= 0
-        columns[earlier.pair_parts[exists]] = own[exists]
-        return columns
-
-    def column_labels(self, group: str, column: int, labels: Sequence[Any]) -> tuple[Any, ...]:
-        if group != PAIRS:
-            return (labels[column],)
-        first, second = divmod(int(np.argmax(self.pair_parts == column)), self.n_labels)
-        return labels[first], labels[second]
-
-    def row_sites(self, group: str, row: int, edges: Ints | None) -> tuple[int, ...]:
-        assert edges is not None
-        return tuple(edges[2 * row : 2 * row + 2].tolist()) if group == PAIRS else (row,)
+        labels = Labels.every(self.n_labels)
+        return {PAIRS: Group(Edges(), self.label_pairs()), LABELS: Group(Sites(), labels)}
 
     def shapes(self, n_sites: Longs, links: Links | None) -> tuple[Ints, Longs]:
         assert links is not None
@@ -104,10 +85,8 @@ class Pairwise(SumProduct):
     @kernel
     def argmax_by_cuts(self, shape: Ints, theta: Floats, output: Ints, work: Floats) -> float:
         for node in range(shape[0] if output[0] < 0 else 0):
-            scores, best = theta[first_label_part(self, shape) + node * self.stride :], 0
-            for label in range(1, self.n_labels):
-                best = label if scores[label] > scores[best] else best
-            output[node] = best
+            scores = theta[first_label_part(self, shape) + node * self.stride :]
+            output[node] = first_peak(scores[: self.n_labels])
         return expand(self, shape, theta, output, work)
 
     @kernel

@@ -23,30 +23,30 @@ def minimum_cut(shape: Ints, supply: Floats, capacity: Floats, state: Ints) -> N
     node_at, starts, ends, _, _ = split_shape(shape)
     first = last = _NONE
     for node in range(len(supply)):
-        own = state[node * INTS_PER_NODE :]
-        own[TREE] = SOURCE if supply[node] > 0 else SINK if supply[node] < 0 else FREE
-        own[_PARENT], own[_STAMP], own[_DEPTH], own[_NEXT] = _TERMINAL, 0, 1, _NONE
+        this = state[node * INTS_PER_NODE :]
+        this[TREE] = SOURCE if supply[node] > 0 else SINK if supply[node] < 0 else FREE
+        this[_PARENT], this[_STAMP], this[_DEPTH], this[_NEXT] = _TERMINAL, 0, 1, _NONE
         if supply[node]:
             first, last = _activate(state, node, first, last)
     time = 0
     while first != _NONE:
         node, bridge = first, _NONE
-        own = state[node * INTS_PER_NODE :]
-        tree = own[TREE]
+        this = state[node * INTS_PER_NODE :]
+        tree = this[TREE]
         for at in range(starts[node], starts[node + 1] if tree != FREE else 0):
             if capacity[ends[at] ^ tree] > 0:
                 neighbour = node_at[ends[at] ^ 1]
                 other = state[neighbour * INTS_PER_NODE :]
                 if other[TREE] == FREE:
                     other[TREE], other[_PARENT] = tree, ends[at] ^ 1
-                    other[_STAMP], other[_DEPTH] = own[_STAMP], own[_DEPTH] + 1
+                    other[_STAMP], other[_DEPTH] = this[_STAMP], this[_DEPTH] + 1
                     first, last = _activate(state, neighbour, first, last)
                 elif other[TREE] != tree:
                     bridge = ends[at] ^ tree
                     break
         if bridge == _NONE:
-            first = _NONE if node == last else own[_NEXT]
-            own[_NEXT] = _NONE
+            first = _NONE if node == last else this[_NEXT]
+            this[_NEXT] = _NONE
         else:
             time += 1
             n_orphans = _augment(node_at, bridge, supply, capacity, state)
@@ -110,8 +110,8 @@ def _adopt(shape: Ints, capacity: Floats, state: Ints, n_orphans: int, time: int
     while n_orphans:
         n_orphans -= 1
         node = state[n_orphans * INTS_PER_NODE + _ORPHANS]
-        own = state[node * INTS_PER_NODE :]
-        tree, parent, least = own[TREE], _NONE, _FAR
+        this = state[node * INTS_PER_NODE :]
+        tree, parent, least = this[TREE], _NONE, _FAR
         for at in range(starts[node], starts[node + 1]):
             neighbour = node_at[ends[at] ^ 1]
             if (
@@ -122,9 +122,9 @@ def _adopt(shape: Ints, capacity: Floats, state: Ints, n_orphans: int, time: int
                 if depth < least:
                     parent, least = ends[at], depth
         if parent != _NONE:
-            own[_PARENT], own[_STAMP], own[_DEPTH] = parent, time, least + 1
+            this[_PARENT], this[_STAMP], this[_DEPTH] = parent, time, least + 1
             continue
-        own[TREE] = FREE
+        this[TREE] = FREE
         for at in range(starts[node], starts[node + 1]):
             neighbour = node_at[ends[at] ^ 1]
             if state[neighbour * INTS_PER_NODE + TREE] == tree:
@@ -140,17 +140,17 @@ def _depth(node_at: Ints, state: Ints, start: int, time: int) -> int:
     """A node's distance from its terminal, noted along the way; `_FAR` behind an orphan."""
     node, depth = start, 0
     while state[node * INTS_PER_NODE + _STAMP] != time:
-        own = state[node * INTS_PER_NODE :]
-        if own[_PARENT] == _NONE:
+        this = state[node * INTS_PER_NODE :]
+        if this[_PARENT] == _NONE:
             return _FAR
-        if own[_PARENT] == _TERMINAL:
-            own[_STAMP], own[_DEPTH] = time, 1
+        if this[_PARENT] == _TERMINAL:
+            this[_STAMP], this[_DEPTH] = time, 1
         else:
-            node, depth = node_at[own[_PARENT] ^ 1], depth + 1
+            node, depth = node_at[this[_PARENT] ^ 1], depth + 1
     depth += state[node * INTS_PER_NODE + _DEPTH]
     node, left = start, depth
     while state[node * INTS_PER_NODE + _STAMP] != time:
-        own = state[node * INTS_PER_NODE :]
-        own[_STAMP], own[_DEPTH] = time, left
-        node, left = node_at[own[_PARENT] ^ 1], left - 1
+        this = state[node * INTS_PER_NODE :]
+        this[_STAMP], this[_DEPTH] = time, left
+        node, left = node_at[this[_PARENT] ^ 1], left - 1
     return depth

@@ -10,11 +10,37 @@ from structlearn._arrays import Floats, Ints, Longs
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.rows import fill, log_sum_exp
 from structlearn.limits import MAX_LABELS
-from structlearn.structures.base import LABELS, Group, Links, Structure
+from structlearn.structures.axes import Axis, Fixed, Group, PartName
+from structlearn.structures.base import LABELS, Links, first_peak
 from structlearn.structures.graph import Pairwise
 from structlearn.structures.graph.parts import PAIRS
 
 MOST_LISTED = 8
+
+
+class _NodeValues(Fixed):
+    """The two values of each node, padded to `stride`. Their labels read like "3=1"."""
+
+    def __init__(self, n_nodes: int, stride: int) -> None:
+        super().__init__((n_nodes - 1) * stride + 2)
+        self._stride = stride
+
+    def places(self) -> Longs:
+        return np.flatnonzero(np.arange(self.size) % self._stride < 2)
+
+    def describe(self, index: int, name: PartName, labels: Sequence[Any]) -> PartName:
+        return name._replace(labels=("{}={}".format(*divmod(index, self._stride)),))
+
+
+class _NodePairs(Fixed):
+    """The edges that all examples share."""
+
+    def __init__(self, edges: Ints) -> None:
+        super().__init__(len(edges))
+        self._edges = edges
+
+    def describe(self, index: int, name: PartName, labels: Sequence[Any]) -> PartName:
+        return PartName("(pair)", tuple(map("{}={}".format, self._edges[index], name.labels)))
 
 
 class Multilabel(Pairwise):
@@ -40,24 +66,14 @@ class Multilabel(Pairwise):
             raise ValueError("the pairs do not fit the labels")
 
     def arguments(self) -> dict[str, Any]:
-        own = {"n_labels": 2, "n_nodes": self.sites_per_row, "edges": self.edges.tolist()}
-        return own | {"scheme": super().arguments()["scheme"]}
+        graph = {"n_labels": 2, "n_nodes": self.sites_per_row, "edges": self.edges.tolist()}
+        return graph | {"scheme": super().arguments()["scheme"]}
 
     def groups(self) -> dict[str, Group]:
-        pairs = Group(super().groups()[PAIRS].blank, tied_rows=len(self.edges))
-        return {PAIRS: pairs, LABELS: Group(np.tile(self.label_row(), self.sites_per_row))}
-
-    def columns_from(self, earlier: Structure, group: str, labels: Ints) -> Ints:
-        return np.arange(self.groups()[group].width, dtype=np.int32)
-
-    def column_labels(self, group: str, column: int, labels: Sequence[Any]) -> tuple[Any, ...]:
-        return ("{}={}".format(*divmod(column, self.stride)),)
-
-    def tied_part(
-        self, group: str, row: int, column: int, labels: Sequence[Any]
-    ) -> tuple[Any, tuple[Any, ...]]:
-        values = super().column_labels(group, column, labels)
-        return "(pair)", tuple(map("{}={}".format, self.edges[row], values))
+        return {
+            PAIRS: Group(_NodePairs(self.edges), self.label_pairs()),
+            LABELS: Group(Axis(), _NodeValues(self.sites_per_row, self.stride)),
+        }
 
     def shapes(self, n_sites: Longs, links: Links | None) -> tuple[Ints, Longs]:
         starts = np.arange(len(n_sites) + 1, dtype=np.int64) * len(self.edges)
@@ -88,9 +104,7 @@ class ListedSets(Multilabel):
     @kernel
     def argmax(self, shape: Ints, theta: Floats, output: Ints, work: Floats) -> float:
         self.score_sets(shape, theta, output, work)
-        best = 0
-        for number in range(1 << shape[0]):
-            best = number if work[number] > work[best] else best
+        best = first_peak(work[: 1 << shape[0]])
         for node in range(shape[0]):
             output[node] = best >> node & 1
         return work[best]

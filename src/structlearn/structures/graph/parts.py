@@ -4,10 +4,19 @@ import numpy as np
 
 from structlearn._arrays import Floats, Ints, padded
 from structlearn._kernels.compiling import inlined, kernel
+from structlearn.structures.axes import Axis, Labels
 from structlearn.structures.base import Structure
 from structlearn.structures.graph.topology import N_EDGES, split_shape
 
 PAIRS = "pairs"
+
+
+class Edges(Axis):
+    """A row for each edge."""
+
+    def sites(self, index: int, edges: Ints | None) -> tuple[int, ...]:
+        assert edges is not None
+        return tuple(edges[2 * index : 2 * index + 2].tolist())
 
 
 class PairParts(Structure):
@@ -32,6 +41,11 @@ class PairParts(Structure):
             parts.astype(np.int32).ravel(),
             padded(self.n_pair_parts),
         )
+
+    def label_pairs(self) -> Labels:
+        """The columns of an edge's row."""
+        pairs = np.argwhere(self.pair_parts.reshape(self.n_labels, -1) >= 0)
+        return Labels(pairs, self.pair_parts[self.pair_parts >= 0].astype(np.int64))
 
     @kernel
     def add_parts(

@@ -1,6 +1,5 @@
 """The linear-programming relaxation over the local polytope, solved by SciPy's HiGHS."""
 
-import ctypes
 import math
 from typing import Any
 
@@ -8,10 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from structlearn._arrays import Floats, Ints, Longs
-from structlearn._kernels.callbacks import call_back, callback_address
+from structlearn._kernels.callbacks import call_back, callback_address, floats_at, ints_at
 from structlearn._kernels.compiling import CallbackError, kernel
 from structlearn.errors import InputError
-from structlearn.structures.base import Links
+from structlearn.structures.base import Links, first_peak
 from structlearn.structures.graph import Pairwise
 from structlearn.structures.graph.parts import first_label_part
 from structlearn.structures.graph.topology import IS_FOREST, N_EDGES, N_NODES
@@ -40,7 +39,8 @@ class Relaxed(Pairwise):
     def shapes(self, n_sites: Longs, links: Links | None) -> tuple[Ints, Longs]:
         assert links is not None
         sizes = np.diff(links.starts) * self.n_labels**2
-        for graph in np.flatnonzero(sizes > MAX_VARIABLES)[:1]:
+        if (too_large := sizes > MAX_VARIABLES).any():
+            graph = too_large.argmax()
             raise InputError(
                 f'graph {graph} is too large for inference="lp": it needs {sizes[graph]:,} '
                 f'variables, and the limit is {MAX_VARIABLES:,}. Use "auto".'
@@ -67,10 +67,8 @@ class Relaxed(Pairwise):
     def argmax(self, shape: Ints, theta: Floats, output: Ints, work: Floats) -> float:
         self.marginals(shape, theta, work, work)
         for node in range(shape[0]):
-            shares, best = work[first_label_part(self, shape) + node * self.stride :], 0
-            for label in range(1, self.n_labels):
-                best = label if shares[label] > shares[best] else best
-            output[node] = best
+            shares = work[first_label_part(self, shape) + node * self.stride :]
+            output[node] = first_peak(shares[: self.n_labels])
         self.settle(shape, theta, True, output, work)
         return self.add_parts(shape, output, theta, 0.0, theta)
 
@@ -78,14 +76,11 @@ class Relaxed(Pairwise):
 def _solve(graph: Relaxed, shape_address: int, theta_address: int, mu_address: int) -> float:
     from scipy.optimize import linprog  # Slow to import, and prediction seldom needs it.
 
-    header = _view(shape_address, ctypes.c_int32, IS_FOREST + 1)
+    header = ints_at(shape_address, IS_FOREST + 1)
     n_nodes, n_edges, n_labels = int(header[N_NODES]), int(header[N_EDGES]), graph.n_labels
-    node_at = _view(shape_address, ctypes.c_int32, len(header) + 2 * n_edges)[len(header) :]
+    node_at = ints_at(shape_address, len(header) + 2 * n_edges)[len(header) :]
     size = graph.work_size(n_nodes, n_links=n_edges)
-    theta, mu = (
-        _view(theta_address, ctypes.c_double, size),
-        _view(mu_address, ctypes.c_double, size),
-    )
+    theta, mu = floats_at(theta_address, size), floats_at(mu_address, size)
 
     # One variable for each edge's each pair of labels, then for each node's each label.
     pairs = np.arange(n_edges)[:, None] * graph.pair_stride + graph.pair_parts
@@ -120,10 +115,6 @@ def _local_polytope(node_at: Ints, n_nodes: int, n_labels: int) -> tuple[Any, Fl
     agreement = [sparse.kron(sparse.eye(n_ends // 2), to_ends), -sparse.kron(node_of_end, eye)]
     matrix = sparse.bmat([agreement, [None, sparse.kron(sparse.eye(n_nodes), one)]])
     return matrix, np.append(np.zeros(n_ends * n_labels), np.ones(n_nodes))
-
-
-def _view(address: int, kind: Any, length: int) -> Any:
-    return np.ctypeslib.as_array((kind * length).from_address(address))
 
 
 _SOLVER = callback_address(_solve)

@@ -13,6 +13,7 @@ from structlearn._arrays import LANES, Floats, Ints
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.lanes import exp, load, maximum, splat, store, where_greater
 from structlearn._kernels.rows import LOG_FLOOR, add_scaled, copy, dot, fill, log_sum_exp
+from structlearn.structures.base import first_peak
 from structlearn.structures.graph.parts import PairParts, first_label_part, pair_part
 from structlearn.structures.graph.shares import UNROLLED, write_shares
 from structlearn.structures.graph.topology import IS_FOREST, N_EDGES, split_shape
@@ -74,12 +75,9 @@ class SumProduct(PairParts):
     @kernel
     def likeliest_labels(self, shape: Ints, theta: Floats, output: Ints, work: Floats) -> None:
         self.propagate(shape, theta, False, work)
-        belief = work[: self.stride]
         for node in range(shape[0]):
             self.believe(shape, theta, node, work)
-            output[node] = 0
-            for label in range(1, self.n_labels):
-                output[node] = label if belief[label] > belief[output[node]] else output[node]
+            output[node] = first_peak(work[: self.n_labels])
 
     @kernel
     def site_scores(self, shape: Ints, theta: Floats, scores: Floats, work: Floats) -> None:
@@ -269,5 +267,5 @@ def _leave_out(belief: Floats, message: Floats, cavity: Floats) -> None:
     # A label that this very message rules out may stay ruled out: no belief depends on it.
     barred = splat(-math.inf)
     for at in range(0, len(belief), LANES):
-        own = load(belief, at)
-        store(cavity, at, where_greater(own, barred, own - load(message, at), barred))
+        whole = load(belief, at)
+        store(cavity, at, where_greater(whole, barred, whole - load(message, at), barred))

@@ -8,23 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._arrays import LANES, Floats, Ints, Longs, starts_of
+from structlearn._arrays import Floats, Ints, Longs, starts_of
 from structlearn._kernels.compiling import kernel
-from structlearn._kernels.lanes import load, splat, store, where_greater
 from structlearn._kernels.random import Random
 from structlearn._kernels.rows import add_combination, add_scaled
 from structlearn.data.codes import LABEL_MASK
-from structlearn.structures.base import LABELS, Group, Links
-from structlearn.structures.chain import BOUNDARIES, TRANSITIONS
-from structlearn.structures.chain.nbest import NOTES_PER_OUTPUT
-from structlearn.structures.segments.forward import forward, split_work
-from structlearn.structures.segments.marginals import marginals, sum_prefixes
+from structlearn.structures.axes import Group, Labels, Sites
+from structlearn.structures.base import LABELS, Links, keep_only_bars
+from structlearn.structures.chain.parts import BOUNDARIES, START_AND_END, TRANSITIONS
+from structlearn.structures.chain.viterbi import NOTES_PER_OUTPUT
+from structlearn.structures.segments.forward import forward, marginals, split_work, sum_prefixes
 from structlearn.structures.segments.parts import (
     FIRST,
     LAST,
     OPENS,
     SPANS,
     SegmentParts,
+    Spans,
     check_room,
     opening_row,
     segment_stop,
@@ -55,11 +55,12 @@ class Segments(SegmentParts):
         return super().arguments() | {"max_length": self.max_length, "outside": self.outside}
 
     def groups(self) -> dict[str, Group]:
-        row = self.label_row()
+        labels = Labels.every(self.n_labels)
         return {
-            TRANSITIONS: Group(row, tied_rows=self.n_labels, rows_are_labels=True),
-            BOUNDARIES: Group(row, tied_rows=2),
-            **dict.fromkeys((SPANS, LAST, FIRST, LABELS), Group(row)),
+            TRANSITIONS: Group(labels, labels),
+            BOUNDARIES: Group(START_AND_END, labels),
+            SPANS: Group(Spans(self.max_length), labels),
+            **dict.fromkeys((LAST, FIRST, LABELS), Group(Sites(), labels)),
         }
 
     def gold_columns(self, group: str, gold: Ints, site_starts: Longs) -> Ints:
@@ -87,14 +88,6 @@ class Segments(SegmentParts):
         columns = (firsts - offsets, lasts + 1 - offsets, named)
         spans = list(zip(*(column.tolist() for column in columns), strict=True))
         return [spans[start:end] for start, end in itertools.pairwise(cuts.tolist())]
-
-    def row_sites(self, group: str, row: int, edges: Ints | None) -> tuple[int, ...]:
-        if group != SPANS:
-            return (row,)
-        # The inverse of `span_row`. The first tokens end fewer spans than `max_length`.
-        short = min((math.isqrt(8 * row + 1) - 1) // 2, self.max_length)
-        later, before = divmod(row - short * (short + 1) // 2, self.max_length)
-        return tuple(range(short + later - before, short + later + 1))
 
     def shapes(self, n_sites: Longs, links: Links | None) -> tuple[Ints, Longs]:
         if len(n_sites):
@@ -196,9 +189,8 @@ class Segments(SegmentParts):
     def score_by_expected_cost(
         self, shape: Ints, mu: Floats, matrix: Floats, theta: Floats
     ) -> None:
-        barred, stride = splat(-math.inf), self.stride
-        for at in range(0, len(theta), LANES):
-            store(theta, at, where_greater(load(theta, at), barred, splat(0.0), barred))
+        keep_only_bars(theta)
+        stride = self.stride
         _, _, firsts, labels = split_parts(self, shape[0], theta)
         _, _, opens, has = split_parts(self, shape[0], mu)
         for at in range(0, len(labels), stride):

@@ -1,4 +1,4 @@
-"""The semi-Markov recursion (Sarawagi and Cohen, 2004), for maxima and for sums alike.
+"""The semi-Markov recursion (Sarawagi and Cohen, 2004), for maxima, sums and marginals.
 
     opened[s, j] = firsts[s, j] + best or sum over i of (closed[s - 1, i] + transitions[i, j])
     closed[e, j] = best or sum over s of (opened[s, j] + the rest of the score of s..e as j)
@@ -11,8 +11,8 @@ import math
 
 from structlearn._arrays import LANES, Floats
 from structlearn._kernels.compiling import inlined, kernel
-from structlearn._kernels.lanes import exp, load, maximum, splat, store, where_greater
-from structlearn._kernels.rows import LOG_FLOOR, add_scaled, copy
+from structlearn._kernels.lanes import exp, load, maximum, splat, store, total, where_greater
+from structlearn._kernels.rows import LOG_FLOOR, add_scaled, copy, exponentiate, fill
 from structlearn.structures.segments.parts import SegmentParts, opening_row, span_row, split_parts
 
 _LOWEST = -1e300
@@ -65,14 +65,14 @@ def span_options(
     """Write the scores [length - 1, label] of prefixes by their last segment; return their size."""
     stride, n_lengths = segments.stride, min(stop, segments.max_length)
     spans, lasts, _, labels = split_parts(segments, n_tokens, theta)
-    own = spans[span_row(segments, stop, 1) :]
+    ending = spans[span_row(segments, stop, 1) :]
     for column in range(0, stride, LANES):
         # A running sum, as differences of prefix sums would not survive a barred label.
         at = (stop - 1) * stride + column
         inside = load(lasts, at)
         for row in range(column, n_lengths * stride, stride):
             inside += load(labels, at)
-            store(options, row, load(opened, at) + inside + load(own, row))
+            store(options, row, load(opened, at) + inside + load(ending, row))
             inside += load(segments.longer, column)
             at -= stride
     return n_lengths * stride
@@ -111,3 +111,88 @@ def weigh_columns(options: Floats, peaks: Floats, masses: Floats) -> None:
             store(options, at, factor)
             mass += factor
         store(masses, column, mass)
+
+
+@inlined
+def sum_prefixes(
+    segments: SegmentParts, n_tokens: int, theta: Floats, final: Floats, work: Floats
+) -> float:
+    """Run the recursion, write the probabilities of the last segment's label, and return log Z."""
+    stride = segments.stride
+    forward(segments, n_tokens, theta, True, work)
+    copy(split_work(segments, n_tokens, work)[1][(n_tokens - 1) * stride :], final)
+    closing = opening_row(segments) + stride
+    add_scaled(theta[closing : closing + stride], 1.0, final)
+    peak, mass = exponentiate(final, final), 0.0
+    for label in range(stride):
+        mass += final[label]
+    for label in range(stride):
+        final[label] /= max(mass, 1.0)
+    return peak + math.log(mass)
+
+
+@inlined
+def marginals(
+    segments: SegmentParts, n_tokens: int, theta: Floats, mu: Floats, work: Floats
+) -> float:
+    """The way back shares each marginal out among the options that led to it.
+
+    So the marginals sum to 1 however large the scores are.
+    """
+    stride, opening = segments.stride, opening_row(segments)
+    _, lasts, firsts, _ = split_parts(segments, n_tokens, mu)
+    fill(mu, 0.0)
+    final = mu[opening + stride : opening + 2 * stride]
+    log_partition = sum_prefixes(segments, n_tokens, theta, final, work)
+    copy(final, lasts[(n_tokens - 1) * stride :])
+    for stop in range(n_tokens, 0, -1):
+        _share_among_spans(segments, n_tokens, theta, stop, mu, work)
+        if stop > 1:
+            _share_among_arrivals(segments, n_tokens, theta, stop - 1, mu, work)
+    copy(firsts[:stride], mu[opening:])
+    return log_partition
+
+
+@inlined
+def _share_among_spans(
+    segments: SegmentParts, n_tokens: int, theta: Floats, stop: int, mu: Floats, work: Floats
+) -> None:
+    """From the segments that end before `stop`, to their spans, first tokens and labels."""
+    stride, last = segments.stride, (stop - 1) * segments.stride
+    spans, lasts, firsts, labels = split_parts(segments, n_tokens, mu)
+    opened, _, _, rest = split_work(segments, n_tokens, work)
+    ending = spans[span_row(segments, stop, 1) :]
+    size = span_options(segments, n_tokens, theta, opened, stop, ending)
+    weigh_columns(ending[:size], rest[:stride], rest[stride:])
+    for column in range(0, stride, LANES):
+        scale = load(lasts, last + column) / maximum(load(rest, stride + column), splat(1.0))
+        covering = splat(0.0)
+        for row in range(size - stride, -1, -stride):
+            share, at = scale * load(ending, row + column), last - row + column
+            covering += share
+            store(ending, row + column, share)
+            store(firsts, at, load(firsts, at) + share)
+            store(labels, at, load(labels, at) + covering)
+
+
+@inlined
+def _share_among_arrivals(
+    segments: SegmentParts, n_tokens: int, theta: Floats, start: int, mu: Floats, work: Floats
+) -> None:
+    """From the segments that begin at `start`, to transitions and the segments before them."""
+    stride, before = segments.stride, (start - 1) * segments.stride
+    _, lasts, firsts, _ = split_parts(segments, n_tokens, mu)
+    _, closed, options, rest = split_work(segments, n_tokens, work)
+    size = arrival_options(segments, theta, closed[before:], options)
+    weigh_columns(options[:size], rest[:stride], rest[stride:])
+    for column in range(0, stride, LANES):
+        mass = maximum(load(rest, stride + column), splat(1.0))
+        store(rest, column, load(firsts, start * stride + column) / mass)
+    for previous in range(segments.n_labels):
+        leaving = splat(0.0)
+        for column in range(0, stride, LANES):
+            at = previous * stride + column
+            share = load(rest, column) * load(options, at)
+            store(mu, at, load(mu, at) + share)
+            leaving += share
+        lasts[before + previous] = total(leaving)

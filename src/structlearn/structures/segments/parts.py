@@ -1,11 +1,14 @@
 """Where the parts of a segmentation lie in theta, and how an output marks its segments."""
 
+import math
+
 import numpy as np
 
 from structlearn._arrays import Floats, Ints, Longs
 from structlearn._kernels.compiling import inlined
 from structlearn.data.codes import LABEL_BITS
 from structlearn.limits import require_room
+from structlearn.structures.axes import Axis
 from structlearn.structures.base import Structure
 
 SPANS, LAST, FIRST = "spans", "last", "first"
@@ -14,9 +17,20 @@ OPENS = 1 << LABEL_BITS
 TOO_LONG = "Split long sequences, or use SequenceTagger, whose spans may have any length."
 
 
-class SegmentParts(Structure):
-    """SPANS has a row for each candidate span, by last token and then by length."""
+class Spans(Axis):
+    """A row for each span of up to `max_length` tokens, by last token and then by length."""
 
+    def __init__(self, max_length: int) -> None:
+        self.max_length = max_length
+
+    def sites(self, index: int, edges: Ints | None) -> tuple[int, ...]:
+        # The inverse of `span_row`. The first tokens end fewer spans than `max_length`.
+        short = min((math.isqrt(8 * index + 1) - 1) // 2, self.max_length)
+        later, before = divmod(index - short * (short + 1) // 2, self.max_length)
+        return tuple(range(short + later - before, short + later + 1))
+
+
+class SegmentParts(Structure):
     max_length: int
     longer: Floats
     """A row that is added to spans of several tokens. It bars the label of outside tokens."""

@@ -10,7 +10,8 @@ from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.random import Random, draw
 from structlearn._kernels.rows import exponentiate
 from structlearn.data.codes import LABEL_MASK
-from structlearn.structures.chain.nbest import NOTES_PER_OUTPUT, insert_candidate
+from structlearn.structures.base import first_peak
+from structlearn.structures.chain.viterbi import NOTES_PER_OUTPUT, insert_candidate
 from structlearn.structures.segments.forward import forward, span_options, split_work
 from structlearn.structures.segments.parts import OPENS, SegmentParts, opening_row
 
@@ -50,10 +51,7 @@ def trace_back(
     """Write the best segments before `stop`. From the output's end, returns the best score."""
     options, score = split_work(segments, len(output), work)[2], -math.inf
     while stop > 0:
-        best = 0
-        for choice in range(_score_choices(segments, theta, output, stop, work)):
-            if options[choice] > options[best]:
-                best = choice
+        best = first_peak(options[: _score_choices(segments, theta, output, stop, work)])
         if stop == len(output):
             score = options[best]
         stop = _take(segments, best, stop, output)
@@ -120,9 +118,9 @@ def _note_departures(
         start = stop - 1
         while not output[start] & OPENS:
             start -= 1
-        own = (stop - 1 - start) * segments.stride + (output[start] & LABEL_MASK)
+        taken = (stop - 1 - start) * segments.stride + (output[start] & LABEL_MASK)
         for choice in range(_score_choices(segments, theta, output, stop, work)):
-            score = scores[rank] - (options[own] - options[choice])
-            if choice != own and score > scores[len(scores) - 1]:
+            score = scores[rank] - (options[taken] - options[choice])
+            if choice != taken and score > scores[len(scores) - 1]:
                 insert_candidate(scores, notes, score, rank, stop, choice)
         stop = start

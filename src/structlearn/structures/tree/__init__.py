@@ -11,30 +11,29 @@ from numpy.typing import NDArray
 
 from structlearn._arrays import LANES, Floats, Ints, Longs
 from structlearn._kernels.compiling import inlined, kernel
-from structlearn._kernels.lanes import load, splat, store, where_greater
 from structlearn._kernels.random import Random
 from structlearn._kernels.rows import add_scaled
 from structlearn.data.codes import LABEL_BITS, LABEL_MASK
 from structlearn.limits import require_memory
-from structlearn.structures.base import Group, Links, Structure
+from structlearn.structures.axes import Axis, Fixed, Group, Labels, Named
+from structlearn.structures.base import Links, Structure, keep_only_bars
 from structlearn.structures.tree.alternatives import NOTES_PER_OUTPUT, nbest, sample
 from structlearn.structures.tree.gold import crossing_words
-from structlearn.structures.tree.labelling import (
-    relation_shares,
-    score_by_best_relation,
-    spread_over_relations,
-)
 from structlearn.structures.tree.parts import (
     ARCS,
     N_ROLES,
     RELATIONS,
     ROLES,
     ROOT,
+    Arcs,
     best_relation,
     code_of,
     head_and_label,
     relation_score,
+    relation_shares,
     rows_of,
+    score_by_best_relation,
+    spread_over_relations,
 )
 from structlearn.structures.tree.unlabelled import CrossingHeads, Heads, ProjectiveHeads
 
@@ -74,12 +73,12 @@ class Tree(Structure):
         return super().arguments() | {"projective": self.projective} | seen
 
     def groups(self) -> dict[str, Group]:
-        row, (root_bars, role_bars) = self.label_row(), self._bars()
+        labels, (root_bars, role_bars) = Labels.every(self.n_labels), self._bars()
         return {
-            ARCS: Group(np.zeros(LANES)),
-            ROOT: Group(row, tied_rows=1, bars=root_bars),
-            ROLES: Group(row, bars=role_bars),
-            RELATIONS: Group(row),
+            ARCS: Group(Axis(), Fixed(LANES)),
+            ROOT: Group(Named("(root)"), labels, root_bars),
+            ROLES: Group(Axis(), labels, role_bars),
+            RELATIONS: Group(Arcs(), labels),
         }
 
     def _bars(self) -> tuple[Floats | None, Floats | None]:
@@ -92,9 +91,6 @@ class Tree(Structure):
         if len(root_only) < self.n_labels:  # Or only a sentence of one word would have a tree.
             roles[2:, root_only] = -np.inf
         return root, roles.ravel()
-
-    def columns_from(self, earlier: Structure, group: str, labels: Ints) -> Ints:
-        return np.arange(LANES, dtype=np.int32) if group == ARCS else labels
 
     def impossible_sites(self, codes: Ints, site_starts: Longs) -> NDArray[np.bool_]:
         impossible = super().impossible_sites(codes, site_starts)
@@ -114,8 +110,8 @@ class Tree(Structure):
         return super().shapes(n_sites, links)
 
     def work_size(self, n_sites: int, n_best: int = 2, n_links: int = 0) -> int:
-        own = 3 * n_sites**2 + 2 * n_sites + self.stride + NOTES_PER_OUTPUT * n_best
-        return own + self.kind.work_size(n_sites)
+        size = 3 * n_sites**2 + 2 * n_sites + self.stride + NOTES_PER_OUTPUT * n_best
+        return size + self.kind.work_size(n_sites)
 
     def operations(self, n_sites: Longs) -> Longs:
         return n_sites**2 * (40 * self.stride + 4 * n_sites)
@@ -181,11 +177,7 @@ class Tree(Structure):
         draws = outputs[: n * len(scores)]
         log_partition = sample(self.kind, n, self.stride, theta, random, draws, work)
         for index in range(len(scores)):
-            scores[index] = 0.0
-            for word in range(n):
-                head, label = head_and_label(word, draws[index * n + word])
-                relation = relation_score(theta, rows_of(n, self.stride, word, head), label)
-                scores[index] += theta[word * n + head] + relation
+            scores[index] = self.add_parts(shape, draws[index * n :], theta, 0.0, theta)
         return log_partition
 
     @kernel
@@ -207,9 +199,8 @@ class Tree(Structure):
         self, shape: Ints, mu: Floats, matrix: Floats, theta: Floats
     ) -> None:
         """Up to a constant for each word: what it would cost if its head were surely wrong."""
-        n, stride, barred = shape[0], self.stride, splat(-math.inf)
-        for at in range(0, len(theta), LANES):
-            store(theta, at, where_greater(load(theta, at), barred, splat(0.0), barred))
+        keep_only_bars(theta)
+        n, stride = shape[0], self.stride
         first = rows_of(n, stride, 0, 0)[0]
         for label in range(self.n_labels):
             costs = matrix[label * stride : (label + 1) * stride]

@@ -5,13 +5,15 @@ import math
 from structlearn._arrays import Floats, Ints
 from structlearn._kernels.compiling import inlined
 from structlearn._kernels.random import Random, draw
-from structlearn.structures.tree.labelling import relation_shares, score_by_best_relation
+from structlearn.structures.base import first_peak
 from structlearn.structures.tree.parts import (
     best_relation,
     code_of,
     head_and_label,
     relation_score,
+    relation_shares,
     rows_of,
+    score_by_best_relation,
 )
 from structlearn.structures.tree.unlabelled import Heads
 
@@ -43,7 +45,7 @@ def nbest(
             if word >= notes[NOTES_PER_OUTPUT * rank + 1]:
                 for head in range(n):
                     _allowed_relations(n, theta, word, head, outputs, notes, rank, row)
-                    labels[head] = _first_peak(row)
+                    labels[head] = first_peak(row)
                     arcs[word * n + head] = theta[word * n + head] + row[int(labels[head])]
                 score = kind.best(n, arcs, heads, rest)
                 if score > scores[wanted - 1]:
@@ -79,15 +81,6 @@ def _allowed_relations(
             row[label] = -math.inf
         note = notes[NOTES_PER_OUTPUT * rank :]
         rank = int(note[0]) if note[1] == word else -1
-
-
-@inlined
-def _first_peak(row: Floats) -> int:
-    best = 0
-    for at in range(1, len(row)):
-        if row[at] > row[best]:
-            best = at
-    return best
 
 
 @inlined

@@ -23,14 +23,14 @@ def best_spanning(n: int, scores: Floats, heads: Floats, work: Floats) -> float:
         gains[word * width + n], outermost[word] = scores[word * n + word], word
     node, n_nodes = 0, n
     while node < n_nodes:
-        own, head, best = gains[node * width :], n, -math.inf
+        row, head, best = gains[node * width :], n, -math.inf
         for word in range(n):
-            if own[word] > best and outermost[word] != node:
-                head, best = word, own[word]
+            if row[word] > best and outermost[word] != node:
+                head, best = word, row[word]
         chosen[node], cycle_of[node] = head, -1
         if head < n:
             for column in range(width):
-                own[column] -= best
+                row[column] -= best
             above = int(outermost[head])
             while above < node and chosen[above] < n:
                 above = int(outermost[int(chosen[above])])

@@ -17,15 +17,15 @@ def crossing_words(heads: Ints, starts: Longs) -> Ints:
 @kernel
 def _mark_crossing(heads: Ints, starts: Longs, crossing: Ints) -> None:
     for example in range(len(starts) - 1):
-        own = heads[starts[example] : starts[example + 1]]
-        for word in range(len(own)):
-            low, high = min(word + 1, own[word]), max(word + 1, own[word])
-            for between in range(low + 1, high if own[word] else 0):
+        tree = heads[starts[example] : starts[example + 1]]
+        for word in range(len(tree)):
+            low, high = min(word + 1, tree[word]), max(word + 1, tree[word])
+            for between in range(low + 1, high if tree[word] else 0):
                 # A head within the span is judged in its own turn.
-                above = own[between - 1]
+                above = tree[between - 1]
                 if not low <= above <= high:
-                    while above and above != own[word]:
-                        above = own[above - 1]
+                    while above and above != tree[word]:
+                        above = tree[above - 1]
                     if not above:
                         crossing[starts[example] + word] = 1
                         break
@@ -36,12 +36,12 @@ def made_projective(heads: Ints, starts: Longs) -> Ints:
     heads, search = heads.copy(), ProjectiveHeads()
     crossing = np.flatnonzero(crossing_words(heads, starts))
     for example in np.unique(starts.searchsorted(crossing, side="right") - 1):
-        own = heads[starts[example] : starts[example + 1]]
-        n, words = len(own), np.arange(len(own))
-        parents = np.where(own == 0, words, own - 1)
+        tree = heads[starts[example] : starts[example + 1]]
+        n, words = len(tree), np.arange(len(tree))
+        parents = np.where(tree == 0, words, tree - 1)
         scores, found = np.zeros((n, n)), np.zeros(n)
         scores[words, parents[parents]] = 0.5 / n
-        scores[words, parents] = np.where(own == 0, n, 1)
+        scores[words, parents] = np.where(tree == 0, n, 1)
         search.best(n, scores.ravel(), found, np.empty(search.work_size(n)))
-        own[:] = np.where(found == words, 0, found + 1)
+        tree[:] = np.where(found == words, 0, found + 1)
     return heads

@@ -78,34 +78,34 @@ def _swap_with_first(n: int, word: int, graph: Floats, order: Floats) -> None:
 @inlined
 def _remove(mode: int, n: int, word: int, per_pivot: float, graph: Floats) -> None:
     """Each earlier word gains the heads of `word`, in proportion to its own arc from `word`."""
-    own = graph[word * n :]
+    arcs = graph[word * n :]
     for dependent in range(word):
         row = graph[dependent * n :]
         share, from_root = times(mode, row[word], per_pivot), row[dependent]
         for head in range(word):
-            row[head] = plus(mode, row[head], times(mode, share, own[head]))
-        row[dependent] = plus(mode, from_root, times(mode, share, own[word]))
+            row[head] = plus(mode, row[head], times(mode, share, arcs[head]))
+        row[dependent] = plus(mode, from_root, times(mode, share, arcs[word]))
 
 
 @inlined
 def _restore(mode: int, n: int, word: int, per_pivot: float, graph: Floats, slopes: Floats) -> None:
     """Extend the derivatives of log Z in the weights to the arcs of `word`: `_remove` backwards."""
-    own, own_slopes, n_dependents = graph[word * n :], slopes[word * n :], 0.0
+    arcs, arc_slopes, n_dependents = graph[word * n :], slopes[word * n :], 0.0
     for head in range(word + 1):
-        own_slopes[head] = zero(mode)
+        arc_slopes[head] = zero(mode)
     for dependent in range(word):
         row, arc, slope = slopes[dependent * n :], graph[dependent * n + word], zero(mode)
         for other in range(word):
             head = word if other == dependent else other
-            slope = plus(mode, slope, times(mode, row[other], own[head]))
-            own_slopes[head] = plus(mode, own_slopes[head], times(mode, row[other], arc))
+            slope = plus(mode, slope, times(mode, row[other], arcs[head]))
+            arc_slopes[head] = plus(mode, arc_slopes[head], times(mode, row[other], arc))
         row[word] = times(mode, slope, per_pivot)
         n_dependents += to_plain(mode, times(mode, row[word], arc))
     for head in range(word):
         # The pivot's own derivative. This is the one subtraction, and it is between counts.
-        through = own_slopes[head]
+        through = arc_slopes[head]
         if mode == PLAIN or through < 40:
             through = max(to_plain(mode, through) + 1 - n_dependents, 0.0)
             through = math.log(through) if mode == LOG else through
-        own_slopes[head] = times(mode, through, per_pivot)
-    own_slopes[word] = times(mode, own_slopes[word], per_pivot)
+        arc_slopes[head] = times(mode, through, per_pivot)
+    arc_slopes[word] = times(mode, arc_slopes[word], per_pivot)

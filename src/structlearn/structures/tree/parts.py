@@ -6,10 +6,24 @@ word is its relation, with the head above that, counted from 1 and with 0 for th
 
 import math
 
-from structlearn._arrays import LANES, Floats
+import numpy as np
+
+from structlearn._arrays import LANES, Floats, Ints, Longs, starts_of
 from structlearn._kernels.compiling import inlined
-from structlearn._kernels.lanes import Lanes, highest, load, maximum, splat
+from structlearn._kernels.lanes import (
+    Lanes,
+    exp,
+    highest,
+    load,
+    maximum,
+    splat,
+    store,
+    total,
+    where_greater,
+)
+from structlearn._kernels.rows import LOG_FLOOR, add_scaled
 from structlearn.data.codes import LABEL_BITS, LABEL_MASK
+from structlearn.structures.axes import Axis
 
 ARCS = "arcs"
 """One score for each [dependent, head], end to end in rows of eight."""
@@ -20,6 +34,21 @@ ROLES = "roles"
 RELATIONS = "relations"
 """A row of relations for each [dependent, head]."""
 N_ROLES = 4
+
+
+class Arcs(Axis):
+    """A row for each [dependent, head], with the root on the diagonal."""
+
+    def allowed_codes(self, codes: Ints, heads: Longs | None, starts: Longs) -> tuple[Ints, Longs]:
+        """If a word's head is given, its other arcs get -1, which allows nothing."""
+        lengths = np.diff(starts)
+        n_heads = np.repeat(lengths, lengths)
+        by_arc = np.repeat(codes, n_heads)
+        if heads is not None:
+            given = heads >= 0
+            by_arc[np.repeat(given, n_heads)] = -1
+            by_arc[(starts_of(n_heads)[:-1] + heads)[given]] = codes[given]
+        return by_arc, starts_of(lengths**2)
 
 
 @inlined
@@ -46,8 +75,8 @@ def rows_of(n: int, stride: int, word: int, head: int) -> tuple[int, int, int]:
 
 @inlined
 def relation_lanes(theta: Floats, rows: tuple[int, int, int], column: int) -> Lanes:
-    own, as_dependent, as_head = rows[0] + column, rows[1] + column, rows[2] + column
-    return load(theta, own) + load(theta, as_dependent) + load(theta, as_head)
+    arc, as_dependent, as_head = rows[0] + column, rows[1] + column, rows[2] + column
+    return load(theta, arc) + load(theta, as_dependent) + load(theta, as_head)
 
 
 @inlined
@@ -70,3 +99,47 @@ def best_relation(theta: Floats, rows: tuple[int, int, int], n_labels: int) -> i
         if relation_score(theta, rows, label) > relation_score(theta, rows, best):
             best = label
     return best
+
+
+_NEGLIGIBLE = 1e-20
+"""An arc less likely than this gets 0, which spares its features and avoids subnormal numbers."""
+
+
+@inlined
+def score_by_best_relation(n: int, stride: int, theta: Floats, scores: Floats) -> None:
+    for word in range(n):
+        for head in range(n):
+            best = best_relation_score(theta, rows_of(n, stride, word, head), stride)
+            scores[word * n + head] = theta[word * n + head] + best
+
+
+@inlined
+def relation_shares(theta: Floats, rows: tuple[int, int, int], shares: Floats) -> float:
+    """Write the probabilities of an arc's relations, and return the log of their summed weights."""
+    peak, barred, sums = best_relation_score(theta, rows, len(shares)), splat(-math.inf), splat(0.0)
+    for column in range(0, len(shares), LANES):
+        score = relation_lanes(theta, rows, column)
+        factor = exp(maximum(score - splat(peak), splat(LOG_FLOOR)))
+        store(shares, column, where_greater(score, barred, factor, splat(0.0)))
+        sums += load(shares, column)
+    weight = max(total(sums), 1.0)
+    for column in range(0, len(shares), LANES):
+        store(shares, column, load(shares, column) * splat(1 / weight))
+    return peak + math.log(weight)
+
+
+@inlined
+def spread_over_relations(n: int, stride: int, mu: Floats) -> None:
+    """From each arc's probability and its relations' shares to all the other marginals."""
+    for at in range(n * n, rows_of(n, stride, 0, 0)[0]):
+        mu[at] = 0.0
+    for word in range(n):
+        for head in range(n):
+            arc, as_dependent, as_head = rows_of(n, stride, word, head)
+            if mu[word * n + head] < _NEGLIGIBLE:
+                mu[word * n + head] = 0.0
+            row, chance = mu[arc : arc + stride], splat(mu[word * n + head])
+            for column in range(0, stride, LANES):
+                store(row, column, load(row, column) * chance)
+            add_scaled(row, 1.0, mu[as_dependent:])
+            add_scaled(row, 1.0, mu[as_head:])
