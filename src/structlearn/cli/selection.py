@@ -40,13 +40,15 @@ _TEXT_WIDTH, _TABLE_WIDTH = 80, 120
 def run_tuning(options: Options) -> None:
     files, estimator = configure({**options, "l1": None, "l2": None, "scoring": None})
     check_estimator(estimator)
-    check_scoring(estimator, options["scoring"])
+    check_scoring(estimator.__structlearn_task__(), options["scoring"])
     penalties = [_penalties(name, options[name]) for name in ("l1", "l2")]
     plan_search(estimator, *penalties)
     cv = _splitting(options, default=5)
     output = options["output"] and check_output(options["output"], input_files(options))
     X, y, held_out = _read(files, estimator, options)
-    data = checked_examples(X, y).weighted(held_out["sample_weight"])
+    data = checked_examples(estimator.__structlearn_task__(), X, y).weighted(
+        held_out["sample_weight"]
+    )
     rng = np.random.default_rng(0)
     splits = make_splits(data, held_out["X_val"], held_out["y_val"], cv, rng, held_out["groups"])
     judge = choose_judge(estimator, options["scoring"], data, splits)

@@ -18,7 +18,7 @@ from structlearn.files.base import TaskFiles
 from structlearn.files.outputs import check_output, write_model
 from structlearn.storage.checkpoint_file import check_checkpoint
 from structlearn.storage.crfsuite_model import InexpressibleError
-from structlearn.training.sources import Source
+from structlearn.training.preparing import plan_in_parts, plan_of
 
 INTERRUPTED = 130
 
@@ -27,11 +27,13 @@ def run_training(options: Options) -> None:
     if options["scoring"] is not None and options["dev"] is None:
         raise InputError("--scoring needs --dev FILE, the data to score")
     files, estimator = configure(options)
-    estimator._check_arguments()
     if options["loss"] == "joint":
         needing = [name for name in ("dev", "checkpoint", "on_disk", "scheduler") if options[name]]
         if needing:
             raise InputError(f"`{needing[0]}=` does not apply with --loss joint, which only counts")
+        estimator.__structlearn_task__().check()
+    else:
+        plan_of(estimator)  # Which checks the arguments before any file is read.
     if options["on_disk"] or options["scheduler"] is not None:
         _check_shards(estimator, options)
     output = check_output(options["output"], input_files(options))
@@ -85,7 +87,8 @@ def _check_shards(estimator: Any, options: Options) -> None:
     if options["on_disk"] and options["scheduler"] is not None:
         raise InputError("--on-disk and --scheduler are two places for the corpus; give one")
     option = "--on-disk" if options["on_disk"] else "--scheduler"
-    estimator._source(Source([], on_cluster=not options["on_disk"]), None)
+    task = estimator.__structlearn_task__()
+    plan_in_parts(task, plan_of(estimator), on_cluster=not options["on_disk"])
     for name in options["files"]:
         if name == "-" or Path(name).is_fifo():
             raise InputError(f"{option} reads the corpus twice, so {name} must be a file")

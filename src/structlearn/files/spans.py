@@ -68,7 +68,7 @@ class SpanFiles(TagFiles):
         return dataclasses.replace(scores, accuracy=accuracy)
 
     def _file_labels(self) -> list[Any]:
-        types = (label for label in self.model.labels if label != OUTSIDE)
+        types = (str(label) for label in self.model.labels if label != OUTSIDE)
         return [self._tags([(0, 1, label)], 1)[0] for label in types]
 
     def _outputs(self, labels: list[list[str]], name: str, lines: list[int]) -> list[list[Any]]:

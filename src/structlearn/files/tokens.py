@@ -53,7 +53,7 @@ class TokenFiles(TaskFiles):
             self.request.template_columns = columns_of(encoder.templates)
         super().use(task, model)
         self.label_names = self.label_names or notes.get("label_names")
-        self.numbered_labels = notes.get("numbered_labels", self.has_integers)
+        self.numbered_labels = bool(notes.get("numbered_labels", self.has_integers))
         self.named_labels = _are_names(model.labels)
 
     def _label_texts(self, model: Model) -> list[str]:
