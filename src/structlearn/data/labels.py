@@ -1,5 +1,6 @@
 """Labels as users give them, and as the numbers that structures use."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,8 @@ from structlearn.errors import InputError
 from structlearn.limits import MAX_LABELS
 
 Label = str | int
+
+_WHOLE_NUMBER = re.compile(r"[-+]?[0-9]{1,18}(?:\.0*)?")
 
 
 def distinct_labels(outputs: Inputs, *, allow_unknown: bool = False) -> list[Label]:
@@ -36,6 +39,19 @@ def sort_labels(labels: Sequence[Label]) -> list[Label]:
             "Are the inputs and the labels the right way round?"
         )
     return sorted(labels, key=lambda label: (isinstance(label, str), label))
+
+
+def typed_like(labels: list[Label], given: Sequence[Label]) -> list[Label]:
+    """A model's labels as `given` has them, where one side has 1 and the other a file's "1"."""
+    by_value = {_value(label): label for label in given}
+    same_types = {isinstance(x, str) for x in labels} & {isinstance(x, str) for x in given}
+    typed = [by_value.get(_value(label), label) for label in labels]
+    return labels if same_types or len(set(typed)) < len(labels) else typed
+
+
+def _value(label: Label) -> Label:
+    is_number = isinstance(label, str) and _WHOLE_NUMBER.fullmatch(label)
+    return int(str(label).partition(".")[0]) if is_number else label
 
 
 def number_labels(given: Sequence[Any], labels: Sequence[Any]) -> Ints:
