@@ -14,7 +14,7 @@ from structlearn._arrays import Floats, Ints
 from structlearn.data.codes import LABEL_MASK
 from structlearn.data.inputs import Inputs, Sequences
 from structlearn.data.labelled import Labelled
-from structlearn.data.labels import Label, distinct_labels, number_labels, sort_labels
+from structlearn.data.labels import Label, distinct_labels, number_labels, sort_labels, typed_like
 from structlearn.data.partial import is_partial, named_labels, partly_known
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
@@ -381,10 +381,12 @@ class Task:
     ) -> float:
         data = self.read(X, y, model=model)
         weights = arguments.sample_weights(sample_weight, len(data.inputs))
-        gold = self.gold(data.outputs, model.labels, weights)
+        given = self.labels_in(data.outputs)
+        labels = typed_like(model.labels, given)
+        check_comparable(labels, given, "given")
+        gold = self.gold(data.outputs, labels, weights)
         found = model.decode(model.dataset(data.inputs), n_jobs)
-        check_comparable(model.labels, self.labels_in(data.outputs), "given")
-        return self.metric(self.metrics[0], model.labels, gold.totals).score(gold, found)
+        return self.metric(self.metrics[0], labels, gold.totals).score(gold, found)
 
     # Scores for choosing among models. `labels` and `totals` are those of training.
 
