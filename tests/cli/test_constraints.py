@@ -14,13 +14,13 @@ from tests.toy_trees import as_conllu, clauses
 
 X, SPANS = segmented_words(40)
 y = [spans_to_tags(spans, len(x)) for x, spans in zip(X, SPANS, strict=True)]
-HALF = [[None if (i + at) % 2 else tag for at, tag in enumerate(own)] for i, own in enumerate(y)]
+HALF = [[None if (i + at) % 2 else tag for at, tag in enumerate(tags)] for i, tags in enumerate(y)]
 
 
 def columns(X, y):
     return "\n".join(
-        "".join(f"{word} {tag or '?'}\n" for word, tag in zip(*own, strict=True))
-        for own in zip(X, y, strict=True)
+        "".join(f"{word} {tag or '?'}\n" for word, tag in zip(*pair, strict=True))
+        for pair in zip(X, y, strict=True)
     )
 
 
@@ -66,7 +66,7 @@ def test_a_scheme_and_a_file_of_pairs_are_the_argument(trained):
     assert load("model").objective_ == SequenceTagger(constraints="IOB2").fit(X, y).objective_
     free = last_column(trained("predict model train").out)
     barred = last_column(trained("predict model train --constraints pairs").out)
-    assert "I-A" in {own[-1] for own in free} - {own[-1] for own in barred}
+    assert "I-A" in {tags[-1] for tags in free} - {tags[-1] for tags in barred}
     assert barred == load("model").set_params(constraints=["IOB2", ("I-A", None)]).predict(X)
 
 
@@ -93,8 +93,8 @@ def test_partly_labelled_files_train_as_none_and_sets_do(trained):
     words = [*X, ["a1", "o1"]]
     Path("half").write_text(columns(words, [*HALF, ["B-A|B-B", None]]))
     lines = (
-        json.dumps({"tokens": x, "labels": own}, default=sorted) + "\n"
-        for x, own in zip(words, partial, strict=True)
+        json.dumps({"tokens": x, "labels": tags}, default=sorted) + "\n"
+        for x, tags in zip(words, partial, strict=True)
     )
     Path("half.jsonl").write_text("".join(lines))
     due = SequenceTagger().fit(words, partial)
@@ -103,7 +103,7 @@ def test_partly_labelled_files_train_as_none_and_sets_do(trained):
         assert load("partial").objective_ == pytest.approx(due.objective_)
         scores = json.loads(trained(f"evaluate partial {name} --unknown ? --json").out)
         assert scores["accuracy"] == pytest.approx(due.score(words, partial))
-        assert scores["tokens"] == sum(tag is not None for own in partial for tag in own)
+        assert scores["tokens"] == sum(tag is not None for tags in partial for tag in tags)
 
 
 def test_predict_keeps_the_labels_that_are_given(trained):
@@ -115,16 +115,16 @@ def test_predict_keeps_the_labels_that_are_given(trained):
 
 def test_confidences_and_alternatives_are_those_of_python(trained):
     found, model = records(trained("predict model train --confidence --nbest 3")), load("model")
-    assert [own["tokens"] for own in found] == X
+    assert [record["tokens"] for record in found] == X
     assert found[1]["line"] == len(X[0]) + 2
     due = (model.predict_entities(X), model.predict_proba(X), model.predict_nbest(X, 3))
-    for own, entities, table, nbest in zip(found, *due, strict=True):
-        assert [tuple(entity.values()) for entity in own["entities"]] == entities
-        assert own["confidence"] == list(
-            table[range(len(table)), model.classes_.searchsorted(own["predicted"])]
+    for record, entities, table, nbest in zip(found, *due, strict=True):
+        assert [tuple(entity.values()) for entity in record["entities"]] == entities
+        assert record["confidence"] == list(
+            table[range(len(table)), model.classes_.searchsorted(record["predicted"])]
         )
-        assert [tuple(entry.values()) for entry in own["nbest"]] == nbest
-    assert [own["log_probability"] for own in found] == pytest.approx(
+        assert [tuple(entry.values()) for entry in record["nbest"]] == nbest
+    assert [record["log_probability"] for record in found] == pytest.approx(
         model.log_probability(X, model.predict(X))
     )
 
@@ -142,7 +142,7 @@ def test_samples_are_seeded_and_have_their_probabilities(trained):
 def test_the_probability_of_the_given_labels(trained):
     text = columns([*X, ["a1"], ["a1"]], [*y, ["I-A"], ["B-NEW"]])
     found = records(trained("predict model - --given", text))
-    *possible, barred, unseen = (own["given_log_probability"] for own in found)
+    *possible, barred, unseen = (record["given_log_probability"] for record in found)
     assert possible == pytest.approx(load("model").log_probability(X, y))
     assert barred is unseen is None
 
@@ -159,11 +159,13 @@ def test_segments_have_alternatives(trained):
     trained("train train -o spans --task segment")
     found = records(trained("predict spans train --confidence --given --nbest 2 --sample 1"))
     model = load("spans")
-    assert [own["given_log_probability"] for own in found] == pytest.approx(
+    assert [record["given_log_probability"] for record in found] == pytest.approx(
         model.log_probability(X, SPANS)
     )
-    assert [[tuple(e.values())[:3] for e in own["entities"]] for own in found] == model.predict(X)
-    assert all(own["nbest"][0]["predicted"] == own["predicted"] for own in found)
+    assert [
+        [tuple(e.values())[:3] for e in record["entities"]] for record in found
+    ] == model.predict(X)
+    assert all(record["nbest"][0]["predicted"] == record["predicted"] for record in found)
 
 
 def test_trees_have_alternatives(run):
@@ -172,11 +174,11 @@ def test_trees_have_alternatives(run):
     run("train train -o model --task parse")
     found = records(run("predict model train --confidence --given --nbest 2 --sample 1"))
     model = load("model")
-    assert [own["given_log_probability"] for own in found] == pytest.approx(
+    assert [record["given_log_probability"] for record in found] == pytest.approx(
         model.log_probability(words, trees)
     )
     assert found[0]["confidence"] == pytest.approx(model.predict_confidence(words)[0])
-    assert all(own["nbest"][0]["predicted"] == own["predicted"] for own in found)
+    assert all(record["nbest"][0]["predicted"] == record["predicted"] for record in found)
 
 
 def test_strict_scores_do_not_repair(run):

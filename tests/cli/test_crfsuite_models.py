@@ -10,7 +10,9 @@ from tests.formats.test_crfsuite_model import WORDS, X, Y, peer_labels, train_pe
 
 
 def write(name, rows):
-    Path(name).write_text("".join("\n".join(map("\t".join, own)) + "\n\n" for own in rows))
+    Path(name).write_text(
+        "".join("\n".join(map("\t".join, sentence)) + "\n\n" for sentence in rows)
+    )
 
 
 @pytest.fixture(autouse=True)
@@ -38,7 +40,7 @@ def test_convert_goes_by_the_content_of_its_source(run):
     run("convert ours back.bin --to crfsuite")
     assert load("ours").predict(X) == peer_labels("peer", X)
     ours, *others = (
-        Path(own).read_bytes() for own in ("ours", "peer", "back.crfsuite", "back.bin")
+        Path(name).read_bytes() for name in ("ours", "peer", "back.crfsuite", "back.bin")
     )
     assert len(set(others)) == 1
     assert ours not in others

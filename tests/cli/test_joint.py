@@ -10,7 +10,7 @@ FILES = {
     "levels.csv --task classify": "level,room,label\n"
     + "".join(f"{level},x,{label}\n" for label, level in LEVELS),
     "levels.jsonl": json.dumps(
-        {"tokens": [{"level": level} for _, level in LEVELS], "tags": [own for own, _ in LEVELS]}
+        {"tokens": [{"level": level} for _, level in LEVELS], "tags": [tag for tag, _ in LEVELS]}
     ),
 }
 

@@ -15,7 +15,7 @@ from tests.toy_trees import as_conllu, clauses
 
 
 def columns(X, y):
-    return "\n".join("".join(map("{} {}\n".format, *own)) for own in zip(X, y, strict=True))
+    return "\n".join("".join(map("{} {}\n".format, *pair)) for pair in zip(X, y, strict=True))
 
 
 def spans(seed):

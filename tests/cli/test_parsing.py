@@ -87,6 +87,6 @@ def test_a_file_that_lacks_a_field_is_named(trained):
 
 def test_only_the_root_is_called_root(trained):
     [line] = trained("predict model - --nbest 200", SENTENCE.format(*"______")).out.splitlines()
-    trees = [own["predicted"] for own in json.loads(line)["nbest"]]
+    trees = [entry["predicted"] for entry in json.loads(line)["nbest"]]
     assert len(trees) == 9 * 3**2
     assert all((head == 0) == (name == "root") for tree in trees for head, name in tree)

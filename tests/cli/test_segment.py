@@ -11,16 +11,18 @@ X, y = segmented_words(80)
 
 
 def write(name, tags, words=X):
-    blocks = ("".join(map("{} {}\n".format, *own)) for own in zip(words, tags, strict=True))
+    blocks = ("".join(map("{} {}\n".format, *pair)) for pair in zip(words, tags, strict=True))
     Path(name).write_text("\n".join(blocks))
 
 
 def tagged(scheme, spans=y):
-    return [spans_to_tags(own, len(words), scheme) for words, own in zip(X, spans, strict=True)]
+    return [spans_to_tags(found, len(words), scheme) for words, found in zip(X, spans, strict=True)]
 
 
 def last_column(text):
-    return [[line.split()[-1] for line in own.splitlines()] for own in text.strip().split("\n\n")]
+    return [
+        [line.split()[-1] for line in block.splitlines()] for block in text.strip().split("\n\n")
+    ]
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
@@ -36,7 +38,7 @@ def test_predictions_come_in_the_training_files_scheme(run, scheme):
 
 
 def test_plain_labels_are_runs(run):
-    labels = [[tag.replace("B-", "").replace("I-", "") for tag in own] for own in tagged("IOB2")]
+    labels = [[tag.replace("B-", "").replace("I-", "") for tag in tags] for tags in tagged("IOB2")]
     write("train", labels)
     run("train train -o model --task segment --dev train --loss hinge")
     assert last_column(run("predict model train").out) == labels

@@ -88,7 +88,7 @@ def test_crfsuite_text_reads_back(tokens):
     labels = ["a:\\ b"] * len(tokens)
     text = CrfsuiteFile.write(Document(1, tokens, labels, weight=0.5), 1)
     (found,) = CrfsuiteFile("f", text.split("\n"), []).read(labelled=True)
-    as_dicts = [own if isinstance(own, dict) else dict.fromkeys(own, 1) for own in found.tokens]
+    as_dicts = [x if isinstance(x, dict) else dict.fromkeys(x, 1) for x in found.tokens]
     assert (as_dicts, found.labels, found.weight) == (tokens, labels, 0.5)
 
 

@@ -23,11 +23,11 @@ _SENTENCES = [
     [("Ray", "N", "B-PER")],
 ] * 2
 _TAGS = ["O", "B-PER", "I-PER", "B-LOC"]
-_TOKENS = [(number, *token) for number, own in enumerate(_SENTENCES, 1) for token in own]
+_TOKENS = [(number, *token) for number, tokens in enumerate(_SENTENCES, 1) for token in tokens]
 
 
 def _blocks(line):
-    return "".join("".join(f"{line(*token)}\n" for token in own) + "\n" for own in _SENTENCES)
+    return "".join("".join(f"{line(*token)}\n" for token in tokens) + "\n" for tokens in _SENTENCES)
 
 
 def _json_line(sentence):
@@ -106,8 +106,8 @@ def _is_corpus(name):
 
 def prepare(name, folder):
     """Write the clean file and its model."""
-    for own in ("columns.txt", name):
-        (folder / own).write_bytes(_bytes(own))
+    for needed in ("columns.txt", name):
+        (folder / needed).write_bytes(_bytes(needed))
     with contextlib.chdir(folder):
         assert _train(name, name, f"{name}.model") == 0
         if name == CRFSUITE_DATA:
@@ -172,7 +172,7 @@ def try_crfsuite_model(name, seed, folder):
         if command(f"predict damaged {name}")[0]:
             return "refused"
         before, after = unpack(clean, ""), unpack(data, "")
-        places = (own.features[["type", "source", "label"]].tolist() for own in (before, after))
+        places = (found.features[["type", "source", "label"]].tolist() for found in (before, after))
         assert next(places) == next(places), "a weight has moved"
         assert all(map(np.array_equal, before[:2], after[:2])), "a name has changed"
     return "read" if np.array_equal(before.features, after.features) else "other weights"

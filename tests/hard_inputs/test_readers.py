@@ -52,7 +52,9 @@ def save(tmp_path_factory):
 
 
 def blocks(line):
-    return lambda own: "".join(f"{line(i, *token)}\n" for i, token in enumerate(own, 1)) + "\n"
+    return lambda tokens: (
+        "".join(f"{line(i, *token)}\n" for i, token in enumerate(tokens, 1)) + "\n"
+    )
 
 
 def escaped(name):
@@ -79,8 +81,8 @@ def test_sentences(save, file_format, sentences, how):
     path = save("".join(map(WRITERS[file_format], sentences)), how)
     token = (lambda word: {word: 2}) if file_format == "crfsuite" else str
     assert read_sequences(path, file_format=file_format) == (
-        [[token(word) for word, _ in own] for own in sentences],
-        [[label for _, label in own] for own in sentences],
+        [[token(word) for word, _ in tokens] for tokens in sentences],
+        [[label for _, label in tokens] for tokens in sentences],
     )
 
 

@@ -43,6 +43,11 @@ class Sentence:
             lines.insert(n_tokens_before + n_inserted, line)
         return "\n".join(lines) + "\n\n"
 
+    def with_column(self, column: int, labels: Sequence[str], separator: str) -> str:
+        """The block as text, with the labels in place of one column."""
+        pairs = zip(self.rows, labels, strict=True)
+        return self.join(separator.join([*row[:column], x, *row[column + 1 :]]) for row, x in pairs)
+
 
 @dataclass(frozen=True)
 class ColumnLayout:

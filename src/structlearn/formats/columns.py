@@ -161,11 +161,7 @@ class ColumnFile(Format):
 
     def relabel(self, document: Document, labels: Sequence[str]) -> str:
         self.check_labels(labels)
-        column = self._columns.label
-        return document.source.join(
-            self._layout.separator.join([*cells[:column], label, *cells[column + 1 :]])
-            for cells, label in zip(document.source.rows, labels, strict=True)
-        )
+        return document.source.with_column(self._columns.label, labels, self._layout.separator)
 
     def other_columns(self, document: Document) -> dict[str, list[str]]:
         names = self._layout.column_names

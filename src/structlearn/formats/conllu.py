@@ -57,10 +57,7 @@ class ConlluLayout:
                 f"Cannot write labels to column {label_column} of {self.name}. "
                 f"Choose one of {', '.join(FIELDS[1:])}."
             )
-        return sentence.join(
-            "\t".join([*cells[:label_column], label, *cells[label_column + 1 :]])
-            for cells, label in zip(sentence.rows, labels, strict=True)
-        )
+        return sentence.with_column(label_column, labels, "\t")
 
     def _add_line(self, sentence: Sentence, number: int, line: str) -> None:
         if line[0] == "#":
