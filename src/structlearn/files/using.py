@@ -4,16 +4,13 @@ import dataclasses
 import warnings
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from structlearn import arguments
 from structlearn._text import counted
 from structlearn.errors import InputError
-from structlearn.explaining.results import Explanation
-from structlearn.explaining.shares import Explainer
-from structlearn.explaining.tables import require_named_weights
 from structlearn.files.alternatives import Wanted, json_lines
 from structlearn.files.base import Reading, TaskFiles
 from structlearn.files.registry import for_model, for_training, require_taken
@@ -21,6 +18,9 @@ from structlearn.formats.csv_columns import read_numbers
 from structlearn.formats.csv_table import parse_table
 from structlearn.formats.text import display_name, read_lines
 from structlearn.tasks.constraints import read_constraints
+
+if TYPE_CHECKING:
+    from structlearn.explaining.results import Explanation
 
 _SENTENCES_AT_ONCE = 5000
 
@@ -137,11 +137,15 @@ def evaluate(
 
 def explain(
     model: Any, path: str | Path, *, examples: Collection[int] = (), top: int = 5, **reading: Any
-) -> Iterator[tuple[int, Explanation]]:
+) -> Iterator[tuple[int, "Explanation"]]:
     """The explanations of a file's examples, each after its number, which counts from 1.
 
     `model` is a path or a fitted estimator. `examples` keeps only those with these numbers.
     """
+    # Imported late, since predicting should not wait for what displays explanations.
+    from structlearn.explaining.shares import Explainer
+    from structlearn.explaining.tables import require_named_weights
+
     files, n_examples = for_model(model, Reading(**reading)), 0
     require_named_weights(files.model)
     as_saved = dataclasses.replace(files.model, labels=list(map(files.label, files.model.labels)))
