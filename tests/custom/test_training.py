@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from structlearn import LinearClassifier, SequenceTagger, StructuredPredictor
-from structlearn.estimators import predictor
 from structlearn.losses import LOSSES
 from structlearn.objective.objective import Penalty
 from structlearn.solvers import SOLVERS
 from structlearn.structures.custom.examples import Examples
+from structlearn.tasks import custom
 from tests.custom import users
 from tests.custom.users import COSTS, Classes, NamedClasses, SparseClasses, Tags, changed
 
@@ -96,7 +96,7 @@ def test_the_forms_of_features_agree(loss, tol):
 @pytest.mark.parametrize("spare", [0, 512])
 @pytest.mark.parametrize(("loss", "solver"), [("log", "lbfgs"), ("hinge", "mira")])
 def test_names_that_only_wrong_outputs_have_get_weights(monkeypatch, spare, loss, solver):
-    monkeypatch.setattr(predictor, "_SPARE_COLUMNS", spare)
+    monkeypatch.setattr(custom, "_SPARE_COLUMNS", spare)
     inputs = [{f"only {i}": 1.0 + i / 10} for i in range(len(y))]
     own = StructuredPredictor(NamedClasses(), loss, solver=solver, tol=1e-9).fit(inputs, y)
     peer = built_in(loss, solver, tol=1e-9, l2=own.l2_).fit(np.diag(1 + np.arange(24) / 10), y)

@@ -12,6 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from structlearn import LinearClassifier, SequenceTagger, load
 from structlearn.losses import LOSSES
 from structlearn.solvers import SOLVERS
+from structlearn.training.preparing import plan_of
 from tests.toy import as_lists, tagged_words
 
 PENALTIES = [(0.0, 0.0), (0.0, 0.3), (0.1, 0.0), (0.1, 0.3)]

@@ -18,6 +18,8 @@ from structlearn.selection.report.curves import learning_curves
 from structlearn.selection.report.mistakes import worst_rows, worst_sequences
 from structlearn.selection.scoring import choose_judge
 from structlearn.selection.splits import Split
+from structlearn.tasks.classification import Classification
+from structlearn.tasks.tagging import Tagging
 from tests.toy import tagged_words
 
 
@@ -73,7 +75,7 @@ def test_learning_curves_end_at_the_tuning_score():
     train, dev, test = (tagged_words(64, seed=seed) for seed in range(3))
     tagger, names = SequenceTagger(), ["perceptron"]
     result = compare(tagger, *train, *test, X_val=dev[0], y_val=dev[1], families=names)
-    split = Split(Examples(*train, flat=False), Examples(*dev, flat=False))
+    split = Split(Examples(Tagging(), *train), Examples(Tagging(), *dev))
     judge = choose_judge(tagger, None, split.train, [split])
     points = learning_curves(result, plan_families(tagger, names), split.train, split, judge)[
         "perceptron"
@@ -93,10 +95,10 @@ def test_the_matrix_is_scikit_learns_and_pooling_loses_nothing():
 
 def test_a_long_sequence_is_shown_around_its_errors_by_its_words():
     tokens = [[str(n % 3), f"word{n}"] for n in range(5000)]
-    test = Examples([tokens[:2], tokens], [["A"] * 2, ["A"] * 5000], flat=False)
+    test = Examples(Tagging(), [tokens[:2], tokens], [["A"] * 2, ["A"] * 5000])
     predicted = [["A", "B"], ["A"] * 3000 + ["B"] * 4 + ["A"] * 1996]
     tagger = SequenceTagger(features=Templates("U0:%x[0,0]\nU1:%x[0,1]"))
-    long, short = worst_sequences(tagger, test, predicted)
+    long, short = worst_sequences(test, predicted)
     assert (long.position, long.size, len(long.tokens), short.position) == (1, 4, 60, 0)
     assert ("word3000", "A", "B") in long.tokens[20:40]
 
@@ -113,7 +115,7 @@ def test_a_long_sequence_is_shown_around_its_errors_by_its_words():
 )
 def test_flat_errors_come_surest_first(form, text):
     model = LinearClassifier().fit(form([[-1.0], [1.0]]), ["a", "b"])
-    test = Examples(form([[2.0], [9.0], [-3.0]]), ["a", "a", "a"], flat=True)
+    test = Examples(Classification(), form([[2.0], [9.0], [-3.0]]), ["a", "a", "a"])
     mistakes = worst_rows(model, test, model.predict(test.X))
     assert [mistake.position for mistake in mistakes] == [1, 0]
     assert mistakes[0].tokens == [(text, "a", "b")]

@@ -14,6 +14,7 @@ from structlearn.selection.significance import (
     jackknife_samples,
     paired_p_value,
 )
+from structlearn.tasks.tagging import Tagging
 from structlearn.tasks.tallies import score
 
 TAGS = np.array(["O", "B-A", "I-A", "B-B", "I-B"])
@@ -24,7 +25,7 @@ def rng(seed=0):
 
 
 def span_tallies(data, predicted):
-    trained = Examples([], [TAGS.tolist()], flat=False)
+    trained = Examples(Tagging(), [], [TAGS.tolist()])
     return choose_judge(SequenceTagger(), "f1", trained, []).tally(data, predicted)
 
 
@@ -36,7 +37,7 @@ def noisy_tags(n, *rates):
         for rate in rates
     ]
     gold, *copies = ([tags.tolist() for tags in corpus] for corpus in (gold, *copies))
-    return Examples(gold, gold, flat=False), *copies
+    return Examples(Tagging(), gold, gold), *copies
 
 
 def test_tallies_add_up_to_the_span_f1_of_seqeval():
@@ -45,7 +46,7 @@ def test_tallies_add_up_to_the_span_f1_of_seqeval():
 
 
 def test_a_gold_label_that_is_no_span_tag_is_refused():
-    data = Examples([], [["B-A", "MISC"]], flat=False)
+    data = Examples(Tagging(), [], [["B-A", "MISC"]])
     with pytest.raises(InputError, match="'MISC'"):
         span_tallies(data, [["B-A", "O"]])
 

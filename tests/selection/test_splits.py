@@ -10,13 +10,17 @@ from structlearn.selection import compare
 from structlearn.selection.examples import Examples, checked_examples
 from structlearn.selection.overlap import is_drawn_from
 from structlearn.selection.splits import make_splits
+from structlearn.tasks.classification import Classification
+from structlearn.tasks.tagging import Tagging
 
 LABELS = np.random.default_rng(0).choice(list("cab"), 53, p=[0.2, 0.6, 0.2]).tolist()
 GROUPS = [f"user {n * n % 13}" for n in range(53)]
 
 
 def held_out(y, cv, groups=None, seed=0):
-    data = Examples(list(range(len(y))), y, flat=not isinstance(y[0], list))
+    data = Examples(
+        Tagging() if isinstance(y[0], list) else Classification(), list(range(len(y))), y
+    )
     splits = make_splits(data, None, None, cv, np.random.default_rng(seed), groups)
     assert all(set(split.train.X).isdisjoint(split.held_out.X) for split in splits)
     return [split.held_out.X for split in splits]
@@ -98,7 +102,8 @@ def test_bad_splits_are_refused(cv, groups, message):
 def test_copies_of_training_examples_are_noticed_unless_examples_repeat_by_nature(form):
     def drawn(rows, first):
         parts = (
-            checked_examples(form(x), [0] * len(x), flat=True) for x in (rows[:60], rows[first:])
+            checked_examples(Classification(), form(x), [0] * len(x))
+            for x in (rows[:60], rows[first:])
         )
         return is_drawn_from(*parts)
 

@@ -9,7 +9,8 @@ from structlearn.generative.hmm.expectation import Expectation, joint_objective
 from structlearn.generative.hmm.tokens import read_emissions
 from structlearn.objective.objective import TrainingSet
 from structlearn.structures.chain import BOUNDARIES, TRANSITIONS, Chain
-from structlearn.training.tables import Design, new_model
+from structlearn.tasks.base import WeightChoice
+from structlearn.training.tables import new_model
 
 TOKENS = {
     "measurements": lambda rng, n: rng.normal(size=(n, 2)),
@@ -22,8 +23,8 @@ def both_ways(kind, lengths, n_states, alter):
     rng, gold = np.random.default_rng(0), np.full(sum(lengths), -1, np.int32)
     inputs = Sequences([TOKENS[kind](rng, n) for n in lengths])
     emissions = read_emissions("auto", "auto", inputs, gold, np.ones(len(gold)))
-    design, rows = Design(Chain, (TRANSITIONS, BOUNDARIES)), emissions.rows
-    model = new_model(design, emissions.encoder, list(range(n_states)), rows, gold)
+    choice, rows = WeightChoice((TRANSITIONS, BOUNDARIES)), emissions.rows
+    model = new_model(choice, Chain(n_states), emissions.encoder, list(range(n_states)), rows)
     weights = Tables(*(rng.normal(size=own.shape) - 3 for own in Tables.of(model, model.weights)))
     alter(weights)
     with joint_objective(model, TrainingSet(rows, gold, np.ones(len(lengths))), 1) as objective:
