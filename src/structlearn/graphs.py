@@ -29,16 +29,14 @@ def grid_edges(
     steps = sorted(forward.tolist(), key=np.count_nonzero)[: None if diagonals else len(shape)]
     blocks = []
     for step in steps:
-        here = tuple(
-            slice(max(-move, 0), size - max(move, 0))
-            for move, size in zip(step, shape, strict=True)
-        )
-        there = tuple(
-            slice(max(move, 0), size - max(-move, 0))
-            for move, size in zip(step, shape, strict=True)
-        )
-        blocks.append(np.column_stack((cells[here].ravel(), cells[there].ravel())))
+        ends = (cells[tuple(map(_leaving, sign * np.array(step), shape))] for sign in (1, -1))
+        blocks.append(np.column_stack([end.ravel() for end in ends]))
     return np.vstack(blocks), np.repeat(np.eye(len(steps)), list(map(len, blocks)), axis=0)
+
+
+def _leaving(move: int, size: int) -> slice:
+    """The places on an axis from which a move stays within it."""
+    return slice(max(-move, 0), size - max(move, 0))
 
 
 def neighbour_edges(points: Any, n_neighbours: int = 6) -> NDArray[np.int64]:
@@ -47,8 +45,8 @@ def neighbour_edges(points: Any, n_neighbours: int = 6) -> NDArray[np.int64]:
     count = min(arguments.count("n_neighbours", n_neighbours) + 1, len(points))
     if count < 2:
         return np.zeros((0, 2), np.int64)
-    nearest, own = KDTree(points).query(points, count)[1], np.arange(len(points))[:, None]
+    nearest, point = KDTree(points).query(points, count)[1], np.arange(len(points))[:, None]
     keys = np.unique(
-        (np.minimum(own, nearest) * len(points) + np.maximum(own, nearest))[nearest != own]
+        (np.minimum(point, nearest) * len(points) + np.maximum(point, nearest))[nearest != point]
     )
     return np.column_stack(np.divmod(keys, len(points)))

@@ -12,23 +12,23 @@ from structlearn.features import Kernel, Templates
 rng = np.random.default_rng(0)
 y = [rng.choice(["A", "B"], 6).tolist() for _ in range(12)]
 NUMBERS = [
-    pd.DataFrame({"a": [label == "A" for label in own], "b": [label == "B" for label in own]})
+    pd.DataFrame({"a": [label == "A" for label in tags], "b": [label == "B" for label in tags]})
     + rng.random((6, 2)) / 4
-    for own in y
+    for tags in y
 ]
 # The two columns share their values, so only a column's name tells what a value means.
 STRINGS = [
-    pd.DataFrame({"a": own, "b": [{"A": "B", "B": "A"}[label] for label in own]}) for own in y
+    pd.DataFrame({"a": tags, "b": [{"A": "B", "B": "A"}[label] for label in tags]}) for tags in y
 ]
-MIXED = [own.assign(c=rng.random(6), d=True) for own in STRINGS]
+MIXED = [frame.assign(c=rng.random(6), d=True) for frame in STRINGS]
 
 
 def flipped(frames, step=1):
-    return [own.iloc[:, ::-1] if at % step == 0 else own for at, own in enumerate(frames)]
+    return [frame.iloc[:, ::-1] if at % step == 0 else frame for at, frame in enumerate(frames)]
 
 
 def as_graphs(frames):
-    return [Graph(own, [[at, at + 1] for at in range(5)]) for own in frames]
+    return [Graph(frame, [[at, at + 1] for at in range(5)]) for frame in frames]
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def test_columns_go_by_name(estimator, frames, tmp_path):
     wrap = as_graphs if isinstance(estimator, GraphLabeler) else list
     estimator.fit(wrap(flipped(frames, step=2)), y).save(tmp_path / "model")
     for fitted in (estimator, load(tmp_path / "model")):
-        for given in (frames, flipped(frames), [own.assign(extra="?") for own in frames]):
+        for given in (frames, flipped(frames), [frame.assign(extra="?") for frame in frames]):
             assert list(map(list, fitted.predict(wrap(given)))) == y
         with pytest.raises(ValueError, match=r"lacks the model's column 'b'"):
             fitted.predict(wrap([frames[0].rename(columns={"b": "z"})]))
@@ -59,7 +59,7 @@ def test_columns_go_by_name(estimator, frames, tmp_path):
     ("features", "frames"), [("auto", NUMBERS), ("auto", MIXED), (Templates("U:%x[0,0]"), STRINGS)]
 )
 def test_a_segmenter(features, frames):
-    spans = [[(at, at + 1, "A") for at, label in enumerate(own) if label == "A"] for own in y]
+    spans = [[(at, at + 1, "A") for at, label in enumerate(tags) if label == "A"] for tags in y]
     fitted = Segmenter(features=features).fit(frames, spans)
     assert fitted.predict(flipped(frames)) == spans
     assert fitted.score(flipped(frames), spans) == 1
@@ -80,7 +80,7 @@ def test_every_way_in_gives_the_same_model(frames):
 
 
 def test_the_names_are_shown():
-    frames = [own.set_axis(["height", "width"], axis=1) for own in NUMBERS]
+    frames = [frame.set_axis(["height", "width"], axis=1) for frame in NUMBERS]
     tagger = SequenceTagger().fit(frames, y)
     assert "height" in str(tagger.inspect())
     assert str(tagger.explain(flipped(frames)[0])) == str(tagger.explain(frames[0]))
@@ -91,15 +91,15 @@ def test_the_names_are_shown():
 @pytest.mark.parametrize("frames", [NUMBERS, MIXED])
 def test_rows_without_names_go_in_the_order_of_training(frames):
     tagger = SequenceTagger().fit(frames, y)
-    assert tagger.predict([own.to_numpy() for own in frames] + [frames[0][:0]]) == [*y, []]
+    assert tagger.predict([frame.to_numpy() for frame in frames] + [frames[0][:0]]) == [*y, []]
 
 
 def test_frames_and_dicts_stand_for_each_other():
-    dicts = [own.to_dict("records") for own in STRINGS]
+    dicts = [frame.to_dict("records") for frame in STRINGS]
     assert SequenceTagger().fit(dicts, y).predict(flipped(STRINGS)) == y
     assert SequenceTagger().fit(STRINGS, y).predict(dicts) == y
-    names = [own[["a"]] for own in STRINGS]
-    assert SequenceTagger().fit([own.values.tolist() for own in names], y).predict(names) == y
+    names = [frame[["a"]] for frame in STRINGS]
+    assert SequenceTagger().fit([frame.values.tolist() for frame in names], y).predict(names) == y
 
 
 def test_a_tokens_strings_keep_their_meaning():
@@ -119,16 +119,16 @@ def test_training_frames_must_agree(frames):
 
 def test_edge_features_go_by_name(tmp_path):
     def graphs(step):
-        same = [np.array(own[1:]) == own[:-1] for own in y]
-        edges = flipped([pd.DataFrame({"same": own, "differ": ~own}) for own in same], step)
-        nodes = [own.mul([1, 0, 0, 0, 0, 0], axis=0) for own in NUMBERS]
+        same = [np.array(tags[1:]) == tags[:-1] for tags in y]
+        edges = flipped([pd.DataFrame({"same": equal, "differ": ~equal}) for equal in same], step)
+        nodes = [frame.mul([1, 0, 0, 0, 0, 0], axis=0) for frame in NUMBERS]
         chain = [[at, at + 1] for at in range(5)]
-        return [Graph(own, chain, features) for own, features in zip(nodes, edges, strict=True)]
+        return [Graph(rows, chain, features) for rows, features in zip(nodes, edges, strict=True)]
 
     GraphLabeler().fit(graphs(2), y).save(tmp_path / "model")
     plain = [
-        Graph(own.nodes, own.edges, own.edge_features[["differ", "same"]].to_numpy())
-        for own in graphs(1)
+        Graph(graph.nodes, graph.edges, graph.edge_features[["differ", "same"]].to_numpy())
+        for graph in graphs(1)
     ]
     expected = np.array(GraphLabeler().fit(plain, y).predict(plain))
     assert (expected == y).mean() > 0.8

@@ -46,7 +46,7 @@ def test_the_hash_is_the_documented_one(bits):
 
 def test_it_is_training_on_the_names_of_the_buckets():
     lists = as_lists(X)
-    renamed = [[[bucket(name, 4) for name in token] for token in own] for own in lists]
+    renamed = [[[bucket(name, 4) for name in token] for token in tokens] for tokens in lists]
     hashed, plain = SequenceTagger(hash_bits=4).fit(lists, y), SequenceTagger().fit(renamed, y)
     assert hashed.objective_ == plain.objective_
     assert hashed.predict(lists) == plain.predict(renamed)
@@ -59,8 +59,12 @@ def test_it_is_training_on_the_names_of_the_buckets():
         (SequenceTagger(features=Templates("U:%x[0,0]\nB:%x[0,0]")), X, y),
         (Segmenter(lexicon=[X[0][0]]), X, [[(0, 1, label)] for label in FIRSTS]),
         (LinearClassifier(), TEXTS, FIRSTS),
-        (MultilabelClassifier(), TEXTS, [["L0" in own, "L1" in own] for own in y]),
-        (GraphLabeler("log"), [Graph(own, [(0, 1)][: len(own) - 1]) for own in as_lists(X)], y),
+        (MultilabelClassifier(), TEXTS, [["L0" in tags, "L1" in tags] for tags in y]),
+        (
+            GraphLabeler("log"),
+            [Graph(tokens, [(0, 1)][: len(tokens) - 1]) for tokens in as_lists(X)],
+            y,
+        ),
     ],
     ids=["words", "templates", "segmenter", "texts", "multilabel", "graphs"],
 )

@@ -6,7 +6,8 @@ from sklearn.model_selection import train_test_split
 
 from structlearn import LinearClassifier, load
 from structlearn.features import Kernel
-from structlearn.features.kernel_units import checked_units, standard_units
+from structlearn.features.arrays import ArrayEncoder
+from structlearn.features.kernel import KernelEncoder, standard_units
 
 X, X_test, y, y_test = train_test_split(*load_wine(return_X_y=True), test_size=0.4, random_state=0)
 
@@ -16,7 +17,7 @@ X, X_test, y, y_test = train_test_split(*load_wine(return_X_y=True), test_size=0
 def test_unscaled_columns_give_the_model_of_standardised_ones(kind, form, tmp_path):
     LinearClassifier(features=Kernel(kind), tol=1e-9).fit(form(X), y).save(tmp_path / "model")
     found = load(tmp_path / "model").predict_proba(form(X_test))
-    scaled, scaled_test = ((own - X.mean(axis=0)) / X.std(axis=0) for own in (X, X_test))
+    scaled, scaled_test = ((rows - X.mean(axis=0)) / X.std(axis=0) for rows in (X, X_test))
     expected = LinearClassifier(features=Kernel(kind), tol=1e-9).fit(scaled, y)
     np.testing.assert_allclose(found, expected.predict_proba(scaled_test), atol=1e-3)
     assert np.mean(found.argmax(axis=1) == y_test) > 0.97
@@ -39,4 +40,4 @@ def test_pixels_and_counts_stay_as_they_are():
 @pytest.mark.parametrize("units", [[[0], [1]], [[0, 0], [1, 0]], [[0, np.nan], [1, 1]]])
 def test_saved_units_are_checked(units):
     with pytest.raises(ValueError, match="do not fit"):
-        checked_units(units, 2)
+        KernelEncoder(ArrayEncoder("dense", 2), {"kind": "rbf"}, units=units)

@@ -174,7 +174,7 @@ def test_scripts_without_spaces():
         ["café"],
     ]
     texts = ["这家餐厅的菜很好吃", "服务态度实在太差了"]
-    for form in (list, lambda own: {"text": own}):
+    for form in (list, lambda texts: {"text": texts}):
         fitted = LinearClassifier().fit(form(texts), [1, 0])
         assert fitted.predict(form(["真好吃", "味道太差"])).tolist() == [1, 0]
 
@@ -187,8 +187,8 @@ def test_a_selector_picks_a_tables_own_columns():
     with pytest.raises(ValueError, match="Select them with a LinearClassifier"):
         SelectFromModel(NaiveBayes()).fit(frame[["hue", "note"]], y).get_support()
     numbers = frame[["noise", "size"]]
-    for own in (SelectFromModel(LinearClassifier()), RFE(LinearClassifier())):
-        assert own.fit(numbers, y).get_support().tolist() == [False, True]
+    for selector in (SelectFromModel(LinearClassifier()), RFE(LinearClassifier())):
+        assert selector.fit(numbers, y).get_support().tolist() == [False, True]
 
 
 def test_scorers_see_both_of_two_labels():

@@ -39,7 +39,7 @@ def test_models_of_every_format_version_still_open(expected):
     model, recorded = load(expected.with_suffix(".model")), json.loads(expected.read_text("utf-8"))
     if isinstance(model, GraphLabeler):
         recorded["X"] = [Graph(**graph) for graph in recorded["X"]]
-    predicted = [np.asarray(own, object).tolist() for own in model.predict(recorded["X"])]
+    predicted = [np.asarray(output, object).tolist() for output in model.predict(recorded["X"])]
     assert predicted == recorded["labels"]
     if "probabilities" in recorded:
         found = np.vstack(model.predict_proba(recorded["X"]))

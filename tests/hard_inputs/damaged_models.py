@@ -47,7 +47,9 @@ def _at(value, place):
 @functools.cache
 def _values_in_other_models(key):
     contents = map(_content, MODELS)
-    found = [_at(own, place) for own in contents for place in places(own) if place[-1] == key]
+    found = [
+        _at(content, place) for content in contents for place in places(content) if place[-1] == key
+    ]
     return found or _ODD
 
 

@@ -16,19 +16,12 @@ _UNSPACED_RUN = f"[{_UNSPACED}]+"
 _ABOUT_A_WORD = rf"[{_UNSPACED}]{{1,2}}|\w[^\s{_UNSPACED}]*"
 
 
-def words_of(
-    texts: list[str], keeps_marks: bool = True, splits_unspaced: bool = True
-) -> list[list[str]]:
-    """Without `keeps_marks`, an accent or a vowel sign ends its word.
-
-    With `splits_unspaced`, a script that has no spaces gives its characters and their pairs.
-    """
-    texts = list(map(str.lower, texts))
-    if keeps_marks:
-        texts = list(map(functools.partial(unicodedata.normalize, "NFC"), texts))
+def words_of(texts: list[str], splits_unspaced: bool = True) -> list[list[str]]:
+    """With `splits_unspaced`, a script that has no spaces gives its characters and their pairs."""
+    texts = list(map(functools.partial(unicodedata.normalize, "NFC"), map(str.lower, texts)))
     # Python's regular expressions have no class for marks.
     characters = "".join(sorted(set().union(*itertools.filterfalse(str.isascii, texts))))
-    marks = "".join(c for c in characters if keeps_marks and unicodedata.category(c)[0] == "M")
+    marks = "".join(c for c in characters if unicodedata.category(c)[0] == "M")
     find = re.compile(rf"\w[\w{marks}]*").findall
     if not (splits_unspaced and characters and re.search(_UNSPACED_RUN, characters)):
         return list(map(find, texts))

@@ -9,7 +9,6 @@ import numpy as np
 from structlearn._arrays import Floats, Longs
 from structlearn.data.labels import Label, sort_labels
 from structlearn.features.base import Encoder
-from structlearn.features.merging import merge
 from structlearn.linear.patterns import choose_pairs
 from structlearn.linear.rows import Rows, SparseRows
 from structlearn.structures.base import LABELS
@@ -30,7 +29,7 @@ class Survey:
 
     def __add__(self, other: "Survey") -> "Survey":
         # In place, to spare a copy of the vocabulary. If Dask repeats it, nothing changes.
-        merge(self.encoder, other.encoder)
+        self.encoder.merge(other.encoder)
         return Survey(
             self.encoder,
             sort_labels(list({*self.labels, *other.labels})),

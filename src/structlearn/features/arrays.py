@@ -18,6 +18,7 @@ class ArrayEncoder(Encoder):
     """Takes dense and sparse matrices alike, and makes both into the form it first saw."""
 
     kind = "arrays"
+    saved = ("half", "width", "columns")
     columns: Sequence[str] = ()
     """The names by which a data frame's columns go, if training had any."""
 
@@ -26,14 +27,15 @@ class ArrayEncoder(Encoder):
         if half not in ("sparse", "dense") or len(self.columns) not in (0, self.width):
             raise ValueError("the matrices are described wrongly")
 
-    def state(self) -> dict[str, Any]:
-        return {"half": self.half, "width": self.width, "columns": list(self.columns)}
-
     def widths(self) -> dict[str, int]:
         return {self.half: self.width}
 
-    def column_names(self, half: str) -> list[str]:
-        return list(self.columns) or super().column_names(half)
+    def names_at(self, half: str, columns: list[int]) -> list[str]:
+        return (
+            [self.columns[at] for at in columns]
+            if self.columns
+            else super().names_at(half, columns)
+        )
 
     def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
         names = list(self.columns or column_names(inputs.first_frame))

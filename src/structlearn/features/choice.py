@@ -1,132 +1,100 @@
-"""Which encoder reads a user's tokens."""
+"""Which encoder "auto" stands for, by the form of the inputs."""
 
 import numbers
+import operator
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from structlearn.data.frames import Frame, column_names
 from structlearn.data.inputs import Inputs, Items, describe
 from structlearn.errors import InputError
-from structlearn.features.arcs import ArcEncoder
 from structlearn.features.arrays import ArrayEncoder
-from structlearn.features.base import Encoder, NamingEncoder
-from structlearn.features.custom import CustomEncoder
+from structlearn.features.base import Encoder
 from structlearn.features.expansion import TemplateEncoder
-from structlearn.features.gaussian import GaussianEncoder
-from structlearn.features.graphs import GraphEncoder
-from structlearn.features.hashing import HashedVocabulary
-from structlearn.features.kernel import Kernel, KernelEncoder
 from structlearn.features.named import NamedEncoder
 from structlearn.features.rescaled import RescaledEncoder
-from structlearn.features.segments import SegmentEncoder
-from structlearn.features.symbols import SymbolEncoder
+from structlearn.features.specification import specification
 from structlearn.features.table import TableEncoder
-from structlearn.features.table_columns import columns_of_frames, rows_as_columns
-from structlearn.features.templates import Templates, columns_of, parse_templates
+from structlearn.features.table_columns import columns_of_frames, has_strings, rows_as_columns
 from structlearn.features.text import TextEncoder
 from structlearn.features.words import WORD_TEMPLATES
 
-ENCODERS: dict[str, type[Encoder]] = {
-    encoder.kind: encoder
-    for encoder in (
-        ArcEncoder,
-        ArrayEncoder,
-        CustomEncoder,
-        GaussianEncoder,
-        GraphEncoder,
-        KernelEncoder,
-        NamedEncoder,
-        RescaledEncoder,
-        SegmentEncoder,
-        SymbolEncoder,
-        TableEncoder,
-        TemplateEncoder,
-        TextEncoder,
-    )
-}
+
+def choose_encoder(features: Any, inputs: Inputs, hash_bits: int | None = None) -> Encoder:
+    """A new encoder of tokens, by the argument `features`."""
+    return specification(features).new_encoder(inputs, hash_bits, token_encoder)
 
 
 def check_features(features: Any) -> bool:
-    """Check the `features` argument of a chain, and say whether it allows transitions."""
-    if isinstance(features, Templates):
-        return parse_templates(features.text).transitions
-    check_kernel(features, ", Templates(text)")
-    return True
+    return specification(features).transitions
 
 
 def refuse_pair_templates(features: Any, estimator: str) -> None:
-    if isinstance(features, Templates) and parse_templates(features.text).n_pair_templates:
+    if specification(features).has_pair_features:
         raise InputError(f"the transitions of {estimator} cannot depend on the input: use a bare B")
 
 
-def check_kernel(features: Any, others: str = "") -> None:
-    if isinstance(features, Kernel):
-        features.check()
-    elif not isinstance(features, str) or features != "auto":
-        raise InputError(f'features must be "auto"{others} or a Kernel, not {features!r}')
+def check_kernel(features: Any) -> None:
+    specification(features, tokens=False)
 
 
-def choose_encoder(
-    features: str | Templates | Kernel, inputs: Inputs, hash_bits: int | None = None
-) -> Encoder:
-    """By the `features` argument or, where that is "auto", by the first token."""
-    if isinstance(features, Kernel):
-        return KernelEncoder(choose_encoder("auto", inputs, hash_bits), features.get_params())
-    encoder = _reader(features, inputs, hash_bits is not None)
-    if hash_bits is None:
-        return encoder
-    if not isinstance(encoder, NamingEncoder):
-        raise InputError(
-            "hash_bits applies to words, texts, templates, and lists or dicts of named features, "
-            f"but {inputs.name} is {'a table' if encoder.reads_tables else 'numbered columns'}"
-        )
-    encoder.vocabulary = HashedVocabulary(int(hash_bits))
-    return encoder
+def token_encoder(inputs: Inputs, hash_bits: int | None) -> Encoder:
+    return (_table(inputs, hash_bits) or _by_first_token(inputs)).hashed(hash_bits, inputs)
 
 
-def _reader(features: str | Templates, inputs: Inputs, hashed: bool) -> Encoder:
-    if isinstance(features, Templates):
-        parsed = parse_templates(features.text)
-        n_read = max(columns_of(parsed.templates), default=0) + 1
-        columns = column_names(inputs.first_frame)[:n_read]
-        return TemplateEncoder(
-            parsed.templates, False, None, parsed.n_pair_templates, parsed.wapiti, columns
-        )
-    if inputs.first_frame is not None:
-        return _frame_reader(inputs, inputs.first_frame)
+def row_encoder(inputs: Inputs, hash_bits: int | None) -> Encoder:
+    """For a classifier with a penalty, under which texts are scaled to one length."""
+    if table := _table(inputs, hash_bits):
+        table.hashed(hash_bits, inputs).scale_texts()
+        return NamedEncoder() if _are_plain_dicts(inputs, table) else table
+    encoder = _by_first_token(inputs).hashed(hash_bits, inputs)
+    return RescaledEncoder(encoder, "unit") if encoder.kind == TextEncoder.kind else encoder
+
+
+def _table(inputs: Inputs, hash_bits: int | None) -> TableEncoder | None:
+    if (frame := inputs.first_frame) is not None:
+        if frame.holds_only_numbers:
+            return None
+        table = TableEncoder.for_columns(columns_of_frames(inputs, frame), inputs)
+        table.scale_texts()
+        return table
     _, block = next(inputs.blocks())
     if isinstance(block, Mapping):
         return TableEncoder.for_columns(block)
-    if isinstance(inputs, Items) and not hashed and (table := rows_as_columns(block)):
-        return TableEncoder.for_columns(table)
+    if isinstance(inputs, Items) and hash_bits is None and (columns := rows_as_columns(block)):
+        return TableEncoder.for_columns(columns)
+    return None
+
+
+def _are_plain_dicts(inputs: Inputs, table: TableEncoder) -> bool:
+    """Whether names would give the table's own features, and leave later rows free to differ."""
+    _, rows = next(inputs.blocks())
+    return not (
+        isinstance(rows, Mapping)
+        or table.texts
+        or any(has_strings(map(operator.itemgetter(name), rows)) for name in table.numeric)
+    )
+
+
+def _by_first_token(inputs: Inputs) -> Encoder:
+    if (frame := inputs.first_frame) is not None:
+        return ArrayEncoder("dense", len(frame.names), frame.names)
+    _, block = next(inputs.blocks())
     if sparse.issparse(block):
         return ArrayEncoder("sparse", block.shape[-1])
     token = block[0]
+    if isinstance(token, str) and isinstance(inputs, Items):
+        return TextEncoder(splits_unspaced=True)
     if isinstance(token, str):
-        return (
-            TextEncoder(keeps_marks=True, splits_unspaced=True)
-            if isinstance(inputs, Items)
-            else TemplateEncoder(WORD_TEMPLATES, words_only=True)
-        )
+        return TemplateEncoder(WORD_TEMPLATES, words_only=True)
     if isinstance(token, bytes) or not np.iterable(token):
         raise InputError(
             f"{inputs.locate(0)}: a token is a word, a list of feature names, a dict or a row of "
             f"numbers, not {describe(token)}. Put a single sequence in a list."
         )
-    if not isinstance(token, Mapping) and _starts_with_number(token):
-        return ArrayEncoder("dense", len(list(token)))
-    return NamedEncoder()
-
-
-def _frame_reader(inputs: Inputs, first: Frame) -> Encoder:
-    if first.holds_only_numbers:
-        return ArrayEncoder("dense", len(first.names), first.names)
-    encoder = TableEncoder.for_columns(columns_of_frames(inputs, first), inputs)
-    encoder.scale_texts()
-    return encoder
+    return ArrayEncoder("dense", len(list(token))) if _starts_with_number(token) else NamedEncoder()
 
 
 def _starts_with_number(token: Any) -> bool:

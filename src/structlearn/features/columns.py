@@ -33,7 +33,9 @@ class Column(NamedTuple):
             return None
         firsts = np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
         chosen = map(tokens.__getitem__, firsts.tolist())
-        return cls([own if isinstance(own, str) else own[column] for own in chosen], numbers)
+        return cls(
+            [token if isinstance(token, str) else token[column] for token in chosen], numbers
+        )
 
 
 @kernel_with_gil

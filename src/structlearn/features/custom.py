@@ -10,6 +10,8 @@ from structlearn.data.inputs import Inputs, Items, describe
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
 from structlearn.linear.rows import Rows
+from structlearn.structures.base import Structure
+from structlearn.structures.custom import Custom
 from structlearn.structures.custom.examples import Examples
 
 
@@ -42,16 +44,16 @@ class CustomEncoder(Encoder):
     def __init__(self, examples: Examples | None = None) -> None:
         self._examples = examples
 
-    def state(self) -> dict[str, Any]:
-        return {}
-
     def widths(self) -> dict[str, int]:
         return {}
 
-    def column_names(self, half: str) -> list[str]:
+    def fits(self, structure: Structure) -> bool:
+        return isinstance(structure, Custom)
+
+    def names_at(self, half: str, columns: list[int]) -> list[str]:
         assert self._examples is not None
-        columns = self._examples.columns
-        return columns.names or [f"x{column}" for column in range(len(columns))]
+        names = self._examples.columns.names
+        return [names[at] for at in columns] if names else super().names_at(half, columns)
 
     def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
         if not isinstance(self._examples, Examples):

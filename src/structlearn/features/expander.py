@@ -69,14 +69,14 @@ class Expander(Record):
         absent = np.fromiter(map(operator.is_, strings, itertools.repeat(None)), bool, len(strings))
         before = np.arange(n_tokens) - np.repeat(starts[:-1], np.diff(starts))
         after = np.repeat(starts[1:], np.diff(starts)) - np.arange(n_tokens) - 1
-        ways = [math.prod(own[_PIECE - 1 :: _PIECE]) for own in pieces]
+        ways = [math.prod(fields[_PIECE - 1 :: _PIECE]) for fields in pieces]
         super().__init__(
             text=np.frombuffer(b"".join(encoded) + bytes(WORD), np.uint8),
             string_starts=starts_of(lengths),
             string_lengths=lengths - absent,
             cells=np.concatenate([np.zeros(0, np.int32), *(c.numbers for c in columns.values())]),
             positions=np.column_stack((before, after)).ravel(),
-            pieces=np.array([number for own in pieces for number in own], np.int64),
+            pieces=np.array([number for fields in pieces for number in fields], np.int64),
             keys=np.empty(len(templates) * _BLOCK, np.int64),
             piece_starts=starts_of(list(map(len, pieces))),
             memory_starts=starts_of([n if n <= _MEMORY_PER_TOKEN * n_tokens else 0 for n in ways]),
@@ -112,8 +112,8 @@ class Expander(Record):
         for token in range(n_tokens):
             rank = token % _BLOCK
             for template in range(first_template, end if rank == 0 else 0):
-                own = keys[template * _BLOCK :][: min(_BLOCK, n_tokens - token)]
-                _write_keys(self, template, token, own)
+                block = keys[template * _BLOCK :][: min(_BLOCK, n_tokens - token)]
+                _write_keys(self, template, token, block)
             is_wanted = self.positions[2 * token] >= first_token
             for template in range(first_template, end if is_wanted else 0):
                 key = keys[template * _BLOCK + rank]
@@ -198,10 +198,10 @@ def _tabulate(
     strings: list[str | None] = []
     first_string: dict[tuple[int, str], int] = {}
     pieces: list[list[int]] = [[] for _ in templates]
-    for template, own in zip(templates, pieces, strict=True):
+    for template, fields in zip(templates, pieces, strict=True):
         for piece in template:
             if isinstance(piece, str):
-                own += [_LITERAL, len(strings), 0, 0, 1]
+                fields += [_LITERAL, len(strings), 0, 0, 1]
                 strings.append(piece)
                 continue
             distinct = columns[piece.column].distinct
@@ -211,5 +211,11 @@ def _tabulate(
                 strings += map(view, distinct)
             kind = _ABSOLUTE if piece.absolute else _RELATIVE
             column_start = list(columns).index(piece.column) * n_tokens
-            own += [kind, first_string[key], column_start, piece.offset, _N_PADDING + len(distinct)]
+            fields += [
+                kind,
+                first_string[key],
+                column_start,
+                piece.offset,
+                _N_PADDING + len(distinct),
+            ]
     return strings, pieces

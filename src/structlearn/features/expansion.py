@@ -2,7 +2,7 @@
 
 import dataclasses
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,8 @@ _FEW_TOKENS = 1000
 
 class TemplateEncoder(NamingEncoder):
     kind = "templates"
+    saved = ("templates", "words_only", "n_pair_templates", "wapiti", "columns")
+    reads_in_parts = True
     columns: Sequence[str] = ()
     """The names of the columns, up to the last that is read, if training had data frames."""
 
@@ -45,18 +47,16 @@ class TemplateEncoder(NamingEncoder):
         self.words_only, self.wapiti = bool(words_only), bool(wapiti)
         self.n_pair_templates = range(len(templates) + 1).index(n_pair_templates)
 
-    def state(self) -> dict[str, Any]:
-        return super().state() | {
-            "templates": self.templates,
-            "words_only": self.words_only,
-            "n_pair_templates": self.n_pair_templates,
-            "wapiti": self.wapiti,
-            "columns": list(self.columns),
-        }
+    @property
+    def reads_plain_words(self) -> bool:
+        return self.words_only
 
     @property
-    def reads_in_parts(self) -> bool:
-        return True
+    def token_text(self) -> Callable[[Inputs], list[str]]:
+        return lambda inputs: self.cells(inputs, columns_of(self.templates)[0])
+
+    def origin(self) -> list[Any]:
+        return [] if self.words_only else [self.templates]
 
     def other_halves(self) -> dict[str, list[str]]:
         return {TRANSITIONS: ["sparse"]} if self.n_pair_templates else {}

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from structlearn._arrays import Longs
 from structlearn.data.inputs import Inputs
-from structlearn.features.base import Encoder
+from structlearn.features.base import Encoder, WrappingEncoder
 from structlearn.linear.rows import Rows
 
 
-class GaussianEncoder(Encoder):
+class GaussianEncoder(WrappingEncoder):
     """The measurements are another encoder's dense columns, and the sparse ones in `lifted`.
 
     With z = (measurement - centre) / scale, the dense features are 1, each z, and each z squared
@@ -22,6 +22,7 @@ class GaussianEncoder(Encoder):
     """
 
     kind = "gaussian"
+    saved = ("inner", "lifted", "centres", "scales", "full")
 
     def __init__(self, inner: Encoder, lifted: Any, centres: Any, scales: Any, full: bool) -> None:
         self.inner, self.lifted, self.full = inner, np.array(lifted, np.int64), bool(full)
@@ -39,42 +40,31 @@ class GaussianEncoder(Encoder):
     @functools.cached_property
     def products(self) -> tuple[Longs, ...]:
         """The two factors of each product, counted among the measurements that vary."""
-        own = np.arange(len(self.varying))
-        return np.triu_indices(len(own)) if self.full else (own, own)
-
-    @property
-    def reads_tables(self) -> bool:
-        return self.inner.reads_tables
-
-    def state(self) -> dict[str, Any]:
-        return {key: vars(self)[key] for key in ("inner", "lifted", "centres", "scales", "full")}
+        each = np.arange(len(self.varying))
+        return np.triu_indices(len(each)) if self.full else (each, each)
 
     def widths(self) -> dict[str, int]:
         n = len(self.varying)
         return self.inner.widths() | {"dense": 1 + n + (n * (n + 1) // 2 if self.full else n)}
 
-    def column_names(self, half: str) -> list[str]:
+    def names_at(self, half: str, columns: list[int]) -> list[str]:
         if half == "sparse":
-            return self.inner.column_names(half)
+            return self.inner.names_at(half, columns)
         names = self.inner.column_names(half) if half in self.inner.widths() else []
         if len(self.lifted):
             names = names + self.inner.names_at("sparse", self.lifted.tolist())
         z = [f"z({names[column]})" for column in self.varying]
         pairs = zip(*self.products, strict=True)
-        return ["(constant)", *z, *(f"{z[i]}^2" if i == j else f"{z[i]}*{z[j]}" for i, j in pairs)]
-
-    def names_at(self, half: str, columns: list[int]) -> list[str]:
-        if half == "sparse":
-            return self.inner.names_at(half, columns)
-        return super().names_at(half, columns)
+        names = ["(constant)", *z, *(f"{z[i]}^2" if i == j else f"{z[i]}*{z[j]}" for i, j in pairs)]
+        return [names[at] for at in columns]
 
     def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
         return self.expand(self.inner.encode(inputs, learn=learn))
 
     def expand(self, rows: Rows) -> Rows:
         """From the rows of the inner encoder."""
-        own = self.varying
-        z = (measurements(rows, self.lifted)[:, own] - self.centres[own]) / self.scales[own]
+        kept = self.varying
+        z = (measurements(rows, self.lifted)[:, kept] - self.centres[kept]) / self.scales[kept]
         return dataclasses.replace(rows, dense=self.features(z))
 
     def features(self, z: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -12,7 +12,7 @@ from structlearn._arrays import starts_of
 from structlearn.data.frames import column_names, column_order
 from structlearn.data.inputs import Inputs, Sequences, describe
 from structlearn.errors import InputError
-from structlearn.features.base import Encoder
+from structlearn.features.base import Encoder, WrappingEncoder
 from structlearn.features.values import VALID_VALUES, first_invalid
 from structlearn.linear.rows import Rows, stacked
 from structlearn.structures.graph.parts import PAIRS
@@ -90,7 +90,8 @@ class Graphs(Sequences):
         for example, edges in enumerate(self.edges):
             keys = edges.min(axis=1).astype(np.int64) << 32 | edges.max(axis=1)
             order = keys.argsort(kind="stable")
-            for edge in order[1:][np.diff(keys[order]) == 0][:1]:
+            if len(repeated := order[1:][np.diff(keys[order]) == 0]):
+                edge = repeated[0]
                 raise InputError(
                     f"example {example}, edge {edge}: {edges[edge].tolist()} joins two nodes that "
                     "an earlier edge joins. List each edge once, or use directed=True."
@@ -116,15 +117,13 @@ def _edges(given: Any, n_nodes: int, example: int) -> NDArray[np.int32]:
             f"example {example}: edges must be pairs of node numbers, in shape (edges, 2), not "
             f"{describe(given)}"
         )
-    for edge in np.flatnonzero(((edges < 0) | (edges >= n_nodes)).any(axis=1))[:1]:
-        raise InputError(
-            f"example {example}, edge {edge}: {edges[edge].tolist()} is out of range; the nodes "
-            f"are 0 to {n_nodes - 1}"
-        )
-    for edge in np.flatnonzero(edges[:, 0] == edges[:, 1])[:1]:
-        raise InputError(
-            f"example {example}, edge {edge}: {edges[edge].tolist()} joins a node to itself"
-        )
+    for is_wrong, problem in (
+        ((edges < 0) | (edges >= n_nodes), f"is out of range; the nodes are 0 to {n_nodes - 1}"),
+        (edges[:, :1] == edges[:, 1:], "joins a node to itself"),
+    ):
+        if is_wrong.any():
+            edge = is_wrong.any(axis=1).argmax()
+            raise InputError(f"example {example}, edge {edge}: {edges[edge].tolist()} {problem}")
     return edges.astype(np.int32)
 
 
@@ -151,10 +150,11 @@ def _edge_features(given: Any, n_edges: int, example: int) -> NDArray[np.float64
     return features
 
 
-class GraphEncoder(Encoder):
+class GraphEncoder(WrappingEncoder):
     """The features of nodes come from another encoder. Those of edges are dense."""
 
     kind = "graph"
+    saved = ("inner", "edge_width", "non_negative", "edge_columns")
     edge_columns: Sequence[str] = ()
     """The names by which a data frame's columns go, if training had any."""
 
@@ -167,37 +167,25 @@ class GraphEncoder(Encoder):
         self.inner, self.edge_width = inner, int(edge_width)
         self.non_negative = bool(non_negative)
 
-    def state(self) -> dict[str, Any]:
-        return {
-            "inner": self.inner,
-            "edge_width": self.edge_width,
-            "non_negative": self.non_negative,
-            "edge_columns": list(self.edge_columns),
-        }
-
-    @property
-    def has_kernel(self) -> bool:
-        return self.inner.has_kernel
-
     def other_halves(self) -> dict[str, list[str]]:
         return {PAIRS: [PAIRS]}
 
     def widths(self) -> dict[str, int]:
         return self.inner.widths() | {PAIRS: self.edge_width}
 
-    def column_names(self, half: str) -> list[str]:
-        if half == PAIRS:
-            return [f"edge feature {own}" for own in self.edge_columns or range(self.edge_width)]
-        return self.inner.column_names(half)
+    def n_features(self, group: str, table_kind: str) -> int | None:
+        is_of_edges = (group, table_kind) == (PAIRS, "dense")
+        return super().n_features(group, PAIRS if is_of_edges else table_kind)
 
     def names_at(self, half: str, columns: list[int]) -> list[str]:
         if half == PAIRS:
-            return super().names_at(half, columns)
+            names = self.edge_columns or range(self.edge_width)
+            return [f"edge feature {names[at]}" for at in columns]
         return self.inner.names_at(half, columns)
 
     def without_unused(self, used: NDArray[np.bool_]) -> tuple[Self, NDArray[np.bool_]]:
         inner, kept = self.inner.without_unused(used)
-        return type(self)(inner, self.edge_width, self.non_negative, self.edge_columns), kept
+        return self.replaced(inner=inner), kept
 
     def absorb(self, weights: Any) -> bool:
         return self.inner.absorb(weights)
@@ -205,16 +193,12 @@ class GraphEncoder(Encoder):
     def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
         assert isinstance(inputs, Graphs)
         wanted = self.edge_columns or next(filter(None, inputs.edge_columns), [])
-        blocks = [
-            self._checked(
-                own[:, column_order(names, wanted, f"edge_features of example {at}", exact=learn)],
-                at,
-            )
-            for at, (own, names) in enumerate(
-                zip(inputs.edge_features, inputs.edge_columns, strict=True)
-            )
-            if len(own)
-        ]
+        blocks = []
+        for at, features in enumerate(inputs.edge_features):
+            if len(features):
+                where = f"edge_features of example {at}"
+                order = column_order(inputs.edge_columns[at], wanted, where, exact=learn)
+                blocks.append(self._checked(features[:, order], at))
         edge_rows = Rows(
             starts_of(list(map(len, inputs.edges))), dense=stacked(blocks, self.edge_width)
         )

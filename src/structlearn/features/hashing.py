@@ -53,11 +53,7 @@ def saved_names(vocabulary: Vocabulary, kept: Any = None) -> Any:
 
 
 def hash_bits_of(encoder: Any) -> int | None:
-    """None unless the encoder, or one within it, hashes names."""
-    while hasattr(encoder, "inner"):
-        encoder = encoder.inner
-    vocabulary = getattr(encoder, "vocabulary", None)
-    return vocabulary.bits if isinstance(vocabulary, HashedVocabulary) else None
+    return encoder.name_bits
 
 
 @kernel

@@ -11,9 +11,7 @@ from scipy import sparse
 
 from structlearn.data.inputs import Inputs
 from structlearn.errors import InputError
-from structlearn.features.base import Encoder
-from structlearn.features.kernel_units import checked_units, standard_units, standardised
-from structlearn.features.parameters import Parameters
+from structlearn.features.base import Automatic, Encoder, Specification, WrappingEncoder
 from structlearn.features.values import warn_of_large_values
 from structlearn.limits import require_memory
 from structlearn.linear.rows import Rows
@@ -21,10 +19,14 @@ from structlearn.linear.rows import Rows
 MAX_EXACT_ROWS = 10_000
 _DEFAULT_LANDMARKS = 2_000
 _ROWS_AT_ONCE = 1_000
+_MOST_SPREAD = 4.0
+"""How much wider than the median column the widest may be, if all are to share a unit."""
+_OFF_CENTRE = 3.0
+"""In deviations. Rows that lie further from zero all point the same way."""
 
 
 @dataclasses.dataclass
-class Kernel(Parameters):
+class Kernel(Specification):
     """Features under a kernel, for the `features` argument of an estimator.
 
     Parameters
@@ -43,6 +45,9 @@ class Kernel(Parameters):
         Chooses the landmarks.
     """
 
+    name, usage = "kernel", "a Kernel"
+    needs_all_examples = True
+
     kind: str
     _: dataclasses.KW_ONLY
     degree: int = 3
@@ -50,6 +55,9 @@ class Kernel(Parameters):
     coef0: float = 1.0
     n_landmarks: int | None = None
     random_state: int = 0
+
+    def new_encoder(self, inputs: Inputs, hash_bits: int | None, automatic: Automatic) -> Encoder:
+        return KernelEncoder(automatic(inputs, hash_bits), self.get_params())
 
     def check(self) -> None:
         def is_count(value: Any, least: int) -> bool:
@@ -79,7 +87,7 @@ class Kernel(Parameters):
                 )
 
 
-class KernelEncoder(Encoder):
+class KernelEncoder(WrappingEncoder):
     """features(x) = kernel(x, landmarks) @ inverse(root).T, where root @ root.T is the landmarks'
     own kernel matrix, so that products of features are values of the kernel (Nystroem's method).
 
@@ -88,6 +96,8 @@ class KernelEncoder(Encoder):
     """
 
     kind = "kernel"
+    saved = ("inner", "projection", "units")
+    has_kernel, reads_plain_words = True, False
     units: NDArray[np.float64] | None = None
 
     def __init__(
@@ -102,16 +112,16 @@ class KernelEncoder(Encoder):
         self._root: Any = None
         self.kernel.check()
         self.landmarks, self.projection = landmarks, projection
-        self.units = checked_units(units, sum(inner.widths().values()))
-        if isinstance(landmarks, list):
-            self.landmarks = sparse.csr_array(
-                tuple(landmarks), (len(projection), sum(inner.widths().values()))
-            )
-            self.landmarks.check_format(full_check=True)
-        if landmarks is not None and self.landmarks.shape != (
-            len(projection),
-            sum(inner.widths().values()),
+        width = sum(inner.widths().values())
+        self.units = units = None if units is None else np.asarray(units, np.float64)
+        if units is not None and not (
+            units.shape == (2, width) and np.isfinite(units).all() and (units[1] > 0).all()
         ):
+            raise ValueError("the kernel's units do not fit the features")
+        if isinstance(landmarks, list):
+            self.landmarks = sparse.csr_array(tuple(landmarks), (len(projection), width))
+            self.landmarks.check_format(full_check=True)
+        if landmarks is not None and self.landmarks.shape != (len(projection), width):
             raise ValueError("the landmarks do not fit the features")
         if projection is not None and not (projection.ndim == 2 and self._is_finite()):
             raise ValueError("the kernel's landmarks or weights are not finite")
@@ -126,36 +136,20 @@ class KernelEncoder(Encoder):
         settings = [
             (key, np.asarray(value).item()) for key, value in self.kernel.get_params().items()
         ]
-        return {
-            "inner": self.inner,
-            "settings": settings,
-            "landmarks": landmarks,
-            "projection": self.projection,
-            "units": self.units,
-        }
-
-    @property
-    def reads_tables(self) -> bool:
-        return self.inner.reads_tables
-
-    @property
-    def has_kernel(self) -> bool:
-        return True
+        return super().state() | {"settings": settings, "landmarks": landmarks}
 
     def widths(self) -> dict[str, int]:
-        return {
-            "dense": self.landmarks.shape[0]
-            if self.projection is None
-            else self.projection.shape[1]
-        }
+        projection = self.projection
+        return {"dense": self.landmarks.shape[0] if projection is None else projection.shape[1]}
+
+    def names_at(self, half: str, columns: list[int]) -> list[str]:
+        return Encoder.names_at(self, half, columns)
 
     def absorb(self, weights: Any) -> bool:
         from scipy.linalg import solve_triangular
 
-        self.projection = np.ascontiguousarray(
-            solve_triangular(self._root, weights, trans="T", lower=True)
-        )
-        self._root = None
+        projection = solve_triangular(self._root, weights, trans="T", lower=True)
+        self.projection, self._root = np.ascontiguousarray(projection), None
         return True
 
     def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
@@ -165,7 +159,7 @@ class KernelEncoder(Encoder):
             self.units = standard_units(matrix, origin_matters=self.kernel.kind == "poly")
         elif learn:
             warn_of_large_values(self.inner, given)
-        matrix = standardised(matrix, self.units)
+        matrix = _standardised(matrix, self.units)
         if learn:
             self._choose_landmarks(matrix)
         features = np.empty((matrix.shape[0], self.widths()["dense"]))
@@ -185,32 +179,26 @@ class KernelEncoder(Encoder):
         from scipy.linalg.lapack import dpstrf
 
         n_rows, kernel = matrix.shape[0], self.kernel
-        count = min(
-            kernel.n_landmarks or (n_rows if n_rows <= MAX_EXACT_ROWS else _DEFAULT_LANDMARKS),
-            n_rows,
-        )
+        default = n_rows if n_rows <= MAX_EXACT_ROWS else _DEFAULT_LANDMARKS
+        count = min(kernel.n_landmarks or default, n_rows)
         require_memory(
             8 * count * (n_rows + 3 * count),
             f"A kernel of {n_rows:,} rows and {count:,} landmarks",
             "Lower n_landmarks.",
         )
         if kernel.gamma is None:
-            spread = (
-                _squared_lengths(matrix).mean()
-                if kernel.kind == "poly"
-                else _total_variance(matrix)
-            )
+            is_poly = kernel.kind == "poly"
+            spread = _squared_lengths(matrix).mean() if is_poly else _total_variance(matrix)
             kernel.gamma = 1 / float(spread) if spread > 1e-100 else 1.0
-        landmarks = matrix[
-            np.sort(np.random.default_rng(kernel.random_state).permutation(n_rows)[:count])
-        ]
+        chosen = np.random.default_rng(kernel.random_state).permutation(n_rows)[:count]
+        landmarks = matrix[np.sort(chosen)]
         # Pivoting leaves out the landmarks that others span, such as repeated rows.
-        own = self._similarities(landmarks, landmarks)
+        gram = self._similarities(landmarks, landmarks)
         # Under a unit diagonal, so that one outlying row does not make the others negligible.
-        lengths = np.sqrt(own.diagonal())
-        own /= np.maximum(lengths, 1e-150)
-        own /= np.maximum(lengths, 1e-150)[:, None]
-        root, pivots, rank, _ = dpstrf(own.T, tol=1e-12, lower=True, overwrite_a=True)
+        lengths = np.sqrt(gram.diagonal())
+        gram /= np.maximum(lengths, 1e-150)
+        gram /= np.maximum(lengths, 1e-150)[:, None]
+        root, pivots, rank, _ = dpstrf(gram.T, tol=1e-12, lower=True, overwrite_a=True)
         if rank == 0:
             raise InputError("the kernel is zero on all the training rows")
         kept = pivots[:rank] - 1
@@ -228,10 +216,8 @@ class KernelEncoder(Encoder):
             if kernel.kind == "poly":
                 values = (kernel.gamma * products + kernel.coef0) ** kernel.degree
             else:
-                distances = (
-                    _squared_lengths(rows)[:, None] + _squared_lengths(landmarks) - 2 * products
-                )
-                values = np.exp(-np.maximum(distances, 0) * kernel.gamma)
+                lengths = _squared_lengths(rows)[:, None] + _squared_lengths(landmarks)
+                values = np.exp(-np.maximum(lengths - 2 * products, 0) * kernel.gamma)
         if not np.abs(values).max() < 1e100:
             raise InputError(
                 "the kernel overflows on these features; scale them, or lower gamma or degree"
@@ -247,3 +233,40 @@ def _total_variance(matrix: Any) -> float:
     if not sparse.issparse(matrix):
         return matrix.var(axis=0).sum()
     return _squared_lengths(matrix).mean() - (matrix.mean(axis=0) ** 2).sum()
+
+
+def standard_units(matrix: Any, *, origin_matters: bool) -> NDArray[np.float64] | None:
+    """[centre or divisor, column], or None if the columns are alike, as pixels and words are.
+
+    Without them, the widest column would be the only one that counts.
+    A column of two values becomes 0 and 1. One that is mostly absent from a sparse matrix
+    holds counts or indicators, and has a spread of 1.
+    """
+    n_rows, n_columns = matrix.shape
+    filled = np.arange(n_columns)
+    if sparse.issparse(matrix):
+        filled = np.flatnonzero(np.bincount(matrix.indices, minlength=n_columns) > n_rows / 2)
+        matrix = matrix[:, filled].toarray()
+    low, high = matrix.min(axis=0), matrix.max(axis=0)
+    is_graded = ((matrix > low) & (matrix < high)).any(axis=0)
+    centres, spreads = np.zeros(n_columns), np.ones(n_columns)
+    centres[filled] = np.where(is_graded | (low == high), matrix.mean(axis=0), low)
+    spreads[filled] = np.where(is_graded, matrix.std(axis=0), high - low)
+    varies = spreads > 1e-100
+    if not varies.any():
+        return None
+    median = np.quantile(spreads[varies], 0.5, method="lower")
+    divisors = np.where(varies, spreads, 1.0)
+    is_far = origin_matters and (np.abs(centres) > _OFF_CENTRE * divisors).any()
+    is_wide = spreads.max() > _MOST_SPREAD * median
+    return np.array([centres, divisors]) if is_far or is_wide else None
+
+
+def _standardised(matrix: Any, units: NDArray[np.float64] | None) -> Any:
+    if units is None:
+        return matrix
+    centres, divisors = units
+    if not sparse.issparse(matrix):
+        return (matrix - centres) / divisors
+    shifts = sparse.csr_array(np.ones((matrix.shape[0], 1))) @ sparse.csr_array(centres[None])
+    return sparse.csr_array((matrix - shifts) @ sparse.diags_array(1 / divisors))

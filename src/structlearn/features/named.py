@@ -3,7 +3,7 @@
 import numbers
 import warnings
 from collections.abc import Mapping, Sequence, Set
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,10 +42,16 @@ class NamedEncoder(NamingEncoder):
     def widths(self) -> dict[str, int]:
         return super().widths() | ({"dense": sum(self.vectors.values())} if self.vectors else {})
 
-    def column_names(self, half: str) -> list[str]:
+    def names_at(self, half: str, columns: list[int]) -> list[str]:
         if half == "sparse":
-            return super().column_names(half)
-        return [f"{key}[{i}]" for key, width in self.vectors.items() for i in range(width)]
+            return super().names_at(half, columns)
+        names = [f"{key}[{i}]" for key, width in self.vectors.items() for i in range(width)]
+        return [names[at] for at in columns]
+
+    def merge(self, other: Self) -> None:
+        super().merge(other)
+        for key, width in other.vectors.items():
+            self.vectors.setdefault(key, width)
 
     def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
         if inputs.first_frame is not None:
@@ -85,10 +91,10 @@ class NamedEncoder(NamingEncoder):
         if learn:
             for key in dict.fromkeys(keys):
                 self.vectors.setdefault(str(key), np.array(vectors[keys.index(key)], object).size)
-        for key in set(keys) - self.vectors.keys():
-            where = inputs.locate(
-                int(np.searchsorted(walker.n_vectors.cumsum(), keys.index(key), "right"))
-            )
+        if unknown := set(keys) - self.vectors.keys():
+            key = min(unknown, key=keys.index)
+            row = np.searchsorted(walker.n_vectors.cumsum(), keys.index(key), "right")
+            where = inputs.locate(int(row))
             raise InputError(
                 f"{where}: {key!r} is a vector, but the model's are {list(self.vectors)}"
             )
@@ -98,21 +104,16 @@ class NamedEncoder(NamingEncoder):
             )
         if not self.vectors:
             return None
-        rows, keys = (
-            np.repeat(np.arange(len(walker.tokens)), walker.n_vectors),
-            np.array(keys, object),
-        )
+        rows = np.repeat(np.arange(len(walker.tokens)), walker.n_vectors)
+        keys = np.array(keys, object)
         dense, start = np.zeros((len(walker.tokens), self.widths()["dense"])), 0
         for key, width in self.vectors.items():
-            chosen, step = (
-                np.flatnonzero(keys == np.array(key, object)),
-                _VALUES_AT_ONCE // (width + 1) + 1,
-            )
+            chosen = np.flatnonzero(keys == np.array(key, object))
+            step = _VALUES_AT_ONCE // (width + 1) + 1
             for first in range(0, len(chosen), step):
-                own = chosen[first : first + step]
-                dense[rows[own], start : start + width] = _stack(
-                    vectors[own], width, key, rows[own], inputs
-                )
+                some = chosen[first : first + step]
+                block = _stack(vectors[some], width, key, rows[some], inputs)
+                dense[rows[some], start : start + width] = block
             start += width
         return dense
 

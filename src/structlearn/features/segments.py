@@ -13,12 +13,9 @@ from structlearn._arrays import Bytes, Ints, Longs, starts_of
 from structlearn.data.inputs import Inputs
 from structlearn.data.spans import Segmented
 from structlearn.errors import InputError
-from structlearn.features.base import Encoder
-from structlearn.features.expansion import TemplateEncoder
+from structlearn.features.base import Encoder, WrappingEncoder
 from structlearn.features.hashing import saved_names, vocabulary_from
-from structlearn.features.kernel import KernelEncoder
 from structlearn.features.phrases import Text, fold, number_names
-from structlearn.features.templates import columns_of
 from structlearn.features.vocabulary import Vocabulary
 from structlearn.limits import MAX_CANDIDATE_SPANS, require_memory
 from structlearn.linear.rows import Rows, SparseRows
@@ -32,10 +29,11 @@ _MAX_TEXT_BYTES = 64
 _BYTES_PER_SPAN = 100
 
 
-class SegmentEncoder(Encoder):
+class SegmentEncoder(WrappingEncoder):
     """Tokens' and spans' sparse features share one numbering, in which either kind may grow."""
 
     kind = "segments"
+    saved = ("inner", "max_length")
 
     def __init__(
         self,
@@ -52,29 +50,24 @@ class SegmentEncoder(Encoder):
         """For each sparse column, whether it is the next of `vocabulary`, or of the inner one's."""
         if of_spans is not None and any(self._numbers_of_new_columns()):
             raise ValueError("the features of spans and tokens do not fit their columns")
-        if self.lexicon and self._templates is None:
+        if self.lexicon and self.token_text is None:
             raise InputError(
                 "lexicon needs the text of tokens, which ready-made features do not have. Give "
                 "words or Templates, or mark the listed tokens in your own features."
             )
 
     def state(self) -> dict[str, Any]:
-        return {
-            "inner": self.inner,
-            "max_length": self.max_length,
+        return super().state() | {
             "lexicon": [(name, texts.packed()) for name, texts in self.lexicon.items()],
             "names": saved_names(self.vocabulary),
             "of_spans": self.of_spans.astype(np.uint8),
         }
 
-    @property
-    def has_kernel(self) -> bool:
-        return self.inner.has_kernel
-
-    @property
-    def _templates(self) -> TemplateEncoder | None:
-        reader = self.inner.inner if isinstance(self.inner, KernelEncoder) else self.inner
-        return reader if isinstance(reader, TemplateEncoder) else None
+    def merge(self, other: Self) -> None:
+        super().merge(other)
+        self.vocabulary.merge(other.vocabulary)
+        self.max_length = max(self.max_length, other.max_length)
+        self._place_new_columns()
 
     def fits(self, structure: Structure) -> bool:
         return isinstance(structure, Segments) and structure.max_length == self.max_length
@@ -84,9 +77,6 @@ class SegmentEncoder(Encoder):
 
     def widths(self) -> dict[str, int]:
         return self.inner.widths() | {"sparse": len(self.of_spans)}
-
-    def column_names(self, half: str) -> list[str]:
-        return self.names_at(half, list(range(self.widths()[half])))
 
     def names_at(self, half: str, columns: list[int]) -> list[str]:
         if half != "sparse":
@@ -102,8 +92,7 @@ class SegmentEncoder(Encoder):
         kept = used.copy()
         inner, kept[~self.of_spans] = self.inner.without_unused(used[~self.of_spans])
         names = saved_names(self.vocabulary, used[self.of_spans])
-        changes: dict[str, Any] = {"inner": inner, "names": names, "of_spans": self.of_spans[kept]}
-        return type(self)(**self.state() | changes), kept
+        return self.replaced(inner=inner, names=names, of_spans=self.of_spans[kept]), kept
 
     def absorb(self, weights: Any) -> bool:
         """Three tables read a kernel's features, so it keeps giving those, and not scores."""
@@ -122,8 +111,7 @@ class SegmentEncoder(Encoder):
         lengths = np.arange(1, len(stops) + 1) - np.repeat(span_starts[:-1], counts)
         table = np.column_stack(list(self._span_features(inputs, stops, lengths, learn)))
         if learn:
-            added = np.repeat([False, True], self._numbers_of_new_columns())
-            self.of_spans = np.append(self.of_spans, added)
+            self._place_new_columns()
 
         width, present = len(self.of_spans), table >= 0
         columns = _renumbered(table[present], self.of_spans)
@@ -135,6 +123,10 @@ class SegmentEncoder(Encoder):
         others = {SPANS: Rows(span_starts[inputs.starts], spans), LAST: tokens, FIRST: tokens}
         return dataclasses.replace(tokens, others=others)
 
+    def _place_new_columns(self) -> None:
+        added = np.repeat([False, True], self._numbers_of_new_columns())
+        self.of_spans = np.append(self.of_spans, added)
+
     def _numbers_of_new_columns(self) -> tuple[int, int]:
         """Of tokens' and of spans' features that have no place in `of_spans` yet."""
         n_spans = int(self.of_spans.sum())
@@ -142,7 +134,8 @@ class SegmentEncoder(Encoder):
         return self.inner.widths().get("sparse", 0) - n_tokens, self.vocabulary.size - n_spans
 
     def _check_size(self, inputs: Inputs, n_spans: Longs) -> None:
-        for example in np.flatnonzero(n_spans > MAX_CANDIDATE_SPANS)[:1]:
+        if (is_too_long := n_spans > MAX_CANDIDATE_SPANS).any():
+            example = is_too_long.argmax()
             raise InputError(
                 f"example {example} of {inputs.name} has {np.diff(inputs.starts)[example]:,} "
                 f"tokens, so {n_spans[example]:,} possible spans of up to {self.max_length:,}, "
@@ -166,9 +159,9 @@ class SegmentEncoder(Encoder):
             [f"span.length~{1 << size.bit_length()}" for size in sizes],
         ):
             yield number_names(vocabulary, names, grow=learn)[lengths - 1]
-        if (templates := self._templates) is None:
+        if (token_text := self.token_text) is None:
             return
-        text = Text(templates.cells(inputs, columns_of(templates.templates)[0]), fold)
+        text = Text(token_text(inputs), fold)
         if learn and isinstance(inputs, Segmented):
             gold = (inputs.spans.firsts, inputs.spans.stops)
             text.look_up(vocabulary, gold, _MAX_TEXT_BYTES, _TEXT, grow=True)
@@ -189,6 +182,6 @@ class SegmentEncoder(Encoder):
             yield np.where(listed, number, np.int32(-1))
 
 
-def _renumbered(columns: Ints, own: NDArray[np.bool_]) -> Ints:
+def _renumbered(columns: Ints, is_of_kind: NDArray[np.bool_]) -> Ints:
     """From one kind's numbers to the shared ones. -1 stays."""
-    return np.append(np.flatnonzero(own), -1).astype(np.int32)[columns]
+    return np.append(np.flatnonzero(is_of_kind), -1).astype(np.int32)[columns]

@@ -12,6 +12,7 @@ from structlearn.data.inputs import Inputs, describe
 from structlearn.data.labels import Label
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
+from structlearn.features.columns import Column
 from structlearn.linear.rows import Rows, SparseRows
 
 
@@ -22,20 +23,19 @@ class SymbolEncoder(Encoder):
     """
 
     kind = "symbols"
+    saved = ("symbols",)
 
     def __init__(self, symbols: Sequence[Label] = ()) -> None:
         self.symbols = list(symbols)
         if not all(isinstance(symbol, str | int) for symbol in self.symbols):
             raise ValueError("a symbol is neither a string nor an integer")
 
-    def state(self) -> dict[str, Any]:
-        return {"symbols": self.symbols}
-
     def widths(self) -> dict[str, int]:
         return {"sparse": len(self.symbols) + 1}
 
-    def column_names(self, half: str) -> list[str]:
-        return [*(f"symbol={symbol}" for symbol in self.symbols), "(unknown symbol)"]
+    def names_at(self, half: str, columns: list[int]) -> list[str]:
+        names = [*(f"symbol={symbol}" for symbol in self.symbols), "(unknown symbol)"]
+        return [names[at] for at in columns]
 
     def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
         distinct, codes = _distinct(inputs)
@@ -47,7 +47,7 @@ class SymbolEncoder(Encoder):
         return Rows(inputs.starts, SparseRows(starts, columns, np.zeros(0), len(self.symbols) + 1))
 
 
-def _distinct(inputs: Inputs) -> tuple[list[Label], Ints]:
+def _distinct(inputs: Inputs) -> tuple[Sequence[Label], Ints]:
     """The symbols that occur, and each token's place among them."""
     blocks = [block for _, block in inputs.blocks()]
     if blocks and all(isinstance(b, np.ndarray) and b.shape[1:] == (1,) for b in blocks):
@@ -58,8 +58,7 @@ def _distinct(inputs: Inputs) -> tuple[list[Label], Ints]:
     if set(map(type, tokens)) - {str}:
         rows = np.arange(len(tokens), dtype=np.int32)
         tokens = [_symbol(token, inputs, rows, row) for row, token in enumerate(tokens)]
-    places = {symbol: at for at, symbol in enumerate(dict.fromkeys(tokens))}
-    return list(places), np.fromiter(map(places.__getitem__, tokens), np.int32, len(tokens))
+    return Column.of_cells(tokens)
 
 
 def _numbered(column: NDArray[Any]) -> tuple[NDArray[Any], Ints]:

@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import numbers
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -25,7 +25,7 @@ from structlearn.features.table_columns import (
     kinds_of,
     listed,
 )
-from structlearn.features.values import VALID_VALUES, first_invalid
+from structlearn.features.values import VALID_VALUES, first_invalid, scale_counts
 from structlearn.limits import MAX_VALUE
 from structlearn.linear.rows import Rows, SparseRows
 
@@ -35,6 +35,8 @@ _LENGTH_BESIDE_OTHERS = 5.0
 
 class TableEncoder(Encoder):
     kind = "table"
+    saved = ("numeric", "categorical", "texts", "text_length", "columns", "percentages")
+    reads_tables = True
 
     def __init__(
         self,
@@ -102,14 +104,13 @@ class TableEncoder(Encoder):
         """The table's column that each sparse feature comes from."""
         return [name for name, _ in self.pairs]
 
-    @property
-    def reads_tables(self) -> bool:
-        return True
+    def merge(self, other: Self) -> None:
+        for pair in other.pairs:
+            self.pairs.setdefault(pair, len(self.pairs))
+        self.marks = other.marks | self.marks
 
     def state(self) -> dict[str, Any]:
-        plain = ("numeric", "categorical", "texts", "text_length", "columns", "percentages")
-        listings = {"pairs": list(self.pairs), "marks": list(self.marks.items())}
-        return {key: vars(self)[key] for key in plain} | listings
+        return super().state() | {"pairs": list(self.pairs), "marks": list(self.marks.items())}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A pickle may lack what a file may lack."""
@@ -119,10 +120,9 @@ class TableEncoder(Encoder):
         widths = {"sparse": len(self.pairs)} if self.categorical or self.texts else {}
         return widths | ({"dense": len(self.numeric)} if self.numeric else {})
 
-    def column_names(self, half: str) -> list[str]:
-        return (
-            self.numeric if half == "dense" else [f"{name}:{value}" for name, value in self.pairs]
-        )
+    def names_at(self, half: str, columns: list[int]) -> list[str]:
+        names = self.numeric if half == "dense" else list(map(":".join, self.pairs))
+        return [names[at] for at in columns]
 
     def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
         columns = columns_of(inputs, self.columns, None if learn else self._used)
@@ -176,7 +176,7 @@ class TableEncoder(Encoder):
             spelt[value] = str(int(value) if is_whole else value)
         features = self._features(list(spelt.values()), name, learn)
         if features.min(initial=0) < 0:
-            known = {_folded(own): at for (n, own), at in self.pairs.items() if n == name}
+            known = {_folded(seen): at for (n, seen), at in self.pairs.items() if n == name}
             alike = [known.get(_folded(value), -1) for value in spelt.values()]
             features = np.where(features < 0, alike, features)
         by_value = dict(zip(spelt, features.tolist(), strict=True))
@@ -190,9 +190,7 @@ class TableEncoder(Encoder):
         starts = starts_of(list(map(len, words)))
         counts = SparseRows(starts, features, np.zeros(0), len(self.pairs)).to_matrix()
         if self.text_length:
-            counts.data = 1 + np.log(counts.data)
-            lengths = np.sqrt((counts * counts).sum(axis=1))
-            counts.data *= self.text_length / np.repeat(lengths, np.diff(counts.indptr))
+            scale_counts(counts, self.text_length)
         return counts
 
     def _features(self, values: list[str], name: str, learn: bool) -> Ints:
@@ -218,7 +216,7 @@ def _folded(category: str) -> str:
 
 
 def _require(values: list[Any], valid: Any, name: str, inputs: Inputs, problem: str) -> None:
-    if not all(issubclass(own, valid) for own in set(map(type, values))):
+    if not all(issubclass(kind, valid) for kind in set(map(type, values))):
         row = next(row for row, value in enumerate(values) if not isinstance(value, valid))
         raise _wrong_cell(values, row, name, inputs, problem)
 

@@ -80,7 +80,7 @@ def rows_as_columns(rows: Any) -> dict[str, list[Any]] | None:
         return None
     columns = {name: list(map(operator.itemgetter(name), rows)) for name in first}
     types = set(map(type, itertools.chain.from_iterable(columns.values())))
-    return columns if all(issubclass(own, str | _NUMBER) for own in types) else None
+    return columns if all(issubclass(held, str | _NUMBER) for held in types) else None
 
 
 def columns_of_frames(inputs: Inputs, first: Frame) -> dict[str, Any]:
@@ -91,7 +91,7 @@ def columns_of_frames(inputs: Inputs, first: Frame) -> dict[str, Any]:
 
 def kinds_of(columns: Mapping[str, Any], inputs: Inputs | None) -> dict[str, Kind]:
     """Beside true numbers, codes were left as strings on purpose."""
-    kinds = {n: kind_of(own, n, complaint(own, n, inputs)) for n, own in columns.items()}
+    kinds = {n: kind_of(cells, n, complaint(cells, n, inputs)) for n, cells in columns.items()}
     if set(kinds.values()) == {Kind.IDS}:
         return dict.fromkeys(kinds, Kind.CATEGORIES)
     numeric = [name for name in kinds if kinds[name] is Kind.NUMBERS]
@@ -123,13 +123,13 @@ def kind_of(values: Any, name: str, complain: Complaint) -> Kind:
     types = set(map(type, values))
     if Category in types or Text in types:
         return Kind.TEXTS if Text in types else Kind.CATEGORIES
-    if all(issubclass(own, _NUMBER) for own in types):
+    if all(issubclass(held, _NUMBER) for held in types):
         return Kind.NUMBERS
     return column_kind(name, as_cells(values), complain)
 
 
 def has_strings(values: Any) -> bool:
-    return any(issubclass(own, str) for own in set(map(type, values)))
+    return any(issubclass(held, str) for held in set(map(type, values)))
 
 
 def has_percentages(values: Any) -> bool:

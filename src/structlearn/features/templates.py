@@ -3,11 +3,13 @@
 import re
 import warnings
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
+from structlearn.data.frames import column_names
+from structlearn.data.inputs import Inputs
 from structlearn.errors import InputError
 from structlearn.features import wapiti
-from structlearn.features.parameters import Parameters
+from structlearn.features.base import Automatic, Encoder, Specification
 
 _MACRO = re.compile(
     r"""%([xXtTmM])\[\s*(@?)\s*([-+]?\d{1,9})\s*,\s*(\d{1,9})\s*(?:,\s*"((?:\\.|[^"\\])*)")?\]""",
@@ -43,7 +45,7 @@ class Parsed(NamedTuple):
 
 
 @dataclass
-class Templates(Parameters):
+class Templates(Specification):
     """Features from the templates of CRF++ or Wapiti.
 
     A token is then a list of strings, its columns, or one word.
@@ -56,7 +58,39 @@ class Templates(Parameters):
         which depend on the input if it has macros.
     """
 
+    name, usage = "templates", "Templates(text)"
+    needs_tokens = True
+
     text: str
+
+    def new_encoder(self, inputs: Inputs, hash_bits: int | None, automatic: Automatic) -> Encoder:
+        from structlearn.features.expansion import TemplateEncoder  # Which imports this module.
+
+        templates, _, n_pair_templates, is_wapiti = parse_templates(self.text)
+        columns = column_names(inputs.first_frame)[: max(columns_of(templates)) + 1]
+        encoder = TemplateEncoder(templates, False, None, n_pair_templates, is_wapiti, columns)
+        return encoder.hashed(hash_bits, inputs)
+
+    def check(self) -> None:
+        parse_templates(self.text)
+
+    @property
+    def transitions(self) -> bool:
+        return parse_templates(self.text).transitions
+
+    @property
+    def has_pair_features(self) -> bool:
+        return parse_templates(self.text).n_pair_templates > 0
+
+    def origin(self) -> list[Any]:
+        return [parse_templates(self.text).templates]
+
+    def to_saved(self) -> Any:
+        return self.text
+
+    @classmethod
+    def from_saved(cls, arguments: Any) -> Self:
+        return cls(arguments)
 
 
 def parse_templates(text: Any) -> Parsed:

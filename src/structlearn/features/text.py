@@ -11,23 +11,17 @@ from structlearn.linear.rows import Rows
 
 class TextEncoder(NamedEncoder):
     kind = "text"
+    saved = ("splits_unspaced",)
     splits_unspaced = False
 
-    def __init__(
-        self, *, keeps_marks: bool = False, splits_unspaced: bool = False, **state: Any
-    ) -> None:
+    def __init__(self, *, splits_unspaced: bool = False, **state: Any) -> None:
+        state.pop("keeps_marks", None)  # Earlier files have it, and it is always true.
         super().__init__(**state)
-        self.keeps_marks, self.splits_unspaced = bool(keeps_marks), bool(splits_unspaced)
-
-    def state(self) -> dict[str, Any]:
-        return super().state() | {
-            "keeps_marks": self.keeps_marks,
-            "splits_unspaced": self.splits_unspaced,
-        }
+        self.splits_unspaced = bool(splits_unspaced)
 
     def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
         for row, text in enumerate(inputs.tokens):
             if not isinstance(text, str):
                 raise InputError(f"{inputs.locate(row)}: expected a text, not {describe(text)}")
-        words = words_of(inputs.tokens, self.keeps_marks, self.splits_unspaced)
+        words = words_of(inputs.tokens, self.splits_unspaced)
         return super().encode(Items(words), learn=learn)

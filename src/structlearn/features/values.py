@@ -1,6 +1,7 @@
-"""Checks on the numbers in feature rows."""
+"""The numbers in feature rows: their limits, and the scaling of counts."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +21,13 @@ def first_invalid(values: Floats) -> int | None:
     return int(np.argmin(np.abs(values) <= MAX_VALUE))
 
 
+def scale_counts(matrix: Any, length: float) -> None:
+    """In place: each count of a sparse matrix becomes 1 + log(count), in rows of that length."""
+    matrix.data = 1 + np.log(matrix.data)
+    lengths = np.sqrt((matrix * matrix).sum(axis=1))
+    matrix.data /= np.repeat(lengths / length, np.diff(matrix.indptr))
+
+
 def warn_of_large_values(encoder: Encoder, rows: Rows) -> None:
     """A raw timestamp or price drowns the other features, and escapes the penalty."""
     found = []
@@ -36,8 +44,9 @@ def warn_of_large_values(encoder: Encoder, rows: Rows) -> None:
                 found.append((matrix.flat[entry], half, int(entry % matrix.shape[1])))
     value, half, column = max(found, key=lambda item: abs(item[0]), default=(0, "", 0))
     if abs(value) > _LARGE:
+        [name] = encoder.names_at(half, [column])
         warnings.warn(
-            f"Feature {encoder.column_names(half)[column]!r} has values as large as {value:.3g}, "
+            f"Feature {name!r} has values as large as {value:.3g}, "
             "which can drown the others and keep training from converging. Scale it, or take its "
             "logarithm.",
             stacklevel=5,

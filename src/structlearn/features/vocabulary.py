@@ -85,6 +85,13 @@ class Vocabulary(Record):
         self.look_up(names, grow, numbers)
         return numbers
 
+    def merge(self, other: "Vocabulary") -> None:
+        """Add the names of another. Those of buckets are not hashed again."""
+        names = Names(0)
+        names.text, names.starts, names.count = other.text, other.starts, other.size
+        names.hashes = np.empty(other.size, np.int64)
+        self.number(names, grow=True)
+
     def _reserve(self, n_names: int, n_bytes: int) -> None:
         self.text = _at_least(self.text, int(self.starts[self.size]) + n_bytes)
         self.starts = _at_least(self.starts, self.size + n_names + 1)

@@ -11,7 +11,6 @@ from structlearn._arrays import Bytes, starts_of
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
 from structlearn.features.named import NamedEncoder
-from structlearn.features.vocabulary import Vocabulary
 from structlearn.linear.layout import Layout
 from structlearn.linear.sparse import SparseTable
 from structlearn.linear.tied import TiedTable
@@ -72,9 +71,11 @@ def strings(text: Bytes) -> list[str]:
 
 
 def _matrix(features: NDArray[np.void], kind: int, shape: tuple[int, int]) -> Any:
-    own = features[features["type"] == kind]
-    starts = starts_of(np.bincount(own["source"], minlength=shape[0]))
-    return sparse.csr_array((own["weight"].copy(), own["label"].astype(np.int32), starts), shape)
+    chosen = features[features["type"] == kind]
+    starts = starts_of(np.bincount(chosen["source"], minlength=shape[0]))
+    return sparse.csr_array(
+        (chosen["weight"].copy(), chosen["label"].astype(np.int32), starts), shape
+    )
 
 
 def model_to_crfsuite(model: Model) -> bytes:
@@ -142,7 +143,7 @@ def _obstacles_in_features(encoder: Encoder) -> Iterator[str]:
             "ready-made ones. Train it on lists of feature names, on dicts, or on CRFsuite's data"
         )
         return
-    if type(encoder.vocabulary) is not Vocabulary:
+    if encoder.name_bits:
         yield "it knows features by their hashes, and CRFsuite needs their names"
     if encoder.vectors:
         yield f"{list(encoder.vectors)} are vectors. Give each of their numbers a key of its own"

@@ -12,10 +12,8 @@ from scipy import sparse
 
 from structlearn._arrays import starts_of
 from structlearn.errors import InputError
-from structlearn.features.arcs import ArcEncoder
+from structlearn.features import ENCODERS
 from structlearn.features.base import Encoder
-from structlearn.features.choice import ENCODERS
-from structlearn.features.custom import CustomEncoder
 from structlearn.formats.atomic import write_atomically
 from structlearn.limits import MAX_LABELS
 from structlearn.linear.base import Table
@@ -28,8 +26,6 @@ from structlearn.model import Model, table_name
 from structlearn.storage import container, crfsuite_model, crfsuite_model_chunks
 from structlearn.structures import STRUCTURES
 from structlearn.structures.base import LABELS, Structure
-from structlearn.structures.custom import Custom
-from structlearn.structures.graph.parts import PAIRS
 
 _PADDED_TABLES = {table.kind: table for table in (DenseTable, HashedTable, TiedTable)}
 _WRONG_CONTENT = (
@@ -97,7 +93,7 @@ def model_to_bytes(model: Model) -> bytes:
         {
             "structure": {"name": model.structure.name, **model.structure.arguments()},
             "labels": model.labels,
-            "encoder": _encoder_state(encoder),
+            "encoder": _saved(encoder),
             "tables": tables,
             "votes": [votes for votes, _ in model.voters],
             "cost": model.cost,
@@ -119,20 +115,25 @@ def _entry(name: str, table: Table, matrices: list[Any]) -> dict[str, Any]:
     }
 
 
-def _encoder_state(encoder: Encoder) -> dict[str, Any]:
-    state = {
-        key: _encoder_state(value) if isinstance(value, Encoder) else value
-        for key, value in encoder.state().items()
-    }
-    return {"kind": encoder.kind, **state}
+def _saved(value: Any) -> Any:
+    """An encoder, or a value of its state, with a dict in place of each encoder."""
+    match value:
+        case Encoder():
+            return {"kind": value.kind} | {key: _saved(item) for key, item in value.state().items()}
+        case [Encoder(), *_]:
+            return list(map(_saved, value))
+    return value
 
 
-def _encoder(state: dict[str, Any]) -> Encoder:
-    kind = ENCODERS[state.pop("kind")]
-    inner = {key: _encoder(value) for key, value in state.items() if isinstance(value, dict)}
-    if any(own.other_halves() or isinstance(own, CustomEncoder) for own in inner.values()):
+def _restored(value: Any) -> Any:
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return list(map(_restored, value))
+    if not isinstance(value, dict):
+        return value
+    encoder = ENCODERS[value.pop("kind")](**{key: _restored(item) for key, item in value.items()})
+    if any(child.other_halves() or not child.widths() for child in encoder.children):
         raise ValueError("an encoder holds one that makes more than the rows of tokens")
-    return kind(**state | inner)
+    return encoder
 
 
 def model_from_bytes(data: bytes, name: str) -> Model:
@@ -162,10 +163,8 @@ def _model(content: dict[str, Any]) -> Model:
         cost.shape != (len(labels),) * 2 or cost.dtype != float or not np.isfinite(cost).all()
     ):
         raise ValueError("the cost matrix does not fit the labels")
-    structure, encoder = (
-        STRUCTURES[arguments.pop("name")](**arguments),
-        _encoder(content["encoder"]),
-    )
+    structure = STRUCTURES[arguments.pop("name")](**arguments)
+    encoder = _restored(content["encoder"])
     if not _fits(encoder, structure):
         raise ValueError("the features do not fit the structure")
     tables, matrices = {}, {}
@@ -175,7 +174,7 @@ def _model(content: dict[str, Any]) -> Model:
     if len(tables) != len(content["tables"]) or not np.isfinite(votes).all():
         raise ValueError("a table is listed twice, or a vote is not finite")
     weights, *voters = (
-        layout.from_matrices({name: own[i] for name, own in matrices.items()})
+        layout.from_matrices({name: stored[i] for name, stored in matrices.items()})
         for i in range(1 + len(votes))
     )
     return Model(
@@ -194,7 +193,6 @@ def _fits(encoder: Encoder, structure: Structure) -> bool:
     untied = {name for name, group in structure.groups().items() if group.tied_rows is None}
     return (
         untied - {LABELS} == encoder.other_halves().keys()
-        and isinstance(encoder, CustomEncoder) == isinstance(structure, Custom)
         and min(encoder.widths().values(), default=0) >= 0
         and encoder.fits(structure)
     )
@@ -203,21 +201,17 @@ def _fits(encoder: Encoder, structure: Structure) -> bool:
 def _table(entry: dict[str, Any], structure: Structure, encoder: Encoder) -> tuple[Table, Any]:
     """The table, and its matrix for the model and for each voter."""
     kind, group, stored = entry["kind"], structure.groups()[entry["group"]], entry["weights"]
-    half = PAIRS if (entry["group"], kind) == (PAIRS, DenseTable.kind) else kind
-    halves = ({LABELS: list(encoder.widths())} | encoder.other_halves()).get(entry["group"], [])
+    n_rows: int | None
     if kind == TiedTable.kind:
         # Any other group may have no row in some example.
-        fits = bool(group.tied_rows) or entry["group"] == LABELS
+        n_rows, fits = group.tied_rows or 1, bool(group.tied_rows) or entry["group"] == LABELS
     else:
-        fits = half in halves and entry["name"] == table_name(entry["group"], kind)
-    if not fits:
+        n_rows = encoder.n_features(entry["group"], kind)
+        fits = entry["name"] == table_name(entry["group"], kind)
+    if n_rows is None or not fits:
         raise ValueError("a table does not fit its group of parts")
     if not (np.abs(stored) < 1e100).all():
         raise ValueError("a weight is not finite")
-    if kind == HashedTable.kind and isinstance(encoder, ArcEncoder):
-        n_rows = encoder.n_hashed_rows(entry["group"])
-    else:
-        n_rows = (group.tied_rows or 1) if kind == TiedTable.kind else encoder.widths()[half]
     shape = (n_rows, group.width)
     stride, penalised = len(group.blank), bool(entry["penalised"])
     if kind != SparseTable.kind:

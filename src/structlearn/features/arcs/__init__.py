@@ -2,7 +2,7 @@
 
 import functools
 import re
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -54,8 +54,8 @@ class ArcEncoder(Encoder):
         self.templates = {ARCS: arcs, ROLES: roles, RELATIONS: relations}
         self._columns: dict[Key, int] = {(): 0}
         self._compiled = {
-            group: np.array([self._compile(text) for text in own], np.int64).ravel()
-            for group, own in self.templates.items()
+            group: np.array([self._compile(text) for text in texts], np.int64).ravel()
+            for group, texts in self.templates.items()
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -70,13 +70,18 @@ class ArcEncoder(Encoder):
     def other_halves(self) -> dict[str, list[str]]:
         return {group: [hashed.HashedTable.kind] for group in self.templates}
 
+    def n_features(self, group: str, table_kind: str) -> int | None:
+        is_read = group in self.templates and table_kind == hashed.HashedTable.kind
+        return self.n_hashed_rows(group) if is_read else None
+
     def n_hashed_rows(self, group: str) -> int:
         """With 64 relations, the arcs' table would be as large as the other two together."""
         return 2**self.hash_bits // (LANES if group == ARCS else 128)
 
     def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
         lengths = np.diff(inputs.starts)
-        for example in np.flatnonzero(lengths > MAX_SENTENCE_WORDS)[:1]:
+        if (is_too_long := lengths > MAX_SENTENCE_WORDS).any():
+            example = is_too_long.argmax()
             raise InputError(f"example {example}: {too_long(lengths[example])}")
         arc_starts = starts_of(lengths**2)
         require_memory(8 * arc_starts[-1], "These sentences' arcs", "Give fewer at once.")
@@ -108,7 +113,7 @@ class ArcEncoder(Encoder):
         }
         return Rows(inputs.starts, others=others)
 
-    def merge(self, other: "ArcEncoder") -> None:
+    def merge(self, other: Self) -> None:
         """Both began alike, so only what the other has just counted is new."""
         self.coverage, self.latest = self.coverage + other.latest, self.latest + other.latest
 
@@ -128,11 +133,11 @@ class ArcEncoder(Encoder):
     def _keys(self, words: Words, n_words: int) -> Ints:
         keys = np.full((len(self._columns), n_words + 1), _ROOT_KEY, np.uint32)
         for key, column in self._columns.items():
-            own = keys[column, :-1]
+            hashes = keys[column, :-1]
             for name, offset in key:
-                own += words.attribute(name, offset)
-                own *= np.uint32(0x9E37_79B1)
-                own ^= own >> np.uint32(15)
+                hashes += words.attribute(name, offset)
+                hashes *= np.uint32(0x9E37_79B1)
+                hashes ^= hashes >> np.uint32(15)
         # A template with no head says something of its own about the root.
         keys[0, -1] += 1
         return keys.T.ravel().view(np.int32)

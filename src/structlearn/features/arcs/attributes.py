@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from structlearn.data.inputs import Inputs, describe
 from structlearn.errors import InputError
+from structlearn.features.columns import Column
 
 Codes = NDArray[np.uint32]
 
@@ -45,7 +46,9 @@ class Words:
         self._first = np.repeat(inputs.starts[:-1], lengths)
         self._end = np.repeat(inputs.starts[1:], lengths)
         self._positions = np.arange(len(self._first))
-        self._fields |= dict.fromkeys(ignored, ([_ABSENT], np.zeros_like(self._positions)))
+        self._fields |= dict.fromkeys(
+            ignored, Column([_ABSENT], np.zeros(len(self._first), np.int32))
+        )
         self._known: dict[str, Codes] = {}
 
     def has(self, field: str) -> NDArray[np.bool_]:
@@ -124,21 +127,21 @@ def _check_words(inputs: Inputs) -> None:
         )
     ids = list(map(operator.methodcaller("get", "id"), words))
     if not set(map(type, ids)) <= {int, type(None)}:
-        for row, own in enumerate(ids):
-            if isinstance(own, tuple) or (isinstance(own, str) and ("-" in own or "." in own)):
+        for row, given in enumerate(ids):
+            if isinstance(given, tuple) or (
+                isinstance(given, str) and ("-" in given or "." in given)
+            ):
                 raise InputError(
-                    f"{inputs.locate(row)}: the id {own!r} is that of a multiword token or an "
+                    f"{inputs.locate(row)}: the id {given!r} is that of a multiword token or an "
                     "empty node. Leave those out, since they are no part of the tree."
                 )
 
 
-def _field(inputs: Inputs, name: str) -> tuple[list[str], NDArray[np.int64]]:
-    """The distinct values, and which of them each word has."""
+def _field(inputs: Inputs, name: str) -> Column:
     values = list(map(operator.methodcaller("get", name, _ABSENT), inputs.tokens))
     if not set(map(type, values)) <= {str}:
         values = [_as_text(inputs, row, name, value) for row, value in enumerate(values)]
-    numbers = {value: number for number, value in enumerate(dict.fromkeys(values))}
-    return list(numbers), np.fromiter(map(numbers.__getitem__, values), np.int64, len(values))
+    return Column.of_cells(values)
 
 
 def _joined(value: Any) -> Any:
@@ -153,5 +156,5 @@ def _as_text(inputs: Inputs, row: int, name: str, value: Any) -> str:
         return _ABSENT
     if name == "feats" and isinstance(value, Mapping):
         pairs = sorted(value.items(), key=lambda pair: str(pair[0]).lower())
-        return "|".join(f"{key}={_joined(own)}" for key, own in pairs)
+        return "|".join(f"{key}={_joined(item)}" for key, item in pairs)
     raise InputError(f"{inputs.locate(row)}: {name} must be a string, not {describe(value)}")

@@ -42,16 +42,16 @@ def _fill(starts: Longs, arc_starts: Longs, tags: Ints, compared: Ints, contexts
         for word in range(first, end):
             row = contexts[arc_starts[example] + (word - first) * (end - first) :]
             row[word - first] = _ROOT | _ROOT << SIDE_BITS
-            own = compared[word * _N_COMPARED :]
+            dependent = compared[word * _N_COMPARED :]
             for step in (-1, 1):
                 between = passed = 0
                 for head in range(word + step, end if step > 0 else first - 1, step):
                     other, tag = compared[head * _N_COMPARED :], tags[head]
-                    context = _placement(head - word) | _agreement(own, other) | passed
+                    context = _placement(head - word) | _agreement(dependent, other) | passed
                     row[head - first] = context | (between >> tag & 1) << _RIVAL_AT | between << 32
                     between |= 1 << tag
                     passed = _counted(passed, tag) | int(tag == tags[word]) << _RIVAL_AT + 1
-                    passed |= int(own[0] != 0 and own[0] == other[0]) << _RIVAL_AT + 2
+                    passed |= int(dependent[0] != 0 and dependent[0] == other[0]) << _RIVAL_AT + 2
 
 
 @inlined
@@ -62,11 +62,11 @@ def _placement(offset: int) -> int:
 
 
 @inlined
-def _agreement(own: Ints, other: Ints) -> int:
+def _agreement(dependent: Ints, other: Ints) -> int:
     fields = 0
     for at in range(_N_COMPARED):
-        if own[at] and other[at]:
-            fields |= 1 + (own[at] == other[at]) << _AGREEMENT_AT + 2 * at
+        if dependent[at] and other[at]:
+            fields |= 1 + (dependent[at] == other[at]) << _AGREEMENT_AT + 2 * at
     return fields
 
 

@@ -54,15 +54,15 @@ def saved_counts(counts: Any, tags: Sequence[str] | None) -> Longs:
 
 def unseen_fields(counts: Longs) -> list[str]:
     """Their values would only turn known features into unknown ones."""
-    return [name for name, own in zip(FIELDS, counts, strict=True) if counts.any() > own.any()]
+    return [name for name, row in zip(FIELDS, counts, strict=True) if counts.any() > row.any()]
 
 
 def refuse_lacking_fields(counts: Longs, words: Words, inputs: Inputs) -> None:
     lacking = {name: _surprises(counts, name, words, inputs.starts) for name in OPTIONAL}
-    culprits = [name for name, own in lacking.items() if _is_no_chance(own.sum(), name, inputs)]
+    culprits = [name for name, found in lacking.items() if _is_no_chance(found.sum(), name, inputs)]
     if not culprits:
         return
-    *others, last = (name for name, own in lacking.items() if own.any())
+    *others, last = (name for name, found in lacking.items() if found.any())
     example = int(lacking[culprits[0]].argmax())
     first, end = inputs.starts[example : example + 2]
     opening = " ".join(word["form"] for word in inputs.tokens[first : min(end, first + 6)])
@@ -76,16 +76,16 @@ def refuse_lacking_fields(counts: Longs, words: Words, inputs: Inputs) -> None:
 
 def _surprises(counts: Longs, name: str, words: Words, starts: Longs) -> NDArray[np.float64]:
     """For each sentence that has no value, -log of the chance of that. All 0 if that is fine."""
-    totals, own, given = counts[0], counts[FIELDS.index(name)], words.has(name)
+    totals, valued, given = counts[0], counts[FIELDS.index(name)], words.has(name)
     is_bare = _sums(given, starts) == 0
-    if not (is_bare.any() and own[-1] >= _RELIED_ON * totals[-1] > 0):
+    if not (is_bare.any() and valued[-1] >= _RELIED_ON * totals[-1] > 0):
         return np.zeros(len(is_bare))
-    overall = own[:-1].sum() / max(totals[:-1].sum(), 1)
-    rates = np.where(totals > 0, own / np.maximum(totals, 1), overall)
+    overall = valued[:-1].sum() / max(totals[:-1].sum(), 1)
+    rates = np.where(totals > 0, valued / np.maximum(totals, 1), overall)
     rates[UNTAGGED] = overall  # A few untagged words in training say little of a text without tags.
     tags = words.tag_numbers()
     expected = _sums(rates[tags], starts)
-    tolerated = _TOLERATED + 1 - own[-1] / totals[-1]
+    tolerated = _TOLERATED + 1 - valued[-1] / totals[-1]
     surprises = _sums(-np.log1p(-np.minimum(rates, _SUREST))[tags], starts)
     return surprises * is_bare * (expected[is_bare].sum() > tolerated * expected.sum())
 
