@@ -13,7 +13,7 @@ from structlearn.cli.tasks import Reading, read_template
 from structlearn.cli.tasks.token_files import TokenFiles
 from structlearn.cli.training import check_output
 from structlearn.errors import InputError
-from structlearn.features.choice import check_features
+from structlearn.features.specification import specification
 from structlearn.features.templates import Templates
 from structlearn.formats.atomic import write_atomically
 from structlearn.formats.detection import check_format, format_by_suffix
@@ -139,7 +139,7 @@ class _Converter:
         lost = ", ".join(f"{what} ({count:,})" for what, count in writer.lost.items())
         messages = [f"Left out of the {to} file: {lost}." if lost else None]
         messages.append(self._retagger.repairs() if self._retagger else None)
-        if self._templates and not check_features(self._templates):
+        if self._templates and not specification(self._templates).transitions:
             messages.append("The templates have no B line, but features cannot bar transitions.")
         for message in filter(None, messages):
             warnings.warn(message, stacklevel=2)

@@ -14,7 +14,7 @@ from structlearn.data.labels import distinct_labels, number_labels
 from structlearn.errors import InputError
 from structlearn.estimators.flat import FlatEstimator
 from structlearn.features.arrays import ArrayEncoder
-from structlearn.features.specification import token_encoder
+from structlearn.features.choice import token_encoder
 from structlearn.features.table import TableEncoder
 from structlearn.generative import counting
 from structlearn.generative.emissions import DISTRIBUTIONS, Emissions, choose_emissions

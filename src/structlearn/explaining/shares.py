@@ -18,8 +18,6 @@ from structlearn.data.inputs import Inputs
 from structlearn.errors import InputError
 from structlearn.explaining.results import Explanation, Share
 from structlearn.explaining.tables import NamedTable, named_tables
-from structlearn.features.expansion import TemplateEncoder
-from structlearn.features.templates import columns_of
 from structlearn.model import Model
 from structlearn.objective.dataset import Dataset, rows_by_group
 
@@ -43,12 +41,8 @@ class Explainer:
     @functools.cached_property
     def _words(self) -> list[str]:
         """Ready-made features come with no text."""
-        encoder: Any = self._model.encoder
-        while hasattr(encoder, "inner"):
-            encoder = encoder.inner
-        if not isinstance(encoder, TemplateEncoder):
-            return []
-        return encoder.cells(self._inputs, columns_of(encoder.templates)[0])
+        token_text = self._model.encoder.token_text
+        return token_text(self._inputs) if token_text else []
 
     def explain(
         self, example: int, top: int, output: Ints | None = None, against: Ints | None = None

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from structlearn.errors import InputError
-from structlearn.features.hashing import hash_bits_of
 from structlearn.linear.hashed import HashedTable
 from structlearn.model import Model, table_name
 from structlearn.structures.axes import Group, PartName
@@ -57,7 +56,7 @@ def require_named_weights(model: Model) -> None:
         )
     elif any(table.kind == HashedTable.kind for table in model.layout.tables.values()):
         reason = "its features are hashed, so their names are not kept and they share weights."
-    elif hash_bits_of(model.encoder):
+    elif model.encoder.name_bits:
         reason = "its features are hashed, so their names are not kept. Train it without hash_bits."
     elif model.voters:
         reason = (

@@ -17,9 +17,10 @@ from structlearn.data.labelled import Labelled
 from structlearn.data.labels import Label, distinct_labels, number_labels, sort_labels
 from structlearn.data.partial import is_partial, named_labels, partly_known
 from structlearn.errors import InputError
-from structlearn.features.base import Encoder
+from structlearn.features.base import Encoder, Specification
+from structlearn.features.choice import token_encoder
 from structlearn.features.hashing import NAME_BITS
-from structlearn.features.specification import Specification, specification, token_encoder
+from structlearn.features.specification import specification
 from structlearn.linear.layout import Layout
 from structlearn.linear.rows import Rows
 from structlearn.losses import LOSSES

@@ -10,7 +10,7 @@ from structlearn import arguments
 from structlearn.data.inputs import Inputs, Items
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
-from structlearn.features.specification import row_encoder
+from structlearn.features.choice import row_encoder
 from structlearn.model import Model
 from structlearn.objective.objective import TrainingSet
 from structlearn.solvers.plan import TrainingPlan

@@ -6,8 +6,8 @@ from typing import Any
 
 from structlearn import arguments
 from structlearn.errors import InputError
-from structlearn.features.base import Encoder
-from structlearn.features.specification import Specification, specification
+from structlearn.features.base import Encoder, Specification
+from structlearn.features.specification import specification
 from structlearn.structures.chain import BOUNDARIES, TRANSITIONS
 from structlearn.tasks.base import Task, WeightChoice
 
