@@ -27,19 +27,6 @@ def choose_encoder(features: Any, inputs: Inputs, hash_bits: int | None = None) 
     return specification(features).new_encoder(inputs, hash_bits, token_encoder)
 
 
-def check_features(features: Any) -> bool:
-    return specification(features).transitions
-
-
-def refuse_pair_templates(features: Any, estimator: str) -> None:
-    if specification(features).has_pair_features:
-        raise InputError(f"the transitions of {estimator} cannot depend on the input: use a bare B")
-
-
-def check_kernel(features: Any) -> None:
-    specification(features, tokens=False)
-
-
 def token_encoder(inputs: Inputs, hash_bits: int | None) -> Encoder:
     return (_table(inputs, hash_bits) or _by_first_token(inputs)).hashed(hash_bits, inputs)
 

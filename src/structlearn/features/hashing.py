@@ -52,10 +52,6 @@ def saved_names(vocabulary: Vocabulary, kept: Any = None) -> Any:
     return [vocabulary.bits, text] if isinstance(vocabulary, HashedVocabulary) else text
 
 
-def hash_bits_of(encoder: Any) -> int | None:
-    return encoder.name_bits
-
-
 @kernel
 def _rename_as_buckets(names: Names, bits: int) -> None:
     """In place: no name is shorter than a bucket's, so none is overwritten before it is read."""
