@@ -117,7 +117,7 @@ def test_a_model_with_templates_reads_its_own_columns(run):
 
 def test_a_word_tagger_with_a_kernel_reads_files(run):
     Path("a").write_text(columns(X, y))
-    tagger = SequenceTagger(features=Kernel()).fit(X, y)
+    tagger = SequenceTagger(features=Kernel("poly")).fit(X, y)
     tagger.save("model")
     assert accuracy(run, "model a") == tagger.score(X, y)
 

@@ -37,7 +37,9 @@ def configure(options: Options) -> tuple[TaskFiles, Any]:
     estimator, arguments = _new_estimator(files, loss), _arguments(given, reading.encoding)
     known = estimator.get_params(deep=False)
     if unknown := arguments.keys() - known.keys():
-        raise InputError(f"`{min(unknown)}=` does not apply with --loss {loss} --task {files.name}")
+        by_loss = loss == "joint" or "alpha" in unknown
+        cause = f"--loss {loss}" if by_loss else f"--task {files.name}"
+        raise InputError(f"`{min(unknown)}=` does not apply with {cause}")
     if files.template is not None:
         arguments["features"] = Templates(files.template)
     if "boundaries" in known and format_by_name(given.get("output", "")) == "crfsuite":

@@ -52,14 +52,6 @@ def saved_names(vocabulary: Vocabulary, kept: Any = None) -> Any:
     return [vocabulary.bits, text] if isinstance(vocabulary, HashedVocabulary) else text
 
 
-def hash_bits_of(encoder: Any) -> int | None:
-    """None unless the encoder, or one within it, hashes names."""
-    while hasattr(encoder, "inner"):
-        encoder = encoder.inner
-    vocabulary = getattr(encoder, "vocabulary", None)
-    return vocabulary.bits if isinstance(vocabulary, HashedVocabulary) else None
-
-
 @kernel
 def _rename_as_buckets(names: Names, bits: int) -> None:
     """In place: no name is shorter than a bucket's, so none is overwritten before it is read."""

@@ -11,7 +11,6 @@ from typing import Any
 from structlearn._text import counted
 from structlearn.data.documents import Document
 from structlearn.errors import InputError
-from structlearn.features.choice import check_features
 from structlearn.features.templates import Templates
 from structlearn.files.base import Reading
 from structlearn.files.feature_values import Numbering, named_values
@@ -207,7 +206,7 @@ class _Converter:
         lost = ", ".join(f"{what} ({count:,})" for what, count in self._lost.items())
         messages = [f"Left out of the {self.target.name} file: {lost}." if lost else None]
         messages.append(self._retagger.repairs() if self._retagger else None)
-        if self._templates and not check_features(self._templates):
+        if self._templates and not self._templates.transitions:
             messages.append("The templates have no B line, but features cannot bar transitions.")
         for message in filter(None, messages):
             warnings.warn(message, stacklevel=2)
