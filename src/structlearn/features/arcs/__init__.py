@@ -8,7 +8,7 @@ import numpy as np
 
 from structlearn._arrays import LANES, Ints, Longs, starts_of
 from structlearn.data.inputs import Inputs
-from structlearn.data.trees import TrainingSentences
+from structlearn.data.trees import TrainingSentences, too_long
 from structlearn.errors import InputError
 from structlearn.features.arcs.attributes import ATTRIBUTES, Words
 from structlearn.features.arcs.contexts import MASKS, arc_contexts
@@ -154,13 +154,6 @@ class ArcEncoder(Encoder):
 
 _NORMS = {ARCS: 2.5, ROLES: 0.5, RELATIONS: 1.0}
 """About how many weights a template gives each part."""
-
-
-def too_long(n_words: int) -> str:
-    return (
-        f"the sentence has {n_words:,} words, and the limit is {MAX_SENTENCE_WORDS:,}. "
-        "Split the text into sentences."
-    )
 
 
 def _attribute(text: str) -> tuple[str, int]:
