@@ -42,7 +42,7 @@ def sort_labels(labels: Sequence[Label]) -> list[Label]:
 
 
 def typed_like(labels: list[Label], given: Sequence[Label]) -> list[Label]:
-    """A model's labels as `given` has them, where one side has 1 and the other a file's "1"."""
+    """The labels as `given` has them, where one side has 1 and the other a file's "1"."""
     by_value = {_value(label): label for label in given}
     same_types = {isinstance(x, str) for x in labels} & {isinstance(x, str) for x in given}
     typed = [by_value.get(_value(label), label) for label in labels]

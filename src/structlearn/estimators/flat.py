@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from structlearn.data.inputs import Items, describe
 from structlearn.data.labelled import Labelled
+from structlearn.data.labels import typed_like
 from structlearn.errors import InputError
 from structlearn.estimators.base import ModelEstimator
 from structlearn.estimators.importances import (
@@ -125,7 +126,12 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of examples that are labelled correctly."""
-        return super().score(X, listed(y), sample_weight)
+        y, labels = listed(y), self._fitted_model().labels
+        if not self.__structlearn_task__().has_sites and np.ndim(y) == 1:
+            given = list(set(y))
+            if (typed := typed_like(given, labels)) != given:
+                y = list(map(dict(zip(given, typed, strict=True)).__getitem__, y))
+        return super().score(X, y, sample_weight)
 
     def _label_scores(self, X: Any) -> NDArray[np.float64]:
         model = self._fitted_model()
