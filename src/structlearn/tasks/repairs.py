@@ -61,8 +61,8 @@ def _remedy(label: Label, spelling: Spelling) -> str:
     if closest_spelling([label]).has(label):
         return f"The others are spelt as {spelling.examples()}."
     if str(label).isdigit():
-        return "A scheme needs the tags' names, which --label-names gives to a file's numbers."
-    return "An unknown label is None in Python, and --unknown names its mark in a file."
+        return "A scheme needs the tags' names, which `label_names=` gives to a file's numbers."
+    return "An unknown label is None in Python, and `unknown=` names its mark in a file."
 
 
 def _faults(constraints: Any, outputs: Sequences, y: list[Any]) -> NDArray[np.intp]:

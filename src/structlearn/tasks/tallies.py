@@ -35,7 +35,7 @@ METRIC_NAMES = {
 """The library's own scores, all shares from 0 to 1, as they are called in a sentence."""
 
 _CONSTANTS_TRIED = 8
-BY_TOKEN = 'To judge by tokens instead, give scoring="accuracy" or --scoring accuracy.'
+BY_TOKEN = 'To judge by tokens instead, give `scoring="accuracy"`.'
 
 
 @dataclass(frozen=True)
