@@ -8,7 +8,7 @@ import pytest
 from scipy.special import softmax
 from sklearn.base import clone
 
-from structlearn import load
+from structlearn import compare, load, tune
 from tests.hard_inputs.problems import plain
 
 
@@ -19,6 +19,8 @@ class EstimatorSuite:
     """An input with so few outputs that they can be listed."""
     with_new_label: tuple
     """An X and a y with a label that sorts before the others."""
+    metric = "accuracy"
+    """The name of what `score` gives."""
 
     def new(self):
         raise NotImplementedError
@@ -69,18 +71,51 @@ class EstimatorSuite:
             found = model.log_probability([self.x] * len(chances), self.outputs())
             np.testing.assert_allclose(np.exp(found), chances, atol=1e-9)
 
+    def test_few_classes_stand_behind_it(self):
+        ours = [cls for cls in type(self.new()).__mro__ if cls.__module__.startswith("structlearn")]
+        assert 2 <= len(ours) <= 4
+
+    @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+    def test_tuning_scores_its_folds_as_score_does(self):
+        half, estimator = len(self.y) // 2, self.new()
+        train, held_out = (self.X[:half], self.y[:half]), (self.X[half:], self.y[half:])
+        values = {"l1": 0.0, "l2": 0.3} if hasattr(estimator, "l2") else {}
+        fold = [(range(half), range(half, len(self.y)))]
+        tuning = tune(estimator, self.X, self.y, cv=fold, scoring=self.metric, **values)
+        alone = clone(estimator).set_params(**tuning.params)
+        assert tuning.score == pytest.approx(alone.fit(*train).score(*held_out), abs=0.02)
+        assert plain(tuning.estimator.predict(self.X)) == plain(
+            alone.fit(self.X, self.y).predict(self.X)
+        )
+
+
+class Compares:
+    families = ("log", "perceptron")
+
+    @pytest.mark.filterwarnings("ignore::UserWarning")
+    def test_compare_scores_the_test_set_as_score_does(self, tmp_path):
+        cut, page = 2 * len(self.y) // 3, tmp_path / "report.html"
+        X, y, test = self.X[:cut], self.y[:cut], (self.X[cut:], self.y[cut:])
+        result = compare(
+            self.new(), X, y, *test, scoring=self.metric, families=self.families, report=page
+        )
+        assert tuple(result.families) == self.families
+        for family in result.families.values():
+            assert family.test_score == pytest.approx(family.tuning.estimator.score(*test))
+        assert "Worst errors" in page.read_text("utf-8")
+
 
 class Explains:
     def test_shares_add_up_and_are_made_of_the_weights_that_inspect_lists(self, model):
         explanation, inspection = model.explain(self.x), model.inspect(top=10_000)
         assert explanation.score == pytest.approx(self.scores(model).max())
-        assert sum(own.share for own in explanation.shares) == pytest.approx(explanation.score)
+        assert sum(each.share for each in explanation.shares) == pytest.approx(explanation.score)
         listed = {
             (w.group, w.feature, w.labels): w.weight
             for w in (*inspection.features, *inspection.transitions)
         }
-        for own in () if inspection.centred else explanation.shares:
-            assert listed[own.group, own.feature, own.labels] == pytest.approx(own.weight)
+        for each in () if inspection.centred else explanation.shares:
+            assert listed[each.group, each.feature, each.labels] == pytest.approx(each.weight)
         assert str(explanation.shares[0].feature) in str(explanation)
         assert str(inspection.features[0].feature) in str(inspection)
 
@@ -160,4 +195,4 @@ class HasCommandsForSequences(HasCommands):
             np.nan_to_num(given, nan=-np.inf), model.log_probability(X, outputs)
         )
         scores = [score for _, score in model.predict_nbest([self.x], 2)[0]]
-        assert [own["score"] for own in records[0]["nbest"]] == pytest.approx(scores)
+        assert [each["score"] for each in records[0]["nbest"]] == pytest.approx(scores)

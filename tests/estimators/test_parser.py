@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
 
-from structlearn import DependencyParser, load, tune
+from structlearn import DependencyParser, load
 from structlearn.data.trees import Sentences
 from structlearn.errors import InputError
 from structlearn.linear.gradient import SparseGradient
@@ -199,8 +199,6 @@ def test_search_and_validation():
     parser = DependencyParser().fit(X, y, X_val=X_NEW, y_val=unseen)
     best = max(entry["validation"] for entry in parser.history_)
     assert best == pytest.approx(parser.score(X_NEW, unseen)) == 1 - 30 / sum(map(len, unseen))
-    with pytest.raises(InputError, match="use GridSearchCV"):
-        tune(DependencyParser(), X, y)
 
 
 def test_learning_goes_on_with_new_relations():

@@ -67,7 +67,12 @@ def validated(estimator, X, y):
 )
 def test_the_default_follows_the_costs_the_task_and_the_labels(estimator, totals, name):
     counts = np.array(list(totals.values()))
-    assert choose_scoring(estimator, None, list(totals), counts, partial=False).name == name
+    assert (
+        choose_scoring(
+            estimator.__structlearn_task__(), None, list(totals), counts, partial=False
+        ).name
+        == name
+    )
 
 
 def test_flat_scores_are_scikit_learns():

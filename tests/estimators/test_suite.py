@@ -1,6 +1,7 @@
 import itertools
 
 import numpy as np
+import pytest
 from scipy.special import softmax
 
 from structlearn import (
@@ -14,11 +15,13 @@ from structlearn import (
     Segmenter,
     SequenceTagger,
     StructuredPredictor,
+    compare,
     load,
 )
 from structlearn.features import Kernel
 from structlearn.schemes import spans_to_tags, tags_to_spans
 from tests.estimators.suite import (
+    Compares,
     EstimatorSuite,
     Explains,
     FindsEntities,
@@ -56,7 +59,7 @@ class Tags(EstimatorSuite, TakesAllowed, FindsEntities, HasCommandsForSequences)
         return [[row[-1] for row in block] for block in blocks(output)]
 
 
-class TestTagger(Tags, Explains, WarmStarts):
+class TestTagger(Tags, Compares, Explains, WarmStarts):
     new = staticmethod(SequenceTagger)
 
 
@@ -78,10 +81,10 @@ class TestTaggerWithAKernel(Tags):
         assert self.written(run(f"predict model {self.file}").out) == model.predict(self.X)
 
 
-class TestSegmenter(Tags, Explains, WarmStarts):
+class TestSegmenter(Tags, Compares, Explains, WarmStarts):
     new, y, options, score_key = staticmethod(Segmenter), SPANS, "--task segment", "f1"
     with_new_label = [["c0", "a0"]], [[(0, 1, "0"), (1, 2, "A")]]
-    spans = staticmethod(list)
+    spans, metric = staticmethod(list), "f1"
 
     def outputs(self):
         return list(map(list, dict.fromkeys(tuple(tags_to_spans(tags)) for tags in TAGGINGS)))
@@ -96,7 +99,7 @@ class TestSegmenter(Tags, Explains, WarmStarts):
         return list(map(tags_to_spans, super().written(output)))
 
 
-class TestParser(EstimatorSuite, TakesAllowed, WarmStarts, HasCommandsForSequences):
+class TestParser(EstimatorSuite, Compares, TakesAllowed, WarmStarts, HasCommandsForSequences):
     new, options, file, score_key = (
         staticmethod(DependencyParser),
         "--task parse",
@@ -106,7 +109,7 @@ class TestParser(EstimatorSuite, TakesAllowed, WarmStarts, HasCommandsForSequenc
     X, y = clauses(20)
     x = tuple(word | {"form": "new"} for word in X[0][:3])
     with_new_label = [X[0]], [[(head, name.replace("obj", "agent")) for head, name in y[0]]]
-    text = staticmethod(as_conllu)
+    text, metric = staticmethod(as_conllu), "las"
 
     def trees(self, projective):
         choices = [
@@ -116,7 +119,7 @@ class TestParser(EstimatorSuite, TakesAllowed, WarmStarts, HasCommandsForSequenc
             ]
             for heads in all_heads(3, projective)
         ]
-        return [list(tree) for own in choices for tree in itertools.product(*own)]
+        return [list(tree) for words in choices for tree in itertools.product(*words)]
 
     def outputs(self):
         return self.trees(projective=True)
@@ -142,7 +145,7 @@ def star(words):
     return Graph([[word] for word in words], [(0, node) for node in range(1, len(words))])
 
 
-class TestGraph(EstimatorSuite, Explains, TakesAllowed, WarmStarts):
+class TestGraph(EstimatorSuite, Compares, Explains, TakesAllowed, WarmStarts):
     X, y, x = list(map(star, WORDS)), TAGS, star(["a0", "new", "b1"])
     with_new_label = [star(["c0", "a0"])], [["B-0", "B-A"]]
 
@@ -156,7 +159,7 @@ class TestGraph(EstimatorSuite, Explains, TakesAllowed, WarmStarts):
 class TestGraphOfMarginals(TestGraph):
     """It gives each node its likeliest label, which need not make the best output."""
 
-    new = staticmethod(GraphLabeler)
+    new, families = staticmethod(GraphLabeler), ("marginal", "hinge")
 
     def likeliest(self, model, chances):
         return model.classes_[self.expected_probabilities(model, chances).argmax(axis=1)].tolist()
@@ -192,7 +195,7 @@ class Classes(EstimatorSuite, Explains, HasCommands):
         return [row.split(",")[-1] for row in output.splitlines()[1:]]
 
 
-class TestClassifier(Classes, WarmStarts):
+class TestClassifier(Classes, Compares, WarmStarts):
     new = staticmethod(LinearClassifier)
 
 
@@ -200,8 +203,8 @@ class TestNaiveBayes(Classes):
     new, options = staticmethod(NaiveBayes), "--task classify --loss joint"
 
 
-class TestLabelSets(EstimatorSuite, Explains):
-    X, y, x = TEXTS, [[int(word in own) for word in ("a0", "b0", "a2")] for own in WORDS], "a1 new"
+class TestLabelSets(EstimatorSuite, Compares, Explains):
+    X, y, x = TEXTS, [[int(word in x) for word in ("a0", "b0", "a2")] for x in WORDS], "a1 new"
 
     def new(self):
         return MultilabelClassifier(pairs="all")
@@ -213,8 +216,9 @@ class TestLabelSets(EstimatorSuite, Explains):
         return chances @ self.outputs()
 
 
-class TestOwnStructure(EstimatorSuite, Explains):
+class TestOwnStructure(EstimatorSuite, Compares, Explains):
     X, y, x = [dict.fromkeys(words, 1.0) for words in WORDS], KINDS, {"a0": 1.0, "b0": 1.0}
+    metric = None
 
     def new(self):
         return StructuredPredictor(Choice(["A", "B", "O"]), "log")
@@ -224,3 +228,19 @@ class TestOwnStructure(EstimatorSuite, Explains):
 
     def load(self, path):
         return load(path, structure=Choice(["A", "B", "O"]))
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_compare_leaves_out_the_families_that_cannot_be_trained():
+    class BestOnly:
+        features, argmax = Choice(["A", "B", "O"]).features, Choice(["A", "B", "O"]).argmax
+
+    X, estimator = TestOwnStructure.X, StructuredPredictor(BestOnly(), "perceptron")
+    result = compare(estimator, X[:18], KINDS[:18], X[18:], KINDS[18:])
+    assert list(result.families) == ["perceptron"]
+
+    rings = [Graph(x.nodes, [*x.edges, (1, 2)]) for x in TestGraph.X if len(x.nodes) > 2]
+    y = [tags for tags in TAGS if len(tags) > 2]
+    result = compare(GraphLabeler(), rings[5:], y[5:], rings[:5], y[:5], families=["log", "risk"])
+    assert list(result.families) == ["log"]
+    assert "without loops" in result.skipped["risk"]

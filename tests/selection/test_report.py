@@ -95,9 +95,9 @@ def test_the_matrix_is_scikit_learns_and_pooling_loses_nothing():
 
 def test_a_long_sequence_is_shown_around_its_errors_by_its_words():
     tokens = [[str(n % 3), f"word{n}"] for n in range(5000)]
-    test = Examples(Tagging(), [tokens[:2], tokens], [["A"] * 2, ["A"] * 5000])
+    task = Tagging(features=Templates("U0:%x[0,0]\nU1:%x[0,1]"))
+    test = Examples(task, [tokens[:2], tokens], [["A"] * 2, ["A"] * 5000])
     predicted = [["A", "B"], ["A"] * 3000 + ["B"] * 4 + ["A"] * 1996]
-    tagger = SequenceTagger(features=Templates("U0:%x[0,0]\nU1:%x[0,1]"))
     long, short = worst_sequences(test, predicted)
     assert (long.position, long.size, len(long.tokens), short.position) == (1, 4, 60, 0)
     assert ("word3000", "A", "B") in long.tokens[20:40]

@@ -17,11 +17,11 @@ from structlearn.features.templates import Templates
 from structlearn.generative.emissions import DISTRIBUTIONS
 from structlearn.generative.hmm import parameters
 from structlearn.generative.hmm.expectation import log_likelihoods
-from structlearn.generative.hmm.tokens import read_emissions, read_labels, read_sequences
+from structlearn.generative.hmm.tokens import read_emissions, read_labels
 from structlearn.generative.hmm.training import Fit, Training
 from structlearn.objective.team import check_jobs
 from structlearn.solvers.plan import reporter
-from structlearn.tasks.tagging import JointTagging
+from structlearn.tasks.tagging import JointTagging, read_sequences
 
 
 class HMM(StructuredEstimator):

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from sklearn.utils.metaestimators import available_if
 
+from structlearn import arguments
 from structlearn.errors import InputError
 from structlearn.estimators.base import is_probabilistic, restore
 from structlearn.estimators.structured import StructuredEstimator
@@ -139,7 +140,7 @@ class StructuredPredictor(StructuredEstimator, TrainedEstimator):
         if (code := custom_of(model).examples.structure) is not None:
             self._model.notes = model.notes | {"structure": description(code)}
 
-    def _train(self, task: Any, *problem: Any, **how: Any) -> None:
+    def _train(self, task: Any, plan: Any, *problem: Any, **how: Any) -> None:
         """If the spare weights for new names run out, training starts again with more."""
         if how.get("checkpoint") is not None:
             raise InputError(
@@ -149,6 +150,7 @@ class StructuredPredictor(StructuredEstimator, TrainedEstimator):
         while True:
             try:
                 with self._unchanged_on_error():
-                    return super()._train(task, *problem, **how)
+                    return super()._train(task, plan, *problem, **how)
             except OutOfRoom as shortage:
                 task = dataclasses.replace(task, n_names=2 * shortage.args[0])
+                plan = dataclasses.replace(plan, rng=arguments.generator(self.random_state))

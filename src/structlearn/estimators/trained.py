@@ -148,7 +148,7 @@ class TrainedEstimator(ModelEstimator):
                 first = self._read_batch(batch, reset=reset)
             # Workers get no model, and no callback that may not pickle.
             state = vars(self) | {"verbose": False, "_memory": None, "_model": None}
-            yield InParts(store, first, functools.partial(_read_afresh, type(self), state))
+            yield InParts(store, batch, first, functools.partial(_read_afresh, type(self), state))
 
     def _read_batch(self, batch: Batch, *, reset: bool) -> Labelled:
         X = as_rows(batch.X) if self._task_class.reads_rows else batch.X

@@ -126,8 +126,9 @@ class _Progress:
 
 def _is_certified(solver: Solver) -> bool:
     objective = solver.objective
-    all_penalised = objective.n_penalised == objective.n_weights
-    return solver.bounds_optimum and objective.exact and all_penalised
+    return (
+        solver.bounds_optimum and objective.exact and objective.n_penalised == objective.n_weights
+    )
 
 
 def _limit_reached(solver: Solver, max_iter: int) -> str:

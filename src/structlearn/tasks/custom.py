@@ -106,10 +106,10 @@ class CustomTask(Task):
         return Objects(X).items
 
     def inputs(self, X: Any, name: str = "X") -> Inputs:
-        return Objects(X, name)
+        return X if isinstance(X, Objects) else Objects(X, name)
 
     def outputs(self, y: Any, X: Any, name: str = "y") -> Inputs:
-        return Objects(y, name)
+        return self.inputs(y, name)
 
     def labels_in(self, outputs: Inputs) -> list[Label]:
         return []

@@ -1,15 +1,17 @@
 """A label for every token of a sequence."""
 
 import dataclasses
+import numbers
 from dataclasses import dataclass
 from typing import Any, Self
+
+import numpy as np
 
 from structlearn._arrays import Floats, Ints
 from structlearn.data.inputs import Inputs, Sequences
 from structlearn.data.labelled import Labelled
 from structlearn.data.labels import Label
 from structlearn.errors import InputError
-from structlearn.generative.hmm.tokens import as_rows, read_sequences
 from structlearn.model import Model
 from structlearn.objective.dataset import Dataset
 from structlearn.objective.entities import find_entities
@@ -104,6 +106,33 @@ class JointTagging(JointTask, Tagging):
 
     def inputs(self, X: Any, name: str = "X") -> Inputs:
         return as_rows(read_sequences(X, name))
+
+
+def read_sequences(X: Any, name: str = "X") -> Sequences:
+    if isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "biuf":
+        raise InputError(
+            f"{name} must be a list of sequences, not one matrix. Give [{name}] if its rows are "
+            f"the tokens of one sequence, or list({name}) if each row is a sequence."
+        )
+    return Sequences(X, name)
+
+
+def as_rows(inputs: Sequences) -> Sequences:
+    """A bare number becomes a row of one."""
+    return Sequences(map(_as_column, inputs.items), inputs.name) if are_bare(inputs) else inputs
+
+
+def are_bare(inputs: Sequences) -> bool:
+    _, first = next(inputs.blocks(), ("", None))
+    return isinstance(first, list | tuple) and isinstance(first[0], numbers.Real | np.bool_)
+
+
+def _as_column(tokens: Any) -> Any:
+    if not isinstance(tokens, list | tuple):
+        return tokens
+    if all(issubclass(kind, numbers.Real | np.bool_) for kind in set(map(type, tokens))):
+        return np.array(tokens)[:, None]
+    return [[token] for token in tokens]  # The encoder will say which is wrong.
 
 
 def _mark_spans(labels: list[Label]) -> bool:

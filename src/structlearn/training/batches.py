@@ -48,8 +48,11 @@ class InMemory:
 class InParts:
     """Reads a corpus twice: for its features and labels, then to make shards with their numbers."""
 
-    def __init__(self, store: Store, first: Labelled, read: Callable[[Batch], Labelled]) -> None:
-        self.store, self.first = store, first
+    def __init__(
+        self, store: Store, batch: Batch, first: Labelled, read: Callable[[Batch], Labelled]
+    ) -> None:
+        """`first` is the store's first `batch`, as read."""
+        self.store, self.first, self._batch = store, first, batch
         self._on_batch = functools.partial(_on_batch, read, first.sites_per_row)
 
     def survey(self, look: Callable[[ReadBatch], T]) -> T:
@@ -58,7 +61,7 @@ class InParts:
     def encode(self, encode: Encode[T]) -> tuple[TrainingSet, T]:
         on_batch = functools.partial(self._on_batch, encode)
         total = _found(self.store.encode(on_batch, operator.add))
-        return on_batch(first_batch(self.store))[0], total
+        return on_batch(self._batch)[0], total
 
 
 def first_batch(store: Store) -> Batch:

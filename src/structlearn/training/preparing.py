@@ -35,9 +35,9 @@ from structlearn.training.units import Units, needs_intercept
 def plan_of(estimator: Any, *, incremental: bool = False) -> TrainingPlan:
     """Checks every argument of an estimator that has a loss and a solver."""
     task: Task = estimator.__structlearn_task__()
-    task.check()
     arguments.flag("warm_start", estimator.warm_start)
     check_scoring(task, estimator.scoring)
+    task.check()
     return task.adjusted(make_plan(estimator, task.loss_class(), incremental=incremental))
 
 

@@ -42,7 +42,10 @@ def validation_on(
     if isinstance(chosen, Scorer):
 
         def call(solution: Solution) -> float:
-            return by_scorer(chosen, with_weights(prepared.model, solution))
+            model = with_weights(prepared.model, solution)
+            if scoring is None:  # As read, so that an error names X_val.
+                return task.score(task.deciding(model), held_out.inputs, outputs)
+            return by_scorer(chosen, model)
 
         with warnings.catch_warnings(action="ignore"):  # Such as that precision is undefined.
             untrained = call(Solution(aligned_zeros(len(prepared.model.weights))))

@@ -1,6 +1,5 @@
 """What an HMM makes of its tokens: words, symbols, measurements or counted features."""
 
-import numbers
 from typing import Any
 
 import numpy as np
@@ -18,25 +17,7 @@ from structlearn.features.table import TableEncoder
 from structlearn.features.templates import Templates
 from structlearn.generative.back_off import BACK_OFF_TEMPLATES
 from structlearn.generative.emissions import Emissions, choose_emissions
-
-
-def read_sequences(X: Any, name: str = "X") -> Sequences:
-    if isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "biuf":
-        raise InputError(
-            f"{name} must be a list of sequences, not one matrix. Give [{name}] if its rows are "
-            f"the tokens of one sequence, or list({name}) if each row is a sequence."
-        )
-    return Sequences(X, name)
-
-
-def as_rows(inputs: Sequences) -> Sequences:
-    """A bare number becomes a row of one."""
-    return Sequences(map(_as_column, inputs.items), inputs.name) if _are_bare(inputs) else inputs
-
-
-def _are_bare(inputs: Sequences) -> bool:
-    _, first = next(inputs.blocks(), ("", None))
-    return isinstance(first, list | tuple) and isinstance(first[0], numbers.Real | np.bool_)
+from structlearn.tasks.tagging import are_bare, as_rows
 
 
 def _are_symbols(inputs: Sequences, *, bare: bool) -> bool:
@@ -51,14 +32,6 @@ def _are_symbols(inputs: Sequences, *, bare: bool) -> bool:
     return bare or (values[0] in (0, 1) and values[-1] < 2 * len(values))
 
 
-def _as_column(tokens: Any) -> Any:
-    if not isinstance(tokens, list | tuple):
-        return tokens
-    if all(issubclass(kind, numbers.Real | np.bool_) for kind in set(map(type, tokens))):
-        return np.array(tokens)[:, None]
-    return [[token] for token in tokens]  # The encoder will say which is wrong.
-
-
 def read_emissions(
     distribution: str,
     features: str | Templates,
@@ -68,7 +41,7 @@ def read_emissions(
     n_symbols: int = 0,
 ) -> Emissions:
     """If fewer than `n_symbols` integers occur, the symbols are those from 0 up to it."""
-    bare, inputs = _are_bare(inputs), as_rows(inputs)
+    bare, inputs = are_bare(inputs), as_rows(inputs)
     encoder: Encoder = choose_encoder(features, inputs)
     if isinstance(encoder, TemplateEncoder) and encoder.words_only:
         if distribution == "gaussian":
