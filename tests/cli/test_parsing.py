@@ -70,7 +70,7 @@ def test_other_mistakes(trained):
         "--loss joint": "no joint loss",
         "--label-column 3": "do not apply",
         "--min-count 2": "does not apply with --task parse",
-        "--template train": "does not apply",
+        "--template train": "applies only with",
     }.items():
         assert message in trained(f"train train -o other --task parse {option}", code=2).err
     for command in ("tune train", "compare train --test model"):
