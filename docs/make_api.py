@@ -30,13 +30,19 @@ def _summary(thing):
 
 def _methods(cls):
     """Ours, and not those that scikit-learn adds."""
+    # An estimator has a method only if its kind of output allows it.
+    holder = cls
+    if hasattr(cls, "__structlearn_task__"):
+        holder = object.__new__(cls)
+        holder.loss, holder.solver = "log", "auto"
     for name in dir(cls):
         if name.startswith("_") or name in INTERNAL:
             continue
         attribute = inspect.getattr_static(cls, name)
-        own = getattr(attribute, "__wrapped__", attribute)
-        if inspect.isfunction(own) and own.__module__.startswith("structlearn"):
-            yield name, own
+        function = getattr(attribute, "__wrapped__", attribute)
+        is_ours = inspect.isfunction(function) and function.__module__.startswith("structlearn")
+        if is_ours and hasattr(holder, name):
+            yield name, function
 
 
 def _entry(name, thing):

@@ -123,10 +123,10 @@ class FeedbackLearner(BaseEstimator):
 
     def learn(self, proposal: Proposal, cost: float) -> Self:
         """Hear what a proposal cost. Lower is better. Other rounds may have come in between."""
-        if not isinstance(proposal, Proposal) or proposal._learner != vars(self).get("_identity"):
+        if not isinstance(proposal, Proposal) or proposal._learner != vars(self).get("_identity"):  # noqa: SLF001
             raise InputError(f"learn takes what this learner proposed, not {describe(proposal)}")
-        data = self._policy.dataset(proposal._rows, self._standard)
-        self._update(data, 0, proposal._codes, cost, data.workspace())
+        data = self._policy.dataset(proposal._rows, self._standard)  # noqa: SLF001
+        self._update(data, 0, proposal._codes, cost, data.workspace())  # noqa: SLF001
         return self
 
     def fit(self, X: Any, cost: Callable[[int, Any], float], n_epochs: int = 10) -> Self:

@@ -6,7 +6,6 @@ from structlearn._arrays import Floats, Ints, Longs
 from structlearn._kernels.compiling import kernel
 from structlearn.data.codes import LABEL_MASK
 from structlearn.data.labels import Label
-from structlearn.model import Model
 from structlearn.objective.dataset import Dataset, locate
 from structlearn.objective.team import Team
 from structlearn.structures.segments import Segments
@@ -15,18 +14,18 @@ from structlearn.structures.workspace import Workspace
 
 
 def spans_with_probabilities(
-    model: Model, data: Dataset, outputs: Ints, n_jobs: int | None
+    data: Dataset, weights: Floats, labels: list[Label], outputs: Ints, n_jobs: int | None
 ) -> list[list[tuple[int, int, Label, float]]]:
     """For outputs that the model itself gave."""
-    segments, table = model.structure, np.zeros(len(outputs))
+    segments, table = data.structure, np.zeros(len(outputs))
     assert isinstance(segments, Segments)
     with Team(data, np.flatnonzero(data.n_sites), n_jobs) as team:
-        team.share_out(_write_at_first_tokens, data, segments, model.weights, outputs, table)
+        team.share_out(_write_at_first_tokens, data, segments, weights, outputs, table)
     is_first = (outputs & OPENS > 0) & (outputs & LABEL_MASK != segments.outside)
     chances = iter(table[is_first].tolist())
     return [
         [(*span, next(chances)) for span in spans]
-        for spans in segments.to_outputs(outputs, data.site_starts, model.labels)
+        for spans in segments.to_outputs(outputs, data.site_starts, labels)
     ]
 
 

@@ -100,7 +100,7 @@ class Segmentation(TokenTask):
         return Segments(len(summary.labels), summary.encoder.max_length, outside)
 
     def entities(self, model: Model, data: Dataset, codes: Ints, n_jobs: int | None) -> list[Any]:
-        return spans_with_probabilities(model, data, codes, n_jobs)
+        return spans_with_probabilities(data, model.weights, model.labels, codes, n_jobs)
 
     def usual_metric(self, labels: list[Label], totals: Floats) -> str:
         return "f1"

@@ -104,7 +104,7 @@ class Moments:
     @property
     def centres(self) -> Floats:
         """The mean of a column that every row has, and 0 for another."""
-        return np.where(self._is_everywhere, self.table[_MEAN], 0.0)
+        return np.where(self.is_everywhere, self.table[_MEAN], 0.0)
 
     def is_off_centre(self, deviations: float) -> bool:
         """Whether any column but an indicator has its mean further than that from 0."""
@@ -127,7 +127,7 @@ class Moments:
         sizes = np.where(self._has_two_values, np.maximum(high, -low), plain)
         if centred:
             spreads = np.where(self._has_two_values, high - low, np.sqrt(self._variances))
-            sizes = np.where(self._is_everywhere & self._varies, spreads, sizes)
+            sizes = np.where(self.is_everywhere & self._varies, spreads, sizes)
         where_used = plain * np.sqrt(_ratio(self.table[_WEIGHT], self.table[_NON_ZERO]))
         sizes = np.where(self.are_measures, sizes, np.maximum(where_used / _LARGEST_COUNT, 1))
         return np.where(sizes > 1e-100, sizes, 1.0)
@@ -148,7 +148,7 @@ class Moments:
         return is_common & self._varies
 
     @property
-    def _is_everywhere(self) -> Mask:
+    def is_everywhere(self) -> Mask:
         if self.is_dense:  # Even one that joined a stream late is in all the rows from then on.
             return self.table[_WEIGHT] > 0
         return (self.table[_WEIGHT] > self.total * (1 - 1e-9)) & self._varies
@@ -170,7 +170,7 @@ class Moments:
 
     def to_note(self, encoder: Encoder) -> dict[str, Any]:
         """Plain values for the columns that have a unit. Saving may renumber sparse ones."""
-        is_common = self._is_everywhere | (self.table[_WEIGHT] > _NEARLY_ALL * self.total)
+        is_common = self.is_everywhere | (self.table[_WEIGHT] > _NEARLY_ALL * self.total)
         has_unit = is_common | (self.sizes(centred=False) > 1)
         columns = np.flatnonzero(has_unit).tolist()
         names = None if self.is_dense else encoder.names_at("sparse", columns) if columns else []
@@ -222,9 +222,7 @@ class FeatureMoments(dict[str, Moments]):
 
     def kinds(self) -> list[list[int]]:
         """Which columns are treated how. While that stays, their units change only slowly."""
-        masks = (
-            mask for each in self.values() for mask in (each.are_measures, each._is_everywhere)
-        )
+        masks = (mask for each in self.values() for mask in (each.are_measures, each.is_everywhere))
         return [np.flatnonzero(mask).tolist() for mask in masks]
 
 

@@ -111,7 +111,7 @@ class Training:
     def fit(self, emissions: Emissions) -> Fit:
         climbs: list[Climb] = []
         interrupted, limit = False, self._helpful_iterations(emissions)
-        with self._problem(emissions) as (model, problem, starts):
+        with self.problem_for(emissions) as (model, problem, starts):
             try:
                 if limit == 0:
                     climbs.append(Climb(problem, next(starts)))
@@ -139,12 +139,14 @@ class Training:
             hidden = _tokens_to_hide(judged)
             gold, judged = np.where(hidden, -1, gold), np.where(hidden, gold, -1)
         trial = dataclasses.replace(self, gold=gold, report=None)
-        with trial._problem(emissions) as (model, problem, starts):
+        with trial.problem_for(emissions) as (model, problem, starts):
             climb = Climb(problem, next(starts))
             return _best_iteration(climb, model, emissions.rows, judged)
 
     @contextlib.contextmanager
-    def _problem(self, emissions: Emissions) -> Iterator[tuple[Model, Problem, Iterator[Tables]]]:
+    def problem_for(
+        self, emissions: Emissions
+    ) -> Iterator[tuple[Model, Problem, Iterator[Tables]]]:
         """A model with no weights yet, the two steps of Baum-Welch, and weights to start from."""
         choice, rows = WeightChoice((TRANSITIONS, BOUNDARIES)), emissions.rows
         model = new_model(choice, Chain(len(self.labels)), emissions.encoder, self.labels, rows)
