@@ -11,7 +11,7 @@ MODULES = [
     *(f"structlearn.{name}" for name in ("features", "metrics", "schemes", "formats", "graphs")),
     *(f"structlearn.{name}" for name in ("pointclouds", "feedback", "testing")),
 ]
-INTERNAL = {"check"}
+INTERNAL = {"check", "from_saved", "made", "new_encoder", "origin", "to_saved"}
 
 
 def _call(name, function):

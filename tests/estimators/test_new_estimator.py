@@ -27,13 +27,11 @@ class SecondOrderTagging(Tagging):
         return dataclasses.replace(choice, tied=(*choice.tied, TRIPLES))
 
 
+@dataclasses.dataclass(eq=False, repr=False)
 class SecondOrderTagger(StructuredEstimator, TrainedEstimator):
     _task_class = SecondOrderTagging
-    max_iter, tol, scoring, n_jobs, random_state, verbose = None, None, None, 1, 0, False
 
-    def __init__(self, solver="auto", solver_options=None, l1=0.0, l2="auto", warm_start=False):
-        self.solver, self.solver_options, self.warm_start = solver, solver_options, warm_start
-        self.l1, self.l2 = l1, l2
+    n_jobs: int | None = None
 
 
 @pytest.fixture(scope="module", autouse=True)

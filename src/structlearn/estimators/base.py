@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import inspect
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -201,10 +200,7 @@ class ModelEstimator(BaseEstimator):
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # A pickle from an earlier release lacks the arguments that were added since.
-        parameters = inspect.signature(type(self).__init__).parameters.values()
-        defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
-        super().__setstate__(defaults | state)
+        super().__setstate__(state)  # An argument that an old pickle lacks has its class's default.
         if isinstance(state.get("_model"), bytes):
             self._model = model_from_bytes(state["_model"], "the pickled model")
 

@@ -1,6 +1,6 @@
 """One label for each example."""
 
-from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from structlearn.features.kernel import Kernel
 from structlearn.tasks.classification import Classification
 
 
+@dataclass(eq=False, repr=False)
 class LinearClassifier(FlatEstimator, TrainedEstimator):
     """Logistic regression, linear support vector machines, perceptrons, and every other loss.
 
@@ -58,50 +59,17 @@ class LinearClassifier(FlatEstimator, TrainedEstimator):
     _task_class = Classification
     _saved_attributes = FlatEstimator._saved_attributes + TrainedEstimator._saved_attributes
 
-    def __init__(
-        self,
-        loss: str = "log",
-        *,
-        solver: str = "auto",
-        solver_options: dict[str, Any] | None = None,
-        l1: float = 0.0,
-        l2: float | str = "auto",
-        cost: Any = "hamming",
-        class_weight: Any = None,
-        decode: str = "map",
-        features: str | Kernel = "auto",
-        hash_bits: int | None = None,
-        fit_intercept: bool = True,
-        all_pairs: bool = True,
-        min_count: int = 1,
-        max_iter: int | None = None,
-        tol: float | None = None,
-        scoring: Any = None,
-        warm_start: bool = False,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-        verbose: bool | Callable[[dict[str, float]], object] = False,
-    ) -> None:
-        self.loss = loss
-        self.solver = solver
-        self.solver_options = solver_options
-        self.l1 = l1
-        self.l2 = l2
-        self.cost = cost
-        self.class_weight = class_weight
-        self.decode = decode
-        self.features = features
-        self.hash_bits = hash_bits
-        self.fit_intercept = fit_intercept
-        self.all_pairs = all_pairs
-        self.min_count = min_count
-        self.max_iter = max_iter
-        self.tol = tol
-        self.scoring = scoring
-        self.warm_start = warm_start
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+    loss: str = "log"
+    _: KW_ONLY
+    cost: Any = "hamming"
+    class_weight: Any = None
+    decode: str = "map"
+    features: str | Kernel = "auto"
+    hash_bits: int | None = None
+    fit_intercept: bool = True
+    all_pairs: bool = True
+    min_count: int = 1
+    n_jobs: int | None = None
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """The score of each class or, for two classes, the lead of the second.

@@ -1,6 +1,6 @@
 """A label for every node of a graph."""
 
-from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from structlearn.tasks.graphs import GraphLabelling
 from structlearn.training.tables import intercepts
 
 
+@dataclass(eq=False, repr=False)
 class GraphLabeler(StructuredEstimator, TrainedEstimator):
     """A pairwise Markov network. With the hinge loss, a max-margin Markov network.
 
@@ -62,54 +63,19 @@ class GraphLabeler(StructuredEstimator, TrainedEstimator):
 
     _task_class = GraphLabelling
 
-    def __init__(
-        self,
-        loss: str = "auto",
-        *,
-        associative: bool = False,
-        directed: bool = False,
-        inference: str = "auto",
-        solver: str = "auto",
-        solver_options: dict[str, Any] | None = None,
-        l1: float = 0.0,
-        l2: float | str = "auto",
-        cost: Any = "hamming",
-        class_weight: Any = None,
-        decode: str = "map",
-        features: str | Kernel = "auto",
-        hash_bits: int | None = None,
-        all_pairs: bool = True,
-        min_count: int = 1,
-        max_iter: int | None = None,
-        tol: float | None = None,
-        scoring: Any = None,
-        warm_start: bool = False,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-        verbose: bool | Callable[[dict[str, float]], object] = False,
-    ) -> None:
-        self.loss = loss
-        self.associative = associative
-        self.directed = directed
-        self.inference = inference
-        self.solver = solver
-        self.solver_options = solver_options
-        self.l1 = l1
-        self.l2 = l2
-        self.cost = cost
-        self.class_weight = class_weight
-        self.decode = decode
-        self.features = features
-        self.hash_bits = hash_bits
-        self.all_pairs = all_pairs
-        self.min_count = min_count
-        self.max_iter = max_iter
-        self.tol = tol
-        self.scoring = scoring
-        self.warm_start = warm_start
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+    loss: str = "auto"
+    _: KW_ONLY
+    associative: bool = False
+    directed: bool = False
+    inference: str = "auto"
+    cost: Any = "hamming"
+    class_weight: Any = None
+    decode: str = "map"
+    features: str | Kernel = "auto"
+    hash_bits: int | None = None
+    all_pairs: bool = True
+    min_count: int = 1
+    n_jobs: int | None = None
 
     def predict(self, X: Any, *, allowed: Any = None) -> list[NDArray[Any]]:
         """An array of labels for each graph."""

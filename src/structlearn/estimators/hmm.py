@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -24,6 +25,7 @@ from structlearn.solvers.plan import reporter
 from structlearn.tasks.tagging import JointTagging, read_sequences
 
 
+@dataclass(eq=False, repr=False)
 class HMM(StructuredEstimator):
     """A first-order hidden Markov model, whose log-probabilities are the weights of a chain.
 
@@ -81,40 +83,22 @@ class HMM(StructuredEstimator):
     _task_class = JointTagging
     _saved_attributes = ("objective_", "n_iter_", "history_", "distribution_", "covariance_type_")
 
-    def __init__(
-        self,
-        n_states: int | None = None,
-        *,
-        alpha: float = 0.1,
-        distribution: str = "auto",
-        covariance_type: str = "auto",
-        ends: bool | str = "auto",
-        init: Mapping[str, Any] | None = None,
-        n_init: int = 10,
-        features: str | Templates = "auto",
-        cost: Any = "hamming",
-        decode: str = "map",
-        max_iter: int = 1000,
-        tol: float = 1e-5,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-        verbose: bool | Callable[[dict[str, float]], object] = False,
-    ) -> None:
-        self.n_states = n_states
-        self.alpha = alpha
-        self.distribution = distribution
-        self.covariance_type = covariance_type
-        self.ends = ends
-        self.init = init
-        self.n_init = n_init
-        self.features = features
-        self.cost = cost
-        self.decode = decode
-        self.max_iter = max_iter
-        self.tol = tol
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+    n_states: int | None = None
+    _: KW_ONLY
+    alpha: float = 0.1
+    distribution: str = "auto"
+    covariance_type: str = "auto"
+    ends: bool | str = "auto"
+    init: Mapping[str, Any] | None = None
+    n_init: int = 10
+    features: str | Templates = "auto"
+    cost: Any = "hamming"
+    decode: str = "map"
+    max_iter: int = 1000
+    tol: float = 1e-5
+    n_jobs: int | None = None
+    random_state: Any = 0
+    verbose: bool | Callable[[dict[str, float]], object] = False
 
     def _check_arguments(self) -> None:
         if self.n_states is not None:

@@ -1,6 +1,6 @@
 """Any number of labels for each example."""
 
-from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from structlearn.structures.graph.multilabel import Multilabel
 from structlearn.tasks.label_sets import LabelSets
 
 
+@dataclass(eq=False, repr=False)
 class MultilabelClassifier(FlatEstimator, TrainedEstimator):
     """A linear classifier for each label, with scores for pairs of labels, trained as one.
 
@@ -54,46 +55,15 @@ class MultilabelClassifier(FlatEstimator, TrainedEstimator):
     _task_class = LabelSets
     _saved_attributes = FlatEstimator._saved_attributes + TrainedEstimator._saved_attributes
 
-    def __init__(
-        self,
-        loss: str = "log",
-        *,
-        pairs: str = "tree",
-        solver: str = "auto",
-        solver_options: dict[str, Any] | None = None,
-        l1: float = 0.0,
-        l2: float | str = "auto",
-        cost: Any = "hamming",
-        decode: str = "map",
-        features: str | Kernel = "auto",
-        hash_bits: int | None = None,
-        fit_intercept: bool = True,
-        max_iter: int | None = None,
-        tol: float | None = None,
-        scoring: Any = None,
-        warm_start: bool = False,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-        verbose: bool | Callable[[dict[str, float]], object] = False,
-    ) -> None:
-        self.loss = loss
-        self.pairs = pairs
-        self.solver = solver
-        self.solver_options = solver_options
-        self.l1 = l1
-        self.l2 = l2
-        self.cost = cost
-        self.decode = decode
-        self.features = features
-        self.hash_bits = hash_bits
-        self.fit_intercept = fit_intercept
-        self.max_iter = max_iter
-        self.tol = tol
-        self.scoring = scoring
-        self.warm_start = warm_start
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+    loss: str = "log"
+    _: KW_ONLY
+    pairs: str = "tree"
+    cost: Any = "hamming"
+    decode: str = "map"
+    features: str | Kernel = "auto"
+    hash_bits: int | None = None
+    fit_intercept: bool = True
+    n_jobs: int | None = None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

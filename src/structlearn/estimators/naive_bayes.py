@@ -1,6 +1,7 @@
 """Naive Bayes: the classifier under the joint log loss."""
 
 import itertools
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -28,6 +29,7 @@ _MOST_CODES = 10
 _ROWS_PER_CODE = 20
 
 
+@dataclass(eq=False, repr=False)
 class NaiveBayes(FlatEstimator):
     """Naive Bayes, whose smoothed counts are the weights of a linear classifier.
 
@@ -69,20 +71,12 @@ class NaiveBayes(FlatEstimator):
     _task_class = JointClassification
     _saved_attributes = (*FlatEstimator._saved_attributes, "distribution_", "objective_")
 
-    def __init__(
-        self,
-        distribution: str = "auto",
-        *,
-        alpha: float = 1.0,
-        cost: Any = "hamming",
-        decode: str = "map",
-        n_jobs: int | None = None,
-    ) -> None:
-        self.distribution = distribution
-        self.alpha = alpha
-        self.cost = cost
-        self.decode = decode
-        self.n_jobs = n_jobs
+    distribution: str = "auto"
+    _: KW_ONLY
+    alpha: float = 1.0
+    cost: Any = "hamming"
+    decode: str = "map"
+    n_jobs: int | None = None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,6 +1,6 @@
 """A head and a relation for every word of a sentence."""
 
-from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from structlearn.estimators.trained import TrainedEstimator
 from structlearn.tasks.parsing import Parsing
 
 
+@dataclass(eq=False, repr=False)
 class DependencyParser(StructuredEstimator, TrainedEstimator):
     """A labelled, arc-factored dependency parser, whose trees have exactly one root.
 
@@ -65,46 +66,15 @@ class DependencyParser(StructuredEstimator, TrainedEstimator):
 
     _task_class = Parsing
 
-    def __init__(
-        self,
-        loss: str = "log",
-        *,
-        solver: str = "auto",
-        solver_options: dict[str, Any] | None = None,
-        l1: float = 0.0,
-        l2: float | str = "auto",
-        cost: Any = "hamming",
-        class_weight: Any = None,
-        decode: str = "map",
-        features: str = "auto",
-        projective: bool | str = "auto",
-        hash_bits: int | str = "auto",
-        max_iter: int | None = None,
-        tol: float | None = None,
-        scoring: Any = None,
-        warm_start: bool = False,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-        verbose: bool | Callable[[dict[str, float]], object] = False,
-    ) -> None:
-        self.loss = loss
-        self.solver = solver
-        self.solver_options = solver_options
-        self.l1 = l1
-        self.l2 = l2
-        self.cost = cost
-        self.class_weight = class_weight
-        self.decode = decode
-        self.features = features
-        self.projective = projective
-        self.hash_bits = hash_bits
-        self.max_iter = max_iter
-        self.tol = tol
-        self.scoring = scoring
-        self.warm_start = warm_start
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+    loss: str = "log"
+    _: KW_ONLY
+    cost: Any = "hamming"
+    class_weight: Any = None
+    decode: str = "map"
+    features: str = "auto"
+    projective: bool | str = "auto"
+    hash_bits: int | str = "auto"
+    n_jobs: int | None = None
 
     @property
     def projective_(self) -> bool:

@@ -1,7 +1,7 @@
 """Any output that a user can describe, and search for, in Python."""
 
 import dataclasses
-from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -25,6 +25,7 @@ from structlearn.tasks.custom_models import (
 )
 
 
+@dataclass(eq=False, repr=False)
 class StructuredPredictor(StructuredEstimator, TrainedEstimator):
     """Trains a structure that is written in plain Python.
 
@@ -66,36 +67,10 @@ class StructuredPredictor(StructuredEstimator, TrainedEstimator):
     _task_class = CustomTask
     n_jobs = 1
 
-    def __init__(
-        self,
-        structure: Any,
-        loss: str = "hinge",
-        *,
-        solver: str = "auto",
-        solver_options: dict[str, Any] | None = None,
-        l1: float = 0.0,
-        l2: float | str = "auto",
-        cost: str = "structure",
-        max_iter: int | None = None,
-        tol: float | None = None,
-        scoring: Any = None,
-        warm_start: bool = False,
-        random_state: Any = 0,
-        verbose: bool | Callable[[dict[str, float]], object] = False,
-    ) -> None:
-        self.structure = structure
-        self.loss = loss
-        self.solver = solver
-        self.solver_options = solver_options
-        self.l1 = l1
-        self.l2 = l2
-        self.cost = cost
-        self.max_iter = max_iter
-        self.tol = tol
-        self.scoring = scoring
-        self.warm_start = warm_start
-        self.random_state = random_state
-        self.verbose = verbose
+    structure: Any
+    loss: str = "hinge"
+    _: KW_ONLY
+    cost: str = "structure"
 
     def predict(self, X: Any) -> list[Any]:  # type: ignore[override]
         """The best output for each input."""

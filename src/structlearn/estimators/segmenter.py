@@ -1,6 +1,6 @@
 """Labelled spans in a sequence."""
 
-from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from structlearn.errors import InputError
@@ -11,6 +11,7 @@ from structlearn.features.templates import Templates
 from structlearn.tasks.segmentation import Segmentation
 
 
+@dataclass(eq=False, repr=False)
 class Segmenter(StructuredEstimator, TrainedEstimator):
     """A semi-Markov model, which scores whole spans: a semi-CRF with the default loss.
 
@@ -49,54 +50,19 @@ class Segmenter(StructuredEstimator, TrainedEstimator):
 
     _task_class = Segmentation
 
-    def __init__(
-        self,
-        loss: str = "log",
-        *,
-        max_length: int | None = None,
-        lexicon: Any = None,
-        solver: str = "auto",
-        solver_options: dict[str, Any] | None = None,
-        l1: float = 0.0,
-        l2: float | str = "auto",
-        cost: Any = "hamming",
-        class_weight: Any = None,
-        decode: str = "map",
-        features: str | Templates | Kernel = "auto",
-        hash_bits: int | None = None,
-        all_pairs: bool = False,
-        min_count: int = 1,
-        boundaries: bool = True,
-        max_iter: int | None = None,
-        tol: float | None = None,
-        scoring: Any = None,
-        warm_start: bool = False,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-        verbose: bool | Callable[[dict[str, float]], object] = False,
-    ) -> None:
-        self.loss = loss
-        self.max_length = max_length
-        self.lexicon = lexicon
-        self.solver = solver
-        self.solver_options = solver_options
-        self.l1 = l1
-        self.l2 = l2
-        self.cost = cost
-        self.class_weight = class_weight
-        self.decode = decode
-        self.features = features
-        self.hash_bits = hash_bits
-        self.all_pairs = all_pairs
-        self.min_count = min_count
-        self.boundaries = boundaries
-        self.max_iter = max_iter
-        self.tol = tol
-        self.scoring = scoring
-        self.warm_start = warm_start
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+    loss: str = "log"
+    _: KW_ONLY
+    max_length: int | None = None
+    lexicon: Any = None
+    cost: Any = "hamming"
+    class_weight: Any = None
+    decode: str = "map"
+    features: str | Templates | Kernel = "auto"
+    hash_bits: int | None = None
+    all_pairs: bool = False
+    min_count: int = 1
+    boundaries: bool = True
+    n_jobs: int | None = None
 
     @property
     def max_length_(self) -> int:

@@ -1,6 +1,6 @@
 """A label for every token of a sequence."""
 
-from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from structlearn.data.labels import Label
@@ -16,6 +16,7 @@ from structlearn.single import predict_single
 from structlearn.tasks.tagging import Tagging
 
 
+@dataclass(eq=False, repr=False)
 class SequenceTagger(StructuredEstimator, TrainedEstimator):
     """A linear-chain model: a conditional random field, a structured SVM or perceptron, and more.
 
@@ -103,52 +104,18 @@ class SequenceTagger(StructuredEstimator, TrainedEstimator):
 
     _task_class = Tagging
 
-    def __init__(
-        self,
-        loss: str = "log",
-        *,
-        solver: str = "auto",
-        solver_options: dict[str, Any] | None = None,
-        l1: float = 0.0,
-        l2: float | str = "auto",
-        cost: Any = "hamming",
-        class_weight: Any = None,
-        decode: str = "map",
-        features: str | Templates | Kernel = "auto",
-        hash_bits: int | None = None,
-        all_pairs: bool = False,
-        min_count: int = 1,
-        constraints: Any = None,
-        boundaries: bool = True,
-        max_iter: int | None = None,
-        tol: float | None = None,
-        scoring: Any = None,
-        warm_start: bool = False,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-        verbose: bool | Callable[[dict[str, float]], object] = False,
-    ) -> None:
-        self.loss = loss
-        self.solver = solver
-        self.solver_options = solver_options
-        self.l1 = l1
-        self.l2 = l2
-        self.cost = cost
-        self.class_weight = class_weight
-        self.decode = decode
-        self.features = features
-        self.hash_bits = hash_bits
-        self.all_pairs = all_pairs
-        self.min_count = min_count
-        self.constraints = constraints
-        self.boundaries = boundaries
-        self.max_iter = max_iter
-        self.tol = tol
-        self.scoring = scoring
-        self.warm_start = warm_start
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+    loss: str = "log"
+    _: KW_ONLY
+    cost: Any = "hamming"
+    class_weight: Any = None
+    decode: str = "map"
+    features: str | Templates | Kernel = "auto"
+    hash_bits: int | None = None
+    all_pairs: bool = False
+    min_count: int = 1
+    constraints: Any = None
+    boundaries: bool = True
+    n_jobs: int | None = None
 
     def predict(self, X: Any, *, allowed: Any = None) -> list[list[Label]]:
         state = vars(self)

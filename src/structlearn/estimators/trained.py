@@ -3,8 +3,8 @@
 import contextlib
 import functools
 import warnings
-from collections.abc import Iterator, Mapping
-from types import MappingProxyType
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 from sklearn.exceptions import ConvergenceWarning
@@ -45,7 +45,10 @@ def _is_incremental(estimator: Any) -> bool:
     return True
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class TrainedEstimator(ModelEstimator):
+    """Its fields are the arguments that all its subclasses take."""
+
     _saved_attributes: ClassVar[tuple[str, ...]] = (
         "objective_",
         "n_iter_",
@@ -59,10 +62,17 @@ class TrainedEstimator(ModelEstimator):
         "_n_seen",
         "_column_notes",
     )
-    _n_seen: int
-    _column_notes: Mapping[str, Any] = MappingProxyType({})
-    scoring: Any
-    warm_start: bool
+
+    solver: str = "auto"
+    solver_options: dict[str, Any] | None = None
+    l1: float = 0.0
+    l2: float | str = "auto"
+    max_iter: int | None = None
+    tol: float | None = None
+    scoring: Any = None
+    warm_start: bool = False
+    random_state: Any = 0
+    verbose: bool | Callable[[dict[str, float]], object] = False
 
     def _check_arguments(self) -> None:
         plan_of(self)
@@ -166,7 +176,7 @@ class TrainedEstimator(ModelEstimator):
         checkpoint: Checkpoint | None = None,
     ) -> None:
         goes_on = plan.incremental and previous is not None
-        notes = self._column_notes if goes_on else None
+        notes = vars(self).get("_column_notes", {}) if goes_on else None
         with prepare(
             task, plan, batches, previous, announced=announced, column_notes=notes
         ) as ready:
@@ -188,7 +198,7 @@ class TrainedEstimator(ModelEstimator):
         self.n_iter_, self.exact_ = len(result.history), objective.exact
         self.solver_, self.l2_ = solver.name, ready.plan.penalty.l2
         self.scoring_, self.validation_score_ = validate and validate.name, result.validation
-        self._n_seen = len(objective.examples) + (self._n_seen if goes_on else 0)
+        self._n_seen: int = len(objective.examples) + (self._n_seen if goes_on else 0)
         self._memory = solver.memory() if plan.incremental else None
         # A kernel's thousands of columns end with this fit.
         self._column_notes = {} if model.encoder.has_kernel else ready.column_notes
