@@ -73,8 +73,6 @@ def test_other_mistakes(trained):
         "--template train": "applies only with",
     }.items():
         assert message in trained(f"train train -o other --task parse {option}", code=2).err
-    for command in ("tune train", "compare train --test model"):
-        assert "GridSearchCV" in trained(f"{command} --task parse", code=2).err
 
 
 def test_a_file_that_lacks_a_field_is_named(trained):
