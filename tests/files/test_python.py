@@ -122,18 +122,19 @@ def test_a_word_tagger_with_a_kernel_reads_files(run):
     assert accuracy(run, "model a") == tagger.score(X, y)
 
 
-def test_constraints_are_added_to_those_that_the_tagger_has_now(run):
+def test_constraints_replace_those_that_the_tagger_has_now(run):
     Path("a").write_text(columns(X, NUMBERS))
     Path("pairs").write_text("(start) 2\n")
     tagger = SequenceTagger().fit(X, NUMBERS).set_params(constraints=[(None, 1)])
     tagger.save("model")
-    text = "".join(files.annotate(tagger, "a", constraints=[(None, 2)]))
+    with pytest.warns(UserWarning, match="no longer hold"):
+        text = "".join(files.annotate(tagger, "a", constraints=[(None, 2)]))
     assert text == run("predict model a --constraints pairs").out
     found = [
         [int(row.split()[2]) for row in rows.split("\n")] for rows in text.strip().split("\n\n")
     ]
-    assert found == tagger.set_params(constraints=[(None, 1), (None, 2)]).predict(X)
-    assert not {labels[0] for labels in found} & {1, 2}
+    assert found == tagger.set_params(constraints=[(None, 2)]).predict(X)
+    assert {labels[0] for labels in found} & {1, 2} == {1}
 
 
 def test_label_names_and_conversion(run):

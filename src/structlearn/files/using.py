@@ -1,6 +1,7 @@
 """Read a file for a model, and use a model on a file."""
 
 import dataclasses
+import reprlib
 import warnings
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -98,7 +99,7 @@ def annotate(
 ) -> Iterator[str]:
     """A file's text again with predictions, a piece at a time, as `structlearn predict` writes it.
 
-    `model` is a path or a fitted estimator. `constraints` are added to a tagger's own. With
+    `model` is a path or a fitted estimator. `constraints` replace a tagger's own. With
     `confidence`, `given`, `nbest` or `sample`, the text is a line of JSON for each sentence.
     """
     files, path = _constrained(for_model(model, Reading(**reading)), constraints), str(path)
@@ -168,13 +169,21 @@ def explain(
 
 
 def _constrained(files: TaskFiles, constraints: Any) -> TaskFiles:
-    """The model keeps its own constraints, since training gave those pairs no weights."""
-    if constraints is not None:
-        require_taken(type(files), constraints=constraints)
-        task: Any = files.task
-        both: list[Any] = []
-        for schemes, pairs in map(read_constraints, (task.constraints, constraints)):
-            both += [*schemes, *(tuple(map(files.text, pair)) for pair in pairs)]
-        task = dataclasses.replace(task, constraints=both, decode="map")
-        files.model.structure = task.deciding(files.model).structure
+    """As `set_params` does, they replace the model's."""
+    if constraints is None:
+        return files
+    require_taken(type(files), constraints=constraints)
+    task: Any = files.task
+    saved, given = (
+        [*schemes, *(tuple(map(files.text, pair)) for pair in pairs)]
+        for schemes, pairs in map(read_constraints, (task.constraints, constraints))
+    )
+    if dropped := [item for item in saved if item not in given]:
+        warnings.warn(
+            f"`constraints=` replaces those of the model, so these no longer hold: "
+            f"{reprlib.repr(dropped)}. Give them too, to keep them.",
+            stacklevel=3,
+        )
+    task = dataclasses.replace(task, constraints=given, decode="map")
+    files.model.structure = task.deciding(files.model).structure
     return files
