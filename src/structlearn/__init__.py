@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from structlearn.ahead import compile
     from structlearn.estimators.base import load
     from structlearn.estimators.classifier import LinearClassifier
     from structlearn.estimators.graph_labeler import GraphLabeler
@@ -30,6 +31,7 @@ __all__ = [
     "SequenceTagger",
     "StructuredPredictor",
     "compare",
+    "compile",
     "load",
     "tune",
 ]
@@ -47,6 +49,7 @@ _HOMES = {
     "SequenceTagger": "structlearn.estimators.tagger",
     "StructuredPredictor": "structlearn.estimators.predictor",
     "load": "structlearn.estimators.base",
+    "compile": "structlearn.ahead",
     "compare": "structlearn.selection",
     "tune": "structlearn.selection",
 }

@@ -16,9 +16,10 @@ import numpy as np
 from numba import types
 from numba.extending import typeof_impl
 
-from structlearn._kernels.cache import cache_for
+from structlearn._kernels.cache import KernelCache
 from structlearn._kernels.interrupts import deferred_interrupt
 from structlearn._kernels.pipeline import KernelCompiler, SweepCompiler
+from structlearn.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -84,6 +85,10 @@ def check_array(value: Any, expected: Any) -> None:
         raise TypeError(f"expected a contiguous vector of {dtype}, not {value!r}")
 
 
+def wrong_record(value: Any, cls: type) -> TypeError:
+    return TypeError(f"expected a record of the class {cls.__name__}, not {type(value).__name__}")
+
+
 @functools.cache
 def _dtype(array_type: Any) -> np.dtype[Any]:
     return np.dtype(array_type.dtype.name)
@@ -92,9 +97,11 @@ def _dtype(array_type: Any) -> np.dtype[Any]:
 class LazyKernel:
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         functools.update_wrapper(self, function)
-        self._function = function
-        self._options = _OPTIONS | options
+        self.function = function
+        self.options = _OPTIONS | options
         self._owner: type | None = None
+        if not options.get("forceinline"):
+            CACHED_KERNELS.append(self)
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._owner = owner
@@ -104,16 +111,18 @@ class LazyKernel:
 
     @functools.cached_property
     def signature(self) -> Any:
-        hints = typing.get_type_hints(self._function, include_extras=True)
+        hints = typing.get_type_hints(self.function, include_extras=True)
         result = numba_type(hints.pop("return"))
         receiver = [numba_type(self._owner)] if self._owner else []
         return result(*receiver, *map(numba_type, hints.values()))
 
     @functools.cached_property
     def dispatcher(self) -> Any:
-        dispatcher = numba.njit(**self._options)(self._function)
-        if not self._options.get("forceinline"):
-            dispatcher._cache = cache_for(self._function)
+        if numba.config.DISABLE_JIT:
+            raise InputError("structlearn cannot run without compiling: unset NUMBA_DISABLE_JIT")
+        dispatcher = numba.njit(**self.options)(self.function)
+        if not self.options.get("forceinline"):
+            dispatcher._cache = KernelCache(self)
         with deferred_interrupt():
             dispatcher.compile(self.signature)
         dispatcher.disable_compile()
@@ -136,7 +145,15 @@ class LazyKernel:
         arguments = enumerate(self.signature.args)
         return [(position, kind) for position, kind in arguments if isinstance(kind, types.Array)]
 
+    @functools.cached_property
+    def _record_arguments(self) -> list[tuple[int, type]]:
+        arguments = enumerate(self.signature.args)
+        return [(position, kind.cls) for position, kind in arguments if hasattr(kind, "cls")]
+
     def __call__(self, *arguments: Any) -> Any:
+        for position, cls in self._record_arguments:
+            if not isinstance(arguments[position], cls):
+                raise wrong_record(arguments[position], cls)
         for position, expected in self._array_arguments:
             check_array(arguments[position], expected)
         try:
@@ -147,6 +164,8 @@ class LazyKernel:
 
 
 _keep_alive: list[Any] = []
+CACHED_KERNELS: list[LazyKernel] = []
+"""Those of the modules that have been imported."""
 
 
 @typeof_impl.register(LazyKernel)

@@ -169,3 +169,13 @@ def _exp(e: Emitter, x: Any) -> Any:
 @instruction(_exp)
 def exp(x: Lanes) -> Lanes:
     """e^x for |x| <= 700, as 2^n times a Taylor series. Callers clamp x."""
+
+
+def _has_wide_registers(e: Emitter) -> Any:
+    _, processor, features = e.context.codegen().magic_tuple()
+    return ir.IntType(1)("+avx512f" in features or processor == "x86-64-v4")
+
+
+@instruction(_has_wide_registers)
+def has_wide_registers() -> bool:
+    """Whether the code is for a processor with 32 registers that each hold all the lanes."""

@@ -1,18 +1,13 @@
 """The product of two matrices, in tiles that stay in the vector registers."""
 
-from numba import config
-from numba.core.codegen import get_host_cpu_features
-
 from structlearn._arrays import LANES, Floats, Ints
 from structlearn._kernels.compiling import inlined, kernel
-from structlearn._kernels.lanes import Lanes, load, splat, store
+from structlearn._kernels.lanes import Lanes, has_wide_registers, load, splat, store
 
 TILE = 8
 """Rows computed together: enough sums to keep two multiply-add units busy."""
 _DEPTH = 64
 """Rows of the right matrix that are used while they are in the cache."""
-_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-_ROOM_FOR_TWO_TILES = "+avx512f" in _FEATURES
 
 Places = tuple[int, int, int, int, int, int, int, int]
 Tile = tuple[Lanes, Lanes, Lanes, Lanes, Lanes, Lanes, Lanes, Lanes]
@@ -34,7 +29,7 @@ def add_product(
     many i there are, and lists them unless they are 0, 1, 2 and so on.
     """
     (row_step, step), n_rows, depth = steps, rows[0], len(right) // width
-    paired, zero = width & -(2 * LANES) if _ROOM_FOR_TWO_TILES else 0, splat(0.0)
+    paired, zero = width & -(2 * LANES) if has_wide_registers() else 0, splat(0.0)
     zeros = (zero, zero, zero, zero, zero, zero, zero, zero)
     for first in range(0, depth, _DEPTH):
         ks = range(first, min(first + _DEPTH, depth))

@@ -13,7 +13,13 @@ from typing import Any, ClassVar
 import numpy as np
 from numba import types
 
-from structlearn._kernels.compiling import LazyKernel, callback_failure, check_array, numba_type
+from structlearn._kernels.compiling import (
+    LazyKernel,
+    callback_failure,
+    check_array,
+    numba_type,
+    wrong_record,
+)
 from structlearn._kernels.record_lowering import FIRST_METHOD, RecordType, register_method
 
 
@@ -80,13 +86,20 @@ class Record:
                 return
             vars(self)[name] = value
             if isinstance(kind, RecordType):
-                self._words[word] = value._address
+                self._words[word] = _address(value, kind)
             elif isinstance(kind, types.Array):
                 if isinstance(kind.dtype, RecordType):
-                    value = self._kept[name] = np.array([item._address for item in value], np.int64)
+                    addresses = [_address(item, kind.dtype) for item in value]
+                    value = self._kept[name] = np.array(addresses, np.int64)
                 else:
                     check_array(value, kind)
                 self._words[word : word + 2] = value.ctypes.data, len(value)
+
+
+def _address(record: Any, kind: RecordType) -> int:
+    if not isinstance(record, kind.cls):
+        raise wrong_record(record, kind.cls)
+    return record._address
 
 
 def _rebuild(cls: type[Record], fields: dict[str, Any]) -> Record:

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 import structlearn
+from structlearn.cli.compile import compile
 from structlearn.cli.file_commands import convert, evaluate, explain, inspect, predict
 from structlearn.cli.messages import say
 from structlearn.cli.training_commands import compare, demo, train, tune
@@ -25,7 +26,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (train, predict, evaluate, demo, inspect, explain, tune, compare, convert):
+for command in (train, predict, evaluate, demo, inspect, explain, tune, compare, convert, compile):
     app.command()(command)
 
 
