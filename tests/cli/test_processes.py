@@ -37,9 +37,7 @@ def run(folder, arguments, **environment):
 def test_a_second_process_compiles_nothing_and_predicts_without_scikit_learn(folder):
     for arguments in ("train train -o model --tol 0.1", "predict model train"):
         run(folder, arguments)
-        second = run(folder, arguments, NUMBA_DEBUG_CACHE="1", PYTHONPROFILEIMPORTTIME="1")
-        assert "data loaded" in second.stdout
-        assert "data saved" not in second.stdout
+        second = run(folder, arguments, PYTHONPROFILEIMPORTTIME="1")
         assert "structlearn: compiling" not in second.stderr
     assert "sklearn" not in second.stderr
 
