@@ -3,6 +3,7 @@
 import json
 import pickle
 
+import dask
 import numpy as np
 import pytest
 from scipy.special import softmax
@@ -55,6 +56,14 @@ class EstimatorSuite:
             assert plain(copy.predict(self.X)) == plain(model.predict(self.X))
             assert copy.score(self.X, self.y) == model.score(self.X, self.y)
             np.testing.assert_allclose(self.scores(copy), self.scores(model), atol=1e-9)
+
+    def test_dask_keeps_its_weights_and_tells_it_from_another_with_its_arguments(self, model):
+        is_fitted = dask.delayed(lambda each: each.__sklearn_is_fitted__(), pure=True)
+        *fitted, copy = dask.compute(
+            is_fitted(model), is_fitted(clone(model)), model, scheduler="sync"
+        )
+        assert fitted == [True, False]
+        assert plain(copy.predict(self.X)) == plain(model.predict(self.X))
 
     def test_the_prediction_is_the_best_output(self, model):
         best = self.outputs()[self.scores(model).argmax()]

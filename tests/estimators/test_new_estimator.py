@@ -5,6 +5,7 @@ import dataclasses
 import pytest
 
 import structlearn
+from structlearn.estimators.base import with_arguments
 from structlearn.estimators.structured import StructuredEstimator
 from structlearn.estimators.trained import TrainedEstimator
 from structlearn.structures import STRUCTURES
@@ -27,7 +28,7 @@ class SecondOrderTagging(Tagging):
         return dataclasses.replace(choice, tied=(*choice.tied, TRIPLES))
 
 
-@dataclasses.dataclass(eq=False, repr=False)
+@with_arguments
 class SecondOrderTagger(StructuredEstimator, TrainedEstimator):
     _task_class = SecondOrderTagging
 

@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse
 from sklearn.metrics import confusion_matrix
 
-from structlearn import LinearClassifier, SequenceTagger
+from structlearn import LinearClassifier, SequenceTagger, StructuredPredictor
 from structlearn.errors import InputError
 from structlearn.features import Templates
 from structlearn.selection import compare
@@ -19,6 +19,7 @@ from structlearn.selection.report.mistakes import worst_rows, worst_sequences
 from structlearn.selection.scoring import choose_judge
 from structlearn.selection.splits import Split
 from structlearn.tasks.classification import Classification
+from structlearn.tasks.custom import CustomTask
 from structlearn.tasks.tagging import Tagging
 from tests.toy import tagged_words
 
@@ -119,3 +120,28 @@ def test_flat_errors_come_surest_first(form, text):
     mistakes = worst_rows(model, test, model.predict(test.X))
     assert [mistake.position for mistake in mistakes] == [1, 0]
     assert mistakes[0].tokens == [(text, "a", "b")]
+
+
+class Signs:
+    def features(self, x, y):
+        return {"agreement": float(np.dot(x, y))}
+
+    def argmax(self, x, w):
+        return tuple(1 if w["agreement"] * value > 0 else -1 for value in x)
+
+
+def test_a_users_outputs_are_compared_by_content(tmp_path):
+    X = list(np.random.default_rng(0).normal(size=(30, 2)))
+    y, path = list(np.sign(X)), tmp_path / "report.html"
+    result = compare(
+        StructuredPredictor(Signs(), "perceptron"), X[:20], y[:20], X[20:], y[20:], report=path
+    )
+    assert result.families["perceptron"].test_score == 0
+    assert "made no errors" in Page(path).text
+
+
+def test_a_users_outputs_that_print_alike_may_differ():
+    gold, found = np.zeros(2000), np.eye(1, 2000, 1000)[0]
+    assert repr(gold) == repr(found)
+    mistakes = worst_sequences(Examples(CustomTask(), ["a", "b"], [gold, gold]), [gold, found])
+    assert [mistake.position for mistake in mistakes] == [1]

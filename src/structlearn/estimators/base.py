@@ -2,9 +2,10 @@
 
 import contextlib
 import dataclasses
+import inspect
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +32,23 @@ from structlearn.tasks.saved_values import from_json, to_json
 _ATTRIBUTE_TYPES = {"n_features_in_": int, "feature_names_in_": np.ndarray}
 """Of those saved attributes that prediction reads."""
 
+E = TypeVar("E", bound="ModelEstimator")
+
+
+@dataclass_transform(eq_default=False)
+def with_arguments(cls: type[E]) -> type[E]:
+    """Writes `__init__` from the class's annotations and its bases', as `dataclass` does.
+
+    The estimator must not be a dataclass itself: Dask, for one, would take two with the same
+    arguments for the same model, and rebuild them without their weights.
+    """
+    annotations = inspect.get_annotations(cls)
+    defaults = {name: vars(cls)[name] for name in annotations if name in vars(cls)}
+    fields = type(cls.__name__, (cls._arguments,), defaults | {"__annotations__": annotations})
+    cls._arguments = dataclasses.dataclass(fields)
+    cls.__init__ = vars(fields)["__init__"]  # type: ignore[method-assign]
+    return cls
+
 
 class InterruptedTraining(KeyboardInterrupt):
     """Ctrl-C, after which the estimator holds the weights so far."""
@@ -45,6 +63,7 @@ def is_probabilistic(estimator: Any) -> bool:
 
 class ModelEstimator(BaseEstimator):
     _task_class: ClassVar[type[Task]]
+    _arguments: ClassVar[type] = object
     _saved_attributes: ClassVar[tuple[str, ...]] = ()
     _model: Model
     n_jobs: int | None
@@ -59,11 +78,12 @@ class ModelEstimator(BaseEstimator):
     def __structlearn_model__(self) -> Model:
         """The fitted model as `save` writes it, with the estimator's description in its notes."""
         model = self._fitted_model()
+        # A user's subclass may fix some of our arguments, and so leave them out of its own.
+        ours = {name: getattr(self, name) for name in inspect.signature(self._arguments).parameters}
+        given = ours | self.get_params(deep=False)
         estimator = {
             "class": self._task_class.estimator,
-            "arguments": {
-                name: to_json(value) for name, value in self.get_params(deep=False).items()
-            },
+            "arguments": {name: to_json(given[name]) for name in sorted(given)},
             "attributes": {
                 name: to_json(vars(self)[name])
                 for name in self._saved_attributes

@@ -1,6 +1,6 @@
 """One label for each example."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import log_softmax
 from sklearn.utils.metaestimators import available_if
 
-from structlearn.estimators.base import is_probabilistic
+from structlearn.estimators.base import is_probabilistic, with_arguments
 from structlearn.estimators.flat import FlatEstimator
 from structlearn.estimators.naive_bayes import NaiveBayes
 from structlearn.estimators.trained import TrainedEstimator
@@ -16,7 +16,7 @@ from structlearn.features.kernel import Kernel
 from structlearn.tasks.classification import Classification
 
 
-@dataclass(eq=False, repr=False)
+@with_arguments
 class LinearClassifier(FlatEstimator, TrainedEstimator):
     """Logistic regression, linear support vector machines, perceptrons, and every other loss.
 

@@ -1,11 +1,12 @@
 """A label for every node of a graph."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from structlearn.estimators.base import with_arguments
 from structlearn.estimators.model_selection import joinable
 from structlearn.estimators.structured import StructuredEstimator
 from structlearn.estimators.trained import TrainedEstimator
@@ -16,7 +17,7 @@ from structlearn.tasks.graphs import GraphLabelling
 from structlearn.training.tables import intercepts
 
 
-@dataclass(eq=False, repr=False)
+@with_arguments
 class GraphLabeler(StructuredEstimator, TrainedEstimator):
     """A pairwise Markov network. With the hinge loss, a max-margin Markov network.
 

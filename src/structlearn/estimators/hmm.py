@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from structlearn import arguments
 from structlearn.errors import InputError
-from structlearn.estimators.base import InterruptedTraining
+from structlearn.estimators.base import InterruptedTraining, with_arguments
 from structlearn.estimators.structured import StructuredEstimator
 from structlearn.features.symbols import SymbolEncoder
 from structlearn.features.templates import Templates
@@ -25,7 +25,7 @@ from structlearn.solvers.plan import reporter
 from structlearn.tasks.tagging import JointTagging, read_sequences
 
 
-@dataclass(eq=False, repr=False)
+@with_arguments
 class HMM(StructuredEstimator):
     """A first-order hidden Markov model, whose log-probabilities are the weights of a chain.
 

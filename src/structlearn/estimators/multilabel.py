@@ -1,13 +1,13 @@
 """Any number of labels for each example."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.metaestimators import available_if
 
-from structlearn.estimators.base import is_probabilistic
+from structlearn.estimators.base import is_probabilistic, with_arguments
 from structlearn.estimators.flat import FlatEstimator
 from structlearn.estimators.trained import TrainedEstimator
 from structlearn.features.kernel import Kernel
@@ -16,7 +16,7 @@ from structlearn.structures.graph.multilabel import Multilabel
 from structlearn.tasks.label_sets import LabelSets
 
 
-@dataclass(eq=False, repr=False)
+@with_arguments
 class MultilabelClassifier(FlatEstimator, TrainedEstimator):
     """A linear classifier for each label, with scores for pairs of labels, trained as one.
 

@@ -1,7 +1,7 @@
 """Naive Bayes: the classifier under the joint log loss."""
 
 import itertools
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from structlearn._arrays import Floats, Ints
 from structlearn.data.inputs import Inputs, Items
 from structlearn.data.labels import distinct_labels, number_labels
 from structlearn.errors import InputError
+from structlearn.estimators.base import with_arguments
 from structlearn.estimators.flat import FlatEstimator
 from structlearn.features.arrays import ArrayEncoder
 from structlearn.features.choice import token_encoder
@@ -29,7 +30,7 @@ _MOST_CODES = 10
 _ROWS_PER_CODE = 20
 
 
-@dataclass(eq=False, repr=False)
+@with_arguments
 class NaiveBayes(FlatEstimator):
     """Naive Bayes, whose smoothed counts are the weights of a linear classifier.
 

@@ -1,6 +1,6 @@
 """A head and a relation for every word of a sentence."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from sklearn.utils.metaestimators import available_if
 
 from structlearn.errors import InputError
-from structlearn.estimators.base import is_probabilistic
+from structlearn.estimators.base import is_probabilistic, with_arguments
 from structlearn.estimators.structured import StructuredEstimator
 from structlearn.estimators.trained import TrainedEstimator
 from structlearn.tasks.parsing import Parsing
 
 
-@dataclass(eq=False, repr=False)
+@with_arguments
 class DependencyParser(StructuredEstimator, TrainedEstimator):
     """A labelled, arc-factored dependency parser, whose trees have exactly one root.
 

@@ -1,7 +1,7 @@
 """Any output that a user can describe, and search for, in Python."""
 
 import dataclasses
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,7 +9,7 @@ from sklearn.utils.metaestimators import available_if
 
 from structlearn import arguments
 from structlearn.errors import InputError
-from structlearn.estimators.base import is_probabilistic, restore
+from structlearn.estimators.base import is_probabilistic, restore, with_arguments
 from structlearn.estimators.structured import StructuredEstimator
 from structlearn.estimators.trained import TrainedEstimator
 from structlearn.model import Model
@@ -25,7 +25,7 @@ from structlearn.tasks.custom_models import (
 )
 
 
-@dataclass(eq=False, repr=False)
+@with_arguments
 class StructuredPredictor(StructuredEstimator, TrainedEstimator):
     """Trains a structure that is written in plain Python.
 

@@ -1,9 +1,10 @@
 """Labelled spans in a sequence."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import Any
 
 from structlearn.errors import InputError
+from structlearn.estimators.base import with_arguments
 from structlearn.estimators.structured import StructuredEstimator
 from structlearn.estimators.trained import TrainedEstimator
 from structlearn.features.kernel import Kernel
@@ -11,7 +12,7 @@ from structlearn.features.templates import Templates
 from structlearn.tasks.segmentation import Segmentation
 
 
-@dataclass(eq=False, repr=False)
+@with_arguments
 class Segmenter(StructuredEstimator, TrainedEstimator):
     """A semi-Markov model, which scores whole spans: a semi-CRF with the default loss.
 

@@ -1,10 +1,11 @@
 """A label for every token of a sequence."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import Any
 
 from structlearn.data.labels import Label
 from structlearn.errors import InputError
+from structlearn.estimators.base import with_arguments
 from structlearn.estimators.hmm import HMM
 from structlearn.estimators.model_selection import joinable
 from structlearn.estimators.structured import StructuredEstimator
@@ -16,7 +17,7 @@ from structlearn.single import predict_single
 from structlearn.tasks.tagging import Tagging
 
 
-@dataclass(eq=False, repr=False)
+@with_arguments
 class SequenceTagger(StructuredEstimator, TrainedEstimator):
     """A linear-chain model: a conditional random field, a structured SVM or perceptron, and more.
 

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import KW_ONLY
 from typing import Any, ClassVar, Self
 
 from sklearn.exceptions import ConvergenceWarning
@@ -14,7 +14,7 @@ from structlearn.data.inputs import Items
 from structlearn.data.labelled import Labelled
 from structlearn.data.labels import distinct_labels
 from structlearn.errors import InputError
-from structlearn.estimators.base import InterruptedTraining, ModelEstimator
+from structlearn.estimators.base import InterruptedTraining, ModelEstimator, with_arguments
 from structlearn.model import Model
 from structlearn.solvers import SOLVERS
 from structlearn.solvers.base import Memory
@@ -45,9 +45,9 @@ def _is_incremental(estimator: Any) -> bool:
     return True
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
+@with_arguments
 class TrainedEstimator(ModelEstimator):
-    """Its fields are the arguments that all its subclasses take."""
+    """It declares the arguments that all its subclasses take."""
 
     _saved_attributes: ClassVar[tuple[str, ...]] = (
         "objective_",
@@ -63,6 +63,7 @@ class TrainedEstimator(ModelEstimator):
         "_column_notes",
     )
 
+    _: KW_ONLY
     solver: str = "auto"
     solver_options: dict[str, Any] | None = None
     l1: float = 0.0

@@ -5,6 +5,7 @@ The structure makes its own features while it is trained, so a training set hold
 
 import copy
 import dataclasses
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,7 +29,7 @@ from structlearn.solvers.plan import TrainingPlan
 from structlearn.structures.base import Structure
 from structlearn.structures.custom import FEATURES, Custom
 from structlearn.structures.custom.columns import Columns, Vector
-from structlearn.structures.custom.examples import Examples
+from structlearn.structures.custom.examples import Examples, identity
 from structlearn.structures.custom.operations import has, is_exact, require
 from structlearn.tasks import custom_models
 from structlearn.tasks.base import Problem, Summary, Task, WeightChoice
@@ -60,6 +61,20 @@ class _GoldFeatures:
 @dataclass(frozen=True)
 class _HeldSet(TrainingSet):
     data: Labelled = dataclasses.field(kw_only=True)
+
+
+@dataclass(frozen=True)
+class _WholeOutput:
+    """An output as one label. Equal outputs may print differently, and others alike."""
+
+    content: Hashable
+    text: str = dataclasses.field(compare=False)
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __lt__(self, other: "_WholeOutput") -> bool:
+        return self.text < other.text
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -125,7 +140,7 @@ class CustomTask(Task):
         return outputs.tokens
 
     def site_labels(self, y: Any, X: Any) -> list[list[Any]]:
-        return [[repr(output)] for output in y]
+        return [[_WholeOutput(identity(output), repr(output))] for output in y]
 
     def encoder(self, inputs: Inputs, previous: Model | None) -> Encoder:
         return _NoFeatures()
