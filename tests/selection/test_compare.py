@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeClassifier
 
-from structlearn import HMM, LinearClassifier, SequenceTagger
+from structlearn import HMM, LinearClassifier, SequenceTagger, StructuredPredictor
 from structlearn.errors import InputError
 from structlearn.selection import compare
 from structlearn.selection.wording import verdict
@@ -136,3 +136,26 @@ def test_mistakes_are_refused_before_any_fit(changes, message, monkeypatch):
     arguments = dict(zip(("X", "y", "X_test", "y_test"), TRAIN + TEST, strict=True))
     with pytest.raises(InputError, match=message):
         compare(**{"estimator": SequenceTagger()} | arguments | changes)
+
+
+class DearSign:
+    def features(self, x, y):
+        return [x * y]
+
+    def cost(self, x, gold, y):
+        return 100.0 * (y != gold)
+
+    def argmax(self, x, w):
+        return 1 if w[0] * x > 0 else -1
+
+    def argmax_with_cost(self, x, w, gold):
+        return max((1, -1), key=lambda y: w[0] * x * y + self.cost(x, gold, y))
+
+
+def test_no_family_of_a_users_structure_is_judged_by_another_cost():
+    predictor = StructuredPredictor(DearSign(), "perceptron", cost="zero_one")
+    data = [1.0, -1.0] * 5, [1, -1] * 5, [2.0, -2.0, 3.0, -3.0], [1, -1, 1, 1]
+    families = compare(predictor, *data).families
+    assert {name: each.test_score for name, each in families.items()} == {"perceptron": -0.25}
+    with pytest.raises(InputError, match="nbest"):
+        compare(predictor, *data, families=["hinge"])

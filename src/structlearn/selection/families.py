@@ -95,11 +95,13 @@ def _weighted_cost(task: Task, train: Examples | None) -> Any:
 def _with_loss(estimator: Any, loss: str) -> Any:
     """A copy that keeps the shared arguments as far as they mean something to this loss."""
     member = copy_with(estimator, loss=loss, l2="auto", warm_start=False, verbose=False)
-    if loss != estimator.loss:
+    if loss != estimator.__structlearn_task__().loss_class().name:
         member.set_params(solver="auto", solver_options=None)
     if loss == "perceptron":
         member.set_params(l1=0.0)
     task = member.__structlearn_task__()
+    if not task.metrics:  # It is judged by its own `score`, which follows its cost.
+        return member
     if not task.gives_probabilities():
         member = copy_with(member, decode="map")
     # Estimators refuse a cost or class weights that would have no effect. A family is judged by

@@ -120,6 +120,8 @@ class Task:
     gives_alternatives: ClassVar[bool] = True
     """Whether its structure has `nbest` and `sample`."""
     gives_entities: ClassVar[bool] = False
+    nouns: ClassVar[tuple[str, str]] = ("sequence", "token")
+    """What a report calls an example, and one of its sites."""
 
     loss: Any = "log"
     cost: Any = "hamming"

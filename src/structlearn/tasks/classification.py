@@ -25,6 +25,7 @@ class RowTask(Task):
 
     reads_rows = True
     gives_alternatives = False
+    nouns = ("example", "label")
 
     fit_intercept: Any = True
 

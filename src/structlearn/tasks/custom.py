@@ -84,6 +84,7 @@ class CustomTask(Task):
     metrics = ()
     fixed_labels = (0,)
     has_sites = False
+    nouns = ("example", "output")
 
     structure: Any = None
     loss: Any = "hinge"

@@ -40,6 +40,7 @@ class GraphLabelling(Task):
     losses = (Marginal.name, *Task.losses)
     takes_partial_labels = True
     gives_alternatives = False
+    nouns = ("graph", "node")
 
     loss: Any = "auto"
     solver: Any = "auto"

@@ -80,6 +80,7 @@ class Parsing(Task):
     estimator = "DependencyParser"
     structures = ("tree",)
     metrics = ("las", "uas", "balanced_accuracy", "cost", "exact_match")
+    nouns = ("sentence", "word")
 
     hash_bits: Any = "auto"
     projective: Any = "auto"

@@ -214,5 +214,8 @@ def _objective(
     if loss.needs_exact_inference and not objective.exact:
         raise UnsuitableError(f"loss={loss.name!r} needs exact marginals, so graphs without loops")
     if task.decode == "min_cost":
-        objective.data.require_probabilities()
+        try:
+            objective.data.require_probabilities()
+        except InputError as error:
+            raise UnsuitableError(str(error)) from None
     return objective
