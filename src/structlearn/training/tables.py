@@ -81,6 +81,9 @@ def new_model(
 
     `rows` may be any part of the corpus whose `usage` is given. Without it, all pairs have weights.
     """
+    # Labels and transitions number their features together, and each has only those that it uses.
+    # Without `usage`, which of them will use a feature is yet to be seen.
+    least = choice.min_count if choice.min_count > 1 else int(TRANSITIONS in (usage or ()))
     groups, usage = structure.groups(), usage or usage_of(structure, rows)
     earlier = {} if previous is None else previous.layout.tables
     tables: dict[str, Table] = {}
@@ -93,7 +96,7 @@ def new_model(
             tables[name] = HashedTable(group, (grouped.n_rows, width), stride)
         if grouped.sparse is not None:
             name, parts = table_name(group, "sparse"), np.flatnonzero(groups[group].blank == 0)
-            pairs = _chosen_pairs(group, usage[group], parts, choice.min_count)
+            pairs = _chosen_pairs(group, usage[group], parts, least)
             if previous is not None and name in earlier:
                 pairs = pairs + earlier_pairs(previous, name, structure, labels, pairs.shape)
             tables[name] = SparseTable(group, pairs, stride, counts=usage[group].counts)
@@ -117,8 +120,8 @@ def new_model(
     return Model(encoder, structure, labels, layout, aligned_zeros(layout.size))
 
 
-def _chosen_pairs(group: str, usage: Usage, parts: Longs, min_count: int) -> Any:
-    kept = usage.counts >= (min_count if min_count > 1 else 0)
+def _chosen_pairs(group: str, usage: Usage, parts: Longs, least: int) -> Any:
+    kept = usage.counts >= least
     if usage.pairs is None:
         pairs = _all_pairs(kept, parts)
     else:
