@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from structlearn import SequenceTagger
@@ -61,6 +62,8 @@ def test_templates_as_people_save_them(text):
         ("B transitions", "bare B"),
         ("Bogus", "bare B"),
         ("U1:x[1,0]", "a macro is"),
+        ("U1:%x[0,0]/x[1,0]", "a macro is"),
+        ("B1:x[0,0]", "a macro is"),
     ],
 )
 def test_a_bad_line_is_named(line, message):
@@ -72,6 +75,33 @@ def test_a_bad_line_is_named(line, message):
 def test_a_files_name_is_told_from_its_text(name):
     with pytest.raises(ValueError, match="not a file's name"):
         parse_templates(name)
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("U:suffix[0]=%x[0,1]", "U:suffix[0]=ggs"),
+        ('u:prefix[2]=%m[0,0,"^.?.?"]', "u:prefix[2]=eg"),
+        ("U:x[0,0]/x[0,1]=%x[0,0]/%x[0,1]", "U:x[0,0]/x[0,1]=eggs/ggs"),
+        ("U:%x[0,0]=affix[0,1]\nB:labels[-1]", "U:eggs=affix[0,1]"),
+    ],
+)
+def test_a_name_may_have_brackets(text, name):
+    assert list(expansions(Templates(text), [[["eggs", "ggs"]]])[0]) == [name]
+
+
+def test_all_pairs_gives_a_feature_weights_only_where_it_is_used():
+    def sizes(tagger):
+        model = tagger._model
+        matrices = model.layout.to_matrices(np.ones(model.layout.size))
+        return [matrix.nnz for matrix in matrices.values() if hasattr(matrix, "nnz")]
+
+    X = [[["a", "p"], ["b", "q"], ["c", "r"]], [["d", "p"], ["a", "q"]]]
+    y = [["A", "B", "C"], ["C", "A"]]
+    tagger = SequenceTagger(features=Templates("U:%x[0,0]\nB1:%x[0,1]\nB"), all_pairs=True)
+    assert sizes(tagger.fit(X, y)) == [4 * 3, (2 + 1) * 9]
+    more = [[["e", "q"], ["a", "p"]]], [["B", "A"]]
+    assert sizes(tagger.partial_fit(*more)) == [5 * 3, (3 + 1) * 9]
 
 
 def test_a_missing_column_is_located():

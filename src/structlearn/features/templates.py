@@ -16,7 +16,8 @@ _MACRO = re.compile(
     re.ASCII,
 )
 _CRF_PLUS_PLUS_MACRO = re.compile(r"%x\[-?[0-8],\d+\]", re.ASCII)
-_PLAIN_TRANSITIONS = re.compile(r"[Bb*]\d*(:[^%\[]*)?\s*(#.*)?")
+_MACRO_WITHOUT_PERCENT = re.compile(r"\bx\[\s*[-+]?\d+\s*,\s*\d+\s*\]")
+_PLAIN_TRANSITIONS = re.compile(r"[Bb*]\d*(:[^%]*)?\s*(#.*)?")
 _FOREIGN_SYNTAX = re.compile(r"(?<!\\)(\[.*[^\\]\]|\(.*[^\\]\||(\\[A-Za-z]|\.)\+)")
 _EXAMPLE = "Give the text of the templates, not a file's name, with lines such as U00:%x[0,0]"
 _MACROS = 'a macro is %x[row,column] or, from Wapiti, %X, %t[row,column,"expression"], %m or %M'
@@ -109,7 +110,7 @@ def parse_templates(text: Any) -> Parsed:
             raise InputError(f"{where}: a line must start with U, B, * or #. {_EXAMPLE}")
         if kind != "B":
             of_labels.append(_parse_line(line, where))
-        if _PLAIN_TRANSITIONS.fullmatch(line):
+        if _PLAIN_TRANSITIONS.fullmatch(line) and not _MACRO_WITHOUT_PERCENT.search(line):
             plain = True
         elif kind != "U":
             of_pairs.append(_parse_line(line, where))
@@ -130,7 +131,8 @@ def _needs_wapiti(line: str) -> bool:
 
 def _parse_line(line: str, where: str) -> Template:
     parts = _MACRO.split(line)
-    if any("%" in literal or "x[" in literal for literal in parts[::6]):
+    # Before a macro, such text is part of the feature's name.
+    if "%" in "".join(parts[::6]) or _MACRO_WITHOUT_PERCENT.search(parts[-1]):
         hint = ". A # starts a comment, even in an expression" * ("#" in where and '"' in line)
         raise InputError(f"{where}: {_MACROS}{hint}")
     template: Template = [parts[0]]
