@@ -1,4 +1,5 @@
 import contextlib
+import dataclasses
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from structlearn.features import Templates
 from structlearn.storage import crfsuite_model_chunks as chunks
 from structlearn.storage.crfsuite_model import model_from_crfsuite, model_to_crfsuite
 from structlearn.storage.model_file import is_model
+from structlearn.structures.chain import Chain
 from tests.toy import as_lists, tagged_words
 
 WORDS, Y = tagged_words(30)
@@ -116,6 +118,14 @@ def test_other_structures_and_formats_are_refused(path, tmp_path):
         LinearClassifier().fit([{"a": 1}, {"b": 1}], ["A", "B"]).save(tmp_path / "m.crfsuite")
     with pytest.raises(InputError, match="format must be"):
         load(path).save(tmp_path / "model", format="wapiti")
+
+
+@pytest.mark.parametrize("name", ["chain", "another chain"])
+def test_a_subclass_of_the_chain_is_refused_as_that(name, path):
+    model = load(path)._model
+    structure = type("Skipping", (Chain,), {"name": name})(len(model.labels))
+    with pytest.raises(InputError, match=r"model: its structure is Skipping, [^.]*chain.$"):
+        model_to_crfsuite(dataclasses.replace(model, structure=structure))
 
 
 def test_unusable_files(tmp_path):

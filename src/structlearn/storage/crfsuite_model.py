@@ -20,6 +20,7 @@ from structlearn.storage.crfsuite_model_chunks import FEATURE, STATE, TRANSITION
 from structlearn.storage.crfsuite_model_strings import from_padded, to_padded
 from structlearn.structures.base import LABELS
 from structlearn.structures.chain import BOUNDARIES, TRANSITIONS, Chain
+from structlearn.structures.chain.varying import VaryingChain
 
 SUFFIX = ".crfsuite"
 
@@ -117,8 +118,13 @@ def _obstacles(model: Model, matrices: dict[str, Any]) -> Iterator[str]:
     if not isinstance(structure, Chain):
         yield f"its structure is {structure.name!r}, and CRFsuite only tags sequences"
         return
-    if structure.name != Chain.name:
+    if isinstance(structure, VaryingChain):
         yield "its transitions depend on the input, and CRFsuite's do not"
+    elif type(structure) is not Chain:
+        yield (
+            f"its structure is {type(structure).__name__}, which may score or decode otherwise "
+            "than CRFsuite's first-order chain"
+        )
     if len(structure.barred):
         yield "it bars some transitions, and CRFsuite allows all. Train it without constraints"
     yield from _obstacles_in_features(encoder)
