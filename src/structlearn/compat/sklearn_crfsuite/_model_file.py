@@ -1,5 +1,6 @@
 """Where a `CRF` keeps its model."""
 
+import contextlib
 import os
 import tempfile
 import weakref
@@ -17,6 +18,13 @@ class ModelFile:
     def __reduce__(self) -> tuple[Any, ...]:
         return ModelFile, (self.filename, self.keep, self.data)
 
+    def on_disk(self) -> bytes | None:
+        """What the named file holds, if there is one."""
+        if self.filename is not None:
+            with contextlib.suppress(OSError):
+                return Path(os.fsdecode(self.filename)).read_bytes()
+        return None
+
     @property
     def name(self) -> Any:
         if self.filename is not None or self.data is None:
@@ -28,6 +36,14 @@ class ModelFile:
             with os.fdopen(handle, "wb") as file:
                 file.write(self.data)
         return self._temporary
+
+
+class FileResource(ModelFile):
+    """What a pickle of sklearn-crfsuite's own `CRF` has in this place."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        data = state.get("__FILE_RESOURCE_DATA__")
+        ModelFile.__init__(self, state["name"], state["keep_tempfiles"], data)
 
 
 def _remove(path: Path, owner: int) -> None:

@@ -104,7 +104,23 @@ class CRF(BaseEstimator):
         return self._file is not None or self.model_filename is not None
 
     def __getstate__(self) -> dict[str, Any]:
-        return dict(super().__getstate__()) | {"_tagger": None, "_dump": None}
+        file = self._file
+        if file is None and (
+            data := self._tagger._data if self._tagger else self.modelfile.on_disk()
+        ):
+            file = ModelFile(self.model_filename, self.keep_tempfiles, data)
+        return dict(super().__getstate__()) | {"_file": file, "_tagger": None, "_dump": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Also that of sklearn-crfsuite's own class, whose older releases keep fewer arguments."""
+        state = vars(CRF()) | state
+        state.pop("_info_cached", None)
+        if theirs := state.pop("modelfile", None):
+            state |= {"model_filename": theirs.filename, "keep_tempfiles": theirs.keep}
+            state["_file"] = theirs if theirs.data else None
+        super().__setstate__(state)
+        if self._file and self._file.on_disk() != self._file.data:  # As on another machine.
+            self._file = ModelFile(None, self.keep_tempfiles, self._file.data)
 
     def fit(self, X: Any, y: Any, X_dev: Any = None, y_dev: Any = None) -> Self:
         """Train. `X_dev` and `y_dev` are scored in `training_log_`, and do not stop training."""
