@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from structlearn._arrays import Longs, starts_of
-from structlearn.data.frames import Frame
+from structlearn.data.frames import Frame, is_frame, unwrapped
 from structlearn.errors import InputError
 from structlearn.limits import MAX_SEQUENCE_LENGTH
 
@@ -65,9 +65,10 @@ class Sequences(Inputs):
 
     def __init__(self, examples: Any, name: str = "X") -> None:
         self.name, expected = name, f"{name} must be {self.expected or _EXPECTED[name[0]]}"
+        examples = unwrapped(examples)
         if isinstance(examples, _NOT_SEQUENCES) or not isinstance(examples, Iterable):
             raise InputError(f"{expected}, not {describe(examples)}")
-        if sparse.issparse(examples) or hasattr(examples, "columns"):
+        if sparse.issparse(examples) or is_frame(examples):
             raise InputError(f"{expected}, not one {type(examples).__name__}")
         self.items = list(examples)
         if set(map(type, self.items)) <= {list, tuple}:
@@ -119,7 +120,7 @@ class Sequences(Inputs):
 def _sequence(item: Any, expected: str, where: str) -> Any:
     if sparse.issparse(item) or isinstance(item, Frame):
         return item
-    if hasattr(item, "columns"):
+    if is_frame(item, where):
         return Frame(item, where)
     if isinstance(item, _NOT_SEQUENCES) or not np.iterable(item):
         raise InputError(

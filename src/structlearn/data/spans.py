@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from structlearn._arrays import Longs
+from structlearn.data.frames import is_frame, unwrapped
 from structlearn.data.inputs import Inputs, Sequences, describe
 from structlearn.data.labels import distinct_labels
 from structlearn.errors import InputError
@@ -20,11 +21,12 @@ class _Triples(Sequences):
     """Each example's spans as a sequence, whose tokens are their labels."""
 
     def __init__(self, examples: Any, name: str) -> None:
+        examples = unwrapped(examples)
         try:
             listed = isinstance(examples, Iterable) and not isinstance(
                 examples, str | Mapping | Set
             )
-            if listed and not hasattr(examples, "columns"):
+            if listed and not is_frame(examples):
                 examples = [list(spans) if isinstance(spans, Set) else spans for spans in examples]
             super().__init__(examples, name)
         except InputError:

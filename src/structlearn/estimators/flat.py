@@ -11,6 +11,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
+from structlearn.data.frames import as_columns, is_frame, unwrapped, wrapped
 from structlearn.data.inputs import Items, describe
 from structlearn.data.labelled import Labelled
 from structlearn.data.labels import typed_like
@@ -53,17 +54,23 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
         return column.tolist()
 
     def _as_batch(self, x: Any) -> Any:
-        if getattr(x, "ndim", 1) == 2:
+        if getattr(x, "ndim", 1) == 2 or is_frame(x):
             return x
-        if hasattr(x, "to_frame"):
+        if _is_row_of_frame(x):
             return x.to_frame().T.infer_objects()
-        return x.reshape(1, -1) if sparse.issparse(x) else [x]
+        return x.reshape(1, -1) if sparse.issparse(x) else [unwrapped(x)]
 
     def _inputs(self, X: Any, name: str = "X", *, reset: bool = False) -> Items:
         """Numbers become a matrix, a table a dict of columns, and texts or dicts a list."""
         if reset:
             for stale in FlatEstimator._saved_attributes:
                 self.__dict__.pop(stale, None)
+        if is_frame(X, name):
+            X = wrapped(X).to_native()
+            if reset or hasattr(self, "n_features_in_"):
+                self._check_columns(X, reset)
+            return Items(as_columns(X, name), name)
+        X = unwrapped(X)
         if isinstance(X, str | bytes) or (
             isinstance(X, Mapping) and not sparse.issparse(X) and not _is_table(X)
         ):
@@ -74,18 +81,12 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
             getattr(X, "ndim", 0) == 1 and not sparse.issparse(X) and _is_named(next(iter(X), 0))
         ):
             X = list(X)
-        if isinstance(X, list | tuple) and X and _is_labelled_row(X[0]):
+        if isinstance(X, list | tuple) and X and _is_row_of_frame(X[0]) and has_strings(X[0].index):
             X = type(X[0].to_frame())(X).infer_objects()
         if isinstance(X, list | tuple) and (not X or _is_named(X[0])):
             return Items(X, name)
         if isinstance(X, Mapping) and not sparse.issparse(X):
-            return Items({str(key): column for key, column in X.items()}, name)
-        if hasattr(X, "columns"):
-            if reset or hasattr(self, "n_features_in_"):
-                self._check_columns(X, reset)
-            if len(set(map(str, X.columns))) < len(X.columns):
-                raise InputError(f"{name} has two columns of the same name")
-            return Items({str(key): X[key] for key in X.columns}, name)
+            return Items(as_columns(X, name), name)
         return self._array_items(X, name, reset)
 
     def _check_columns(self, X: Any, reset: bool) -> None:
@@ -174,9 +175,9 @@ def _is_named(example: Any) -> bool:
     return isinstance(example, str | Mapping | Set)
 
 
-def _is_labelled_row(example: Any) -> bool:
-    """A row of a data frame with named columns, as `iterrows` gives it."""
-    return hasattr(example, "to_frame") and has_strings(example.index)
+def _is_row_of_frame(example: Any) -> bool:
+    """As pandas' `iterrows` gives it. Other libraries give a dict or a tuple."""
+    return hasattr(example, "to_frame") and hasattr(example, "index")
 
 
 def _is_table(X: Mapping[Any, Any]) -> bool:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from structlearn._arrays import starts_of
-from structlearn.data.frames import column_names, column_order
+from structlearn.data.frames import column_names, column_order, rows_at
 from structlearn.data.inputs import Inputs, Sequences, describe
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder, WrappingEncoder
@@ -49,7 +49,7 @@ class Graph:
 def _rows(table: Any, chosen: NDArray[np.bool_]) -> Any:
     if isinstance(table, list | tuple):
         return [row for row, wanted in zip(table, chosen, strict=True) if wanted]
-    return (table.tocsr() if sparse.issparse(table) else table)[chosen]
+    return rows_at(table.tocsr() if sparse.issparse(table) else table, np.flatnonzero(chosen))
 
 
 class Graphs(Sequences):

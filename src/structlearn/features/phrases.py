@@ -15,6 +15,7 @@ from structlearn._arrays import Bytes, Ints, Longs, starts_of
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.memory import load_word, store_word
 from structlearn._kernels.records import Record
+from structlearn.data.frames import is_frame, unwrapped
 from structlearn.data.inputs import describe
 from structlearn.errors import InputError
 from structlearn.features.names import WORD, Names, finish_name, has_room
@@ -94,13 +95,14 @@ def named_lists(lexicon: Any) -> dict[str, Collection[Any]]:
     """The argument `lexicon` as lists with names. Their entries are not yet checked."""
     if lexicon is None:
         return {}
-    lists = dict(lexicon) if isinstance(lexicon, Mapping) else {"": lexicon}
+    given = lexicon if isinstance(lexicon, Mapping) else {"": lexicon}
+    lists = {name: unwrapped(entries) for name, entries in given.items()}
     for name, entries in lists.items():
         if not isinstance(name, str):
             raise InputError(f"the names in lexicon must be strings, not {describe(name)}")
         # A generator or an open file would be empty the second time, as in a grid search.
         # A data frame would give its headings.
-        misread = isinstance(entries, str | bytes | Mapping) or hasattr(entries, "columns")
+        misread = isinstance(entries, str | bytes | Mapping) or is_frame(entries)
         if misread or not isinstance(entries, Collection):
             subject = f"lexicon[{name!r}]" if name else "lexicon"
             others = "" if name else ", a dict of such lists, or None"

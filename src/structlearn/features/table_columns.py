@@ -14,7 +14,7 @@ from scipy import sparse
 
 from structlearn.data.cells import Complaint, Percentage, is_number
 from structlearn.data.column_kinds import Category, Kind, Text, are_bare_codes, column_kind
-from structlearn.data.frames import Frame, in_order, is_categorical, require_columns
+from structlearn.data.frames import Categories, Frame, in_order, require_columns
 from structlearn.data.inputs import Inputs
 from structlearn.errors import InputError
 
@@ -84,9 +84,9 @@ def rows_as_columns(rows: Any) -> dict[str, list[Any]] | None:
 
 
 def columns_of_frames(inputs: Inputs, first: Frame) -> dict[str, Any]:
-    """Enough to tell the columns' kinds. One cell stands for a column declared as categories."""
+    """Enough to tell the columns' kinds."""
     columns = columns_of(inputs, first.names)
-    return columns | {name: [Category()] for name in first.categorical}
+    return columns | {name: Categories(columns[name]) for name in first.categorical}
 
 
 def kinds_of(columns: Mapping[str, Any], inputs: Inputs | None) -> dict[str, Kind]:
@@ -115,7 +115,7 @@ def _is_spelt(values: Any) -> bool:
 def kind_of(values: Any, name: str, complain: Complaint) -> Kind:
     """Numbers and declared categories are what they are. Strings are read as a file's cells."""
     dtype = getattr(values, "dtype", None)
-    if is_categorical(dtype):
+    if isinstance(values, Categories) or getattr(dtype, "name", "") == "category":
         return Kind.CATEGORIES
     if (code := getattr(dtype, "kind", "O")) not in "OUT":
         return Kind.NUMBERS if code in "biuf" else Kind.CATEGORIES

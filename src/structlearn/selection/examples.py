@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from structlearn import arguments
+from structlearn.data.frames import rows_at, unwrapped, wrapped
 from structlearn.data.inputs import Inputs, describe
 from structlearn.data.labels import Label, sort_labels
 from structlearn.errors import InputError
@@ -88,7 +89,7 @@ def checked_examples(task: Task, X: Any, y: Any, role: str = "training") -> Exam
     """Checked whole, since a position within a fold would mean nothing to the user."""
     with naming(role):
         if task.reads_rows:
-            y = task.listed(task.outputs(y if task.has_sites else _listed(y, "y"), X))
+            y = task.listed(task.outputs(y if task.has_sites else _listed(unwrapped(y), "y"), X))
             examples = Examples(task, _checked_rows(X, len(y)), y)
         else:
             X = task.examples(X)
@@ -131,9 +132,11 @@ def _checked_rows(X: Any, n_labels: int) -> Any:
 
 def _listed(values: Any, name: str) -> Any:
     """Something that can be read twice, and indexed by position."""
+    if (view := wrapped(values, name)) is not None:
+        return view.to_native()
     if isinstance(values, str | bytes | Mapping | Set) or not np.iterable(values):
         raise InputError(f"{name} must have one entry for each example, not {describe(values)}")
-    return values if isinstance(values, np.ndarray) or hasattr(values, "iloc") else list(values)
+    return values if isinstance(values, np.ndarray) else list(values)
 
 
 def _take(values: Any, rows: Positions) -> Any:
@@ -141,4 +144,4 @@ def _take(values: Any, rows: Positions) -> Any:
         return {name: _take(column, rows) for name, column in values.items()}
     if isinstance(values, list):
         return [values[row] for row in rows]
-    return values.iloc[rows] if hasattr(values, "iloc") else values[rows]
+    return rows_at(values, rows)

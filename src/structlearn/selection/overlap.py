@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from structlearn.data.frames import as_columns, is_frame, unwrapped
 from structlearn.selection.examples import Examples
 
 _EXCESS, _LEAST_COPIES = 0.2, 10
@@ -24,11 +25,11 @@ def is_drawn_from(train: Examples, other: Examples) -> bool:
 
 
 def _keys(data: Examples) -> Iterable[int]:
-    X = data.X
+    X = unwrapped(data.X)
     if sparse.issparse(X):
         X = zip(*(np.split(half, X.indptr[1:-1]) for half in (X.indices, X.data)), strict=True)
-    elif isinstance(X, Mapping) or hasattr(X, "columns"):
-        X = zip(*(column for _, column in X.items()), strict=True)
+    elif isinstance(X, Mapping) or is_frame(X):
+        X = zip(*as_columns(X).values(), strict=True)
     return map(_key, zip(X, data.y, strict=True))
 
 
