@@ -7,6 +7,7 @@ from itertools import chain
 from numbers import Integral
 from typing import Any
 
+from structlearn.data.frames import unwrapped
 from structlearn.errors import InputError
 
 Label = str | int
@@ -59,7 +60,7 @@ def _as_sequences(sequences: LabelSequences, name: str) -> list[list[Any]]:
     if not is_ordered_collection(sequences):
         raise InputError(f"{name} must be {_EXPECTED_SHAPE}, not {reprlib.repr(sequences)}.")
     lists = []
-    for position, labels in enumerate(sequences):
+    for position, labels in enumerate(unwrapped(sequences)):
         if not is_ordered_collection(labels):
             raise InputError(
                 f"{name} must be {_EXPECTED_SHAPE}, but example {position} is "
@@ -79,7 +80,7 @@ def as_list(values: Any) -> list[Any]:
     if isinstance(values, list):
         return values
     # tolist() gives Python scalars, which compare much faster than NumPy's.
-    return values.tolist() if hasattr(values, "tolist") else list(values)
+    return values.tolist() if hasattr(values, "tolist") else list(unwrapped(values))
 
 
 def check_label_types(gold: list[list[Any]], predicted: list[list[Any]]) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import GroupKFold
 
+from structlearn.data.frames import is_frame, unwrapped
 from structlearn.data.inputs import describe
 from structlearn.errors import InputError
 from structlearn.selection.examples import Examples, Positions, check_labels, checked_examples
@@ -107,11 +108,11 @@ def _checked_groups(groups: Any, n_examples: int) -> list[Any] | None:
     if groups is None:
         return None
     try:
-        listed = [] if isinstance(groups, str) else list(groups)
+        listed = [] if isinstance(groups, str) else list(unwrapped(groups))
         set(listed)
     except TypeError:
         listed = []
-    if len(listed) != n_examples or hasattr(groups, "columns"):
+    if len(listed) != n_examples or is_frame(groups):
         found = f"{len(listed)}" if listed and np.ndim(groups) < 2 else describe(groups)
         raise InputError(f"groups must have a name for each of {n_examples} examples, not {found}")
     return listed

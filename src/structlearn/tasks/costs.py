@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from structlearn import arguments
 from structlearn._arrays import Floats
+from structlearn.data.frames import is_frame, wrapped
 from structlearn.data.labels import Label
 from structlearn.errors import InputError
 from structlearn.limits import MAX_VALUE
@@ -18,11 +19,27 @@ _COSTS = '"hamming", "zero_one", a square matrix [gold, predicted], or a dict of
 
 def by_labels(cost: Any) -> Any:
     """A data frame names its labels, so it is read as a dict of pairs, in whatever order."""
-    if not hasattr(cost, "columns") or list(cost.columns) == list(cost.index) == list(
-        range(len(cost))
-    ):
+    if not is_frame(cost, "cost"):
         return cost
-    return {(gold, found): cost.loc[gold, found] for gold in cost.index for found in cost.columns}
+    columns = wrapped(cost).to_dict(as_series=False)
+    if hasattr(cost, "index"):
+        golds = list(cost.index)
+        if golds == list(columns) == list(range(len(golds))):
+            return cost
+    else:  # The first column stands for the index, and headings can only be strings.
+        golds = columns.pop(next(iter(columns), ""), [])
+        by_heading = {str(gold): gold for gold in golds}
+        if by_heading.keys() != columns.keys():
+            raise InputError(
+                "cost, as a data frame with no index, must have the gold labels in its first "
+                "column, and then a column named after each"
+            )
+        columns = {by_heading[heading]: cells for heading, cells in columns.items()}
+    return {
+        (gold, found): cells[row]
+        for row, gold in enumerate(golds)
+        for found, cells in columns.items()
+    }
 
 
 def check_cost(cost: Any) -> None:

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from structlearn import arguments
 from structlearn._arrays import Floats
+from structlearn.data.frames import unwrapped
 from structlearn.data.inputs import Sequences, describe
 from structlearn.data.labelled import Labelled
 from structlearn.data.labels import Label
@@ -130,6 +131,7 @@ class LabelSets(RowTask):
 
 def listed(y: Any) -> Any:
     """Outputs in a container that NumPy and scikit-learn read as meant."""
+    y = unwrapped(y)
     holds_objects = getattr(y, "ndim", 0) == 1 and y.dtype == object
     return list(y) if holds_objects or isinstance(y, Iterator | tuple) else y
 

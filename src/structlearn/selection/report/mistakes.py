@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from structlearn.data.frames import Frame
+from structlearn.data.frames import Frame, as_columns, is_frame, unwrapped
 from structlearn.features.templates import Templates, columns_of, parse_templates
 from structlearn.selection.examples import Examples
 
@@ -55,7 +55,7 @@ def worst_rows(estimator: Any, test: Examples, predicted: Any) -> list[Mistake]:
     margins = _margins(estimator, test.take(wrong))
     worst = np.argsort(-margins, kind="stable")[:_MOST_EXAMPLES]
     return [
-        Mistake(i, margin, [(_row(test.X, i), test.y[i], predicted[i])])
+        Mistake(i, margin, [(_row(test, i), test.y[i], predicted[i])])
         for i, margin in zip(wrong[worst].tolist(), margins[worst].tolist(), strict=True)
     ]
 
@@ -107,23 +107,19 @@ def _word(sequence: Any, position: int, column: int) -> str:
     return token if isinstance(token, str) else f"#{position}"
 
 
-def _row(X: Any, position: int) -> str:
-    if isinstance(X, Mapping) or hasattr(X, "columns"):
-        row = {name: _at(values, position) for name, values in X.items()}
-    elif sparse.issparse(X):
-        cells = X[[position]]
-        row = dict(zip(cells.indices.tolist(), cells.data.tolist(), strict=True))
+def _row(test: Examples, position: int) -> str:
+    X = test.take(np.array([position])).X
+    if sparse.issparse(X):
+        row = dict(zip(X.indices.tolist(), X.data.tolist(), strict=True))
+    elif isinstance(X, Mapping) or is_frame(X):
+        row = {name: cells[0] for name, cells in as_columns(X).items()}
     else:
-        row = _at(X, position)
+        row = unwrapped(X)[0]
     if isinstance(row, str):
         return row
     pairs = row.items() if isinstance(row, Mapping) else enumerate(row)
     shown = [f"{name}={_value(value)}" for name, value in pairs]
     return ", ".join(shown[:_MOST_FEATURES] + ["…"] * (len(shown) > _MOST_FEATURES))
-
-
-def _at(values: Any, position: int) -> Any:
-    return getattr(values, "iloc", values)[position]
 
 
 def _value(value: Any) -> str:
