@@ -21,7 +21,7 @@ from structlearn import (
 from structlearn.errors import InputError
 from structlearn.features import Templates
 from structlearn.features.graphs import Graph
-from structlearn.metrics import flat_accuracy_score
+from structlearn.metrics import token_accuracy
 from structlearn.selection.examples import checked_examples
 from structlearn.selection.overlap import is_drawn_from
 from structlearn.selection.report.mistakes import worst_rows
@@ -94,13 +94,14 @@ def test_selection_and_the_worst_errors(columns, convert):
         train, test = pair(convert, columns, slice(60)), pair(convert, columns, slice(60, None))
         groups = convert(TABLE[:60])["count"]
         tuned = tune(LinearClassifier(), *train, cv=2, groups=groups)
-        compared = compare(*train, *test, cv=2, families=["naive_bayes"])
+        compared = compare(LinearClassifier(), *train, *test, families=["log", "tree"])
+        scores = {name: (of.tuning.path, of.test_score) for name, of in compared.families.items()}
         model = LinearClassifier().fit(*train)
         train, test = (checked_examples(model.__structlearn_task__(), *xy) for xy in (train, test))
-        assert is_drawn_from(train, train.take(np.arange(30))) or columns == "text"
+        assert columns == "text" or is_drawn_from(train, train.take(np.arange(30)))
         worst = worst_rows(model, test, model.predict(test.X).tolist())
         assert worst
-        return tuned.best_params_, tuned.best_score_, compared, worst
+        return tuned.path, scores, worst
 
     assert results(convert) == results(same)
 
@@ -113,8 +114,8 @@ def test_frames_of_tokens(features, convert):
         y = [convert(part)["label"] for part in parts]
         tagger = SequenceTagger(features=features).fit(X, y)
         reordered = [convert(part[FEATURES]) for part in parts]
-        scores = tagger.score(reordered, y), flat_accuracy_score(y, tagger.predict(X))
-        return scores, str(tagger.explain(X[0])), tune(tagger, X, y, cv=2).best_score_
+        scores = tagger.score(reordered, y), token_accuracy(y, tagger.predict(X))
+        return scores, str(tagger.explain(X[0])), tune(tagger, X, y, cv=2).score
 
     assert results(convert) == results(same)
 
@@ -124,8 +125,8 @@ def test_a_series_of_sequences(convert):
     table = convert(pd.DataFrame({"words": X, "tags": y}))
     tagger = SequenceTagger().fit(table["words"], table["tags"])
     assert tagger.predict(table["words"]) == SequenceTagger().fit(X, y).predict(X)
-    assert flat_accuracy_score(table["tags"], y) == 1
-    with pytest.raises(InputError, match="not one (DataFrame|Table)"):
+    assert token_accuracy(table["tags"], y) == 1
+    with pytest.raises(InputError, match=r"must be a list of sequences.*(DataFrame|Table)"):
         tagger.predict(table)
 
 

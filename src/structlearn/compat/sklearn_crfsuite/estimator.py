@@ -105,10 +105,9 @@ class CRF(BaseEstimator):
 
     def __getstate__(self) -> dict[str, Any]:
         file = self._file
-        if file is None and (
-            data := self._tagger._data if self._tagger else self.modelfile.on_disk()
-        ):
-            file = ModelFile(self.model_filename, self.keep_tempfiles, data)
+        if file is None:
+            data = self._tagger._data if self._tagger else self.modelfile.on_disk()
+            file = ModelFile(self.model_filename, self.keep_tempfiles, data) if data else None
         return dict(super().__getstate__()) | {"_file": file, "_tagger": None, "_dump": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
