@@ -80,6 +80,12 @@ def _is_numeric(dtype: Any) -> bool:
     return dtype.is_numeric() or dtype.is_boolean()
 
 
+def _has_numpy_numbers(table: Any) -> bool:
+    """A shortcut past Narwhals's schema, which takes milliseconds for each wide frame of pandas."""
+    types = set(getattr(table, "dtypes", [None]))
+    return all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in types)
+
+
 class Frame:
     """A data frame with a row for each token or node, as a sequence of rows."""
 
@@ -87,7 +93,7 @@ class Frame:
         frame = wrapped(table, where)
         self.names = _names(frame, where)
         self.categorical: set[str] = set()
-        if all(map(_is_numeric, frame.schema.dtypes())):
+        if _has_numpy_numbers(table) or all(map(_is_numeric, frame.schema.dtypes())):
             self.cells: NDArray[Any] = np.asarray(frame.to_native())
             if self.cells.dtype == object:  # Truth values beside numbers, or nullable ones.
                 self.cells = np.column_stack(list(map(_cells, frame.iter_columns())))

@@ -65,11 +65,6 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
         if reset:
             for stale in FlatEstimator._saved_attributes:
                 self.__dict__.pop(stale, None)
-        if is_frame(X, name):
-            X = wrapped(X).to_native()
-            if reset or hasattr(self, "n_features_in_"):
-                self._check_columns(X, reset)
-            return Items(as_columns(X, name), name)
         X = unwrapped(X)
         if isinstance(X, str | bytes) or (
             isinstance(X, Mapping) and not sparse.issparse(X) and not _is_table(X)
@@ -86,6 +81,11 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
         if isinstance(X, list | tuple) and (not X or _is_named(X[0])):
             return Items(X, name)
         if isinstance(X, Mapping) and not sparse.issparse(X):
+            return Items(as_columns(X, name), name)
+        if is_frame(X, name):
+            X = wrapped(X).to_native()
+            if reset or hasattr(self, "n_features_in_"):
+                self._check_columns(X, reset)
             return Items(as_columns(X, name), name)
         return self._array_items(X, name, reset)
 
