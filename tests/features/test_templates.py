@@ -99,6 +99,7 @@ def test_all_pairs_gives_a_feature_weights_only_where_it_is_used():
     X = [[["a", "p"], ["b", "q"], ["c", "r"]], [["d", "p"], ["a", "q"]]]
     y = [["A", "B", "C"], ["C", "A"]]
     tagger = SequenceTagger(features=Templates("U:%x[0,0]\nB1:%x[0,1]\nB"), all_pairs=True)
+    assert sizes(tagger.fit(list(zip(X, y, strict=True)))) == [4 * 3, (2 + 1) * 9]
     assert sizes(tagger.fit(X, y)) == [4 * 3, (2 + 1) * 9]
     more = [[["e", "q"], ["a", "p"]]], [["B", "A"]]
     assert sizes(tagger.partial_fit(*more)) == [5 * 3, (3 + 1) * 9]
