@@ -47,7 +47,7 @@ def _options(
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     warnings.showwarning = lambda message, *_: say(f"warning: {_with_options(str(message))}")
     try:
         app(prog_name="structlearn")

@@ -53,6 +53,7 @@ def predict(
     """
     from structlearn import files
     from structlearn.cli.arguments import read_constraints
+    from structlearn.formats.text import write_output
 
     texts = files.annotate(
         model,
@@ -68,7 +69,7 @@ def predict(
         **options,
     )
     for text in texts:
-        print(text, end="", flush=True)
+        write_output(text)
 
 
 @sharing(ReadingOptions)

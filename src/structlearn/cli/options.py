@@ -55,15 +55,20 @@ class ReadingOptions:
         str | None,
         Option(
             metavar="C",
-            help="The labels' column: a number from 0, a name such as xpos or a JSON key.",
+            help="The labels' column: a number from 0, a name such as xpos or misc.Tag, or a "
+            "JSON key.",
         ),
+    ] = None
+    sentence_column: Annotated[
+        str | None,
+        Option(metavar="C", help="In a table with a token a row: the column of sentences' ids."),
     ] = None
     file_format: Annotated[
         str,
         Option(
             "--format",
             metavar="NAME",
-            help="Of the input, such as columns, conllu, crfsuite, svm-hmm or jsonl.",
+            help="Of the input, such as columns, conllu, table, crfsuite, svm-hmm or jsonl.",
         ),
     ] = "auto"
     label_names: Annotated[

@@ -83,7 +83,7 @@ def run_comparison(options: Options) -> None:
         raise InputError("only one file can be standard input")
     if report is not None:
         check_report(report)
-        check_output(report, input_files(options))
+        check_output(report, input_files(options), "report")
     X, y, arguments = _read(files, estimator, options)
     X_test, y_test, _ = files.read(options["test"])
     arguments |= {"cv": cv, "families": names, "report": report, "random_state": options["seed"]}

@@ -103,7 +103,7 @@ def _checkpoint_arguments(checkpoint: str | None, resume: bool, output: Path) ->
         return {}
     if Path(checkpoint).resolve() == output.resolve():
         raise InputError(f"--checkpoint and --output must be two files, but both are {output}")
-    check_checkpoint(check_output(checkpoint, []), resume=resume)
+    check_checkpoint(check_output(checkpoint, [], None), resume=resume)
     return {"checkpoint": checkpoint, "resume": resume}
 
 

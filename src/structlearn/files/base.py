@@ -29,11 +29,13 @@ class Reading:
     label_names: str | Sequence[str] | None = None
     unknown: str | None = None
     """The mark of a label that is not known."""
+    sentence_column: Any = None
 
     def __post_init__(self) -> None:
         format_named(self.file_format)
-        self.word_column, self.label_column = (
-            None if spec is None else str(spec) for spec in (self.word_column, self.label_column)
+        specs = (self.word_column, self.label_column, self.sentence_column)
+        self.word_column, self.label_column, self.sentence_column = (
+            None if spec is None else str(spec) for spec in specs
         )
 
 
@@ -154,7 +156,7 @@ def naming_lines(path: str, lines: Sequence[int]) -> Iterator[None]:
 
 def innermost(encoder: Any) -> Any:
     """The encoder that reads the user's tokens, below any that work on its features."""
-    return innermost(encoder.inner) if hasattr(encoder, "inner") else encoder
+    return innermost(encoder.children[0]) if encoder.children else encoder
 
 
 def refuse_format(files: TaskFiles, *allowed: str) -> None:

@@ -14,14 +14,14 @@ from structlearn.errors import InputError
 from structlearn.features.templates import Templates
 from structlearn.files.base import Reading
 from structlearn.files.feature_values import Numbering, named_values
-from structlearn.files.labels import label_texts
+from structlearn.files.labels import label_texts, require_known
 from structlearn.files.outputs import check_output, write_model
 from structlearn.files.registry import read_template
 from structlearn.files.tokens import TokenFiles
 from structlearn.formats.atomic import write_atomically
 from structlearn.formats.base import UNSPECIFIED, Format
 from structlearn.formats.registry import FORMATS, format_by_suffix, format_named
-from structlearn.formats.text import line_error
+from structlearn.formats.text import line_error, write_output
 from structlearn.schemes import require_scheme
 from structlearn.schemes.recognition import closest_spelling
 from structlearn.schemes.spelling import SCHEMES, Spelling
@@ -57,23 +57,34 @@ def convert(
         raise InputError("convert takes no partly known labels, so `unknown=` does not apply")
     kind = _target_format(target, to, template, numbering)
     if kind is None and scheme is None and options.label_names is None:
-        raise InputError(f"say what to write, with `to=` ({', '.join(FORMATS)}) or `scheme=`")
-    output = None if target == "-" else check_output(target, [source, template, numbering])
-    numbers = None if numbering is None else check_output(numbering, [source, template])
+        raise InputError(f"say what to write, with `to=` ({_writable()}) or `scheme=`")
+    output = (
+        None if target == "-" else check_output(target, [source, template, numbering], "corpus")
+    )
+    numbers = None if numbering is None else check_output(numbering, [source, template], None)
     if output and numbers and output.resolve() == numbers.resolve():
         raise InputError("`numbering=` needs a file of its own")
     files = TokenFiles(options, read_template(template, options.encoding))
     retagger = None if scheme is None else _Retagger(scheme)
     with files.open(source, labelled=None) as file:
-        converter = _Converter(files, file, kind or type(file), retagger, Numbering(numbers))
+        kind = kind or type(file)
+        if not kind.is_writable:
+            raise InputError(
+                f"the format {kind.name} is only read. Give `to=` one of {_writable()}."
+            )
+        converter = _Converter(files, file, kind, retagger, Numbering(numbers))
         if output is None:
             for piece in converter.pieces():
-                print(piece, end="", flush=True)
+                write_output(piece)
         else:
             data = map(str.encode, converter.pieces())
             write_atomically(output, _gzipped(data) if output.suffix.lower() == ".gz" else data)
     sizes = map(counted, (converter.n_sentences, converter.n_tokens), ("sentence", "token"))
     return f"Wrote {', '.join(sizes)}, from {file.name} to {converter.target.name}."
+
+
+def _writable() -> str:
+    return ", ".join(name for name, kind in FORMATS.items() if kind.is_writable)
 
 
 def _convert_model(source: str, target: str, to: str) -> str:
@@ -158,6 +169,10 @@ class _Converter:
         files, file = self._files, self._file
         if not self.n_sentences:
             files.check_head(file, batch, for_model=False)
+        if self._retagger or not self.target.holds_integers or self.target.is_numbered:
+            for document in batch:
+                purpose = "only JSON Lines can hold that, and without `scheme=`"
+                require_known(document.labels, file.file_name, document.line, purpose)
         if files.label_names or self._retagger:
             for document in batch:
                 document.labels = label_texts(file, document, files.label_names)
@@ -190,7 +205,9 @@ class _Converter:
             document.tokens, *others = map(list, zip(*document.tokens, strict=True))
             document.columns |= {f"column{at}": cells for at, cells in enumerate(others, 1)}
         if not (target.holds_features or isinstance(document.tokens[0], str)):
-            choices = ", ".join(name for name, kind in FORMATS.items() if kind.holds_features)
+            choices = ", ".join(
+                name for name, kind in FORMATS.items() if kind.holds_features and kind.is_writable
+            )
             raise InputError(
                 f"the format {target.name} holds words, not features. Give `to=` one of {choices}."
             )

@@ -63,9 +63,13 @@ def first_number(kind: type[Format] | Format | None) -> int:
     return 1 if kind and kind.is_numbered else 0
 
 
-def label_texts(file: Format, document: Document, names: Sequence[str] | None) -> list[str]:
-    """The document's labels as text. Numbers stand for `names`, if there are any."""
+def label_texts(file: Format, document: Document, names: Sequence[str] | None) -> list[Any]:
+    """The document's labels as text. Numbers stand for `names`, if there are any. None stays."""
     labels = document.labels
+    if None in labels:
+        known = dataclasses.replace(document, labels=[x for x in labels if x is not None])
+        texts = iter(label_texts(file, known, names))
+        return [None if label is None else next(texts) for label in labels]
     if names is None or not are_numbers(labels):
         return list(map(str, labels))
     labels = list(map(int, labels))
@@ -77,6 +81,12 @@ def label_texts(file: Format, document: Document, names: Sequence[str] | None) -
                 f"`label_names=` covers {first} to {last}."
             )
     return [names[label - first] for label in labels]
+
+
+def require_known(labels: list[Any], name: str, line: int, purpose: str) -> None:
+    if None in labels:
+        problem = f"this sentence has a token whose label is unknown (-100), but {purpose}."
+        raise line_error(name, line, problem)
 
 
 def with_named_labels(document: Document, mark: str | None) -> Document:

@@ -8,10 +8,11 @@ from typing import Any
 from structlearn.errors import InputError
 from structlearn.formats.atomic import check_writable
 from structlearn.model import Model
-from structlearn.storage.model_file import format_by_name, save_model
+from structlearn.storage.model_file import format_by_name, is_model, save_model
 
 
-def check_output(name: str | Path, sources: list[Any]) -> Path:
+def check_output(name: str | Path, sources: list[Any], kind: str | None = "model") -> Path:
+    """Only an earlier file of the same kind may be replaced. With None, the caller sees to that."""
     output = Path(name)
     if str(name) == "-" or str(name).endswith(("/", os.sep)):
         raise InputError(f"cannot write {name}: give a file's name")
@@ -19,7 +20,19 @@ def check_output(name: str | Path, sources: list[Any]) -> Path:
     for source in filter(None, sources):
         if output.exists() and Path(source).exists() and output.samefile(source):
             raise InputError(f"writing {output} would destroy the input {source}")
+    if kind and output.is_file() and output.stat().st_size and _kind_of(output) != kind:
+        raise InputError(
+            f"{output} exists and is no {kind}, so it is not replaced. Give another name, or "
+            "delete it first."
+        )
     return output
+
+
+def _kind_of(path: Path) -> str:
+    if is_model(path):
+        return "model"
+    with path.open("rb") as file:
+        return "report" if file.read(100).lstrip().startswith(b"<!DOCTYPE html>") else "corpus"
 
 
 def write_model(model: Model, path: Path, model_format: str | None = None) -> None:

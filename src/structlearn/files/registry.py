@@ -24,6 +24,7 @@ def for_training(task: str, reading: Reading, template: str | Path | None = None
         raise InputError(f"`task=` must be one of {', '.join(TASK_FILES)}, not {task!r}")
     kind = TASK_FILES[task]
     require_taken(kind, unknown=reading.unknown, label_names=reading.label_names, template=template)
+    require_taken(kind, sentence_column=reading.sentence_column)
     return kind(reading, read_template(template, reading.encoding))
 
 

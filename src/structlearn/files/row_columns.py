@@ -56,8 +56,9 @@ class FeatureColumns:
         # Another delimiter means another program, or other regional settings.
         usual = self.decimal_mark if table.dialect.delimiter == self.delimiter else None
         numbers, mark = read_numbers(table, [places[name] for name in self.numeric], usual, settled)
+        percentages = set(self.percentages)
         for name in self.numeric:
-            place, in_percent = places[name], name in self.percentages
+            place, in_percent = places[name], name in percentages
             require_unit(table.cells(place), in_percent, functools.partial(table.cell_error, place))
             if in_percent:
                 numbers[place] = list(map(Percentage, numbers[place]))
@@ -143,7 +144,7 @@ def find_label_column(
         return column
     if trained_on and (found := table.find(trained_on)) is not None:
         return found
-    others = [i for i in used_columns(table) if i not in features]
+    others = sorted(set(used_columns(table)).difference(features))
     headed = [i for i in headed_as_labels(table) if i in others]
     if len(headed) == 1:
         return headed[0]

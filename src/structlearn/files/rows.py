@@ -18,8 +18,9 @@ from structlearn.formats.csv_columns import warn_of_letter_case
 from structlearn.formats.csv_header import require_header
 from structlearn.formats.csv_rows import in_stretches
 from structlearn.formats.csv_table import TableFile, parse_table
+from structlearn.formats.parquet import table_lines
 from structlearn.formats.svmlight import SvmlightFile, looks_like_svmlight
-from structlearn.formats.text import display_name, read_lines
+from structlearn.formats.text import display_name
 from structlearn.metrics.classification import classification_scores
 from structlearn.metrics.tagging import TaggingScores
 from structlearn.model import Model
@@ -68,13 +69,14 @@ class RowFiles(TaskFiles):
         return size
 
     def _read(self, path: str) -> Examples:
-        name, lines = display_name(path), list(read_lines(path, self.reading.encoding))
+        name, lines = display_name(path), list(table_lines(path, self.reading.encoding))
         if self.layout is None and looks_like_svmlight(lines):
             self.layout = NumberedFeatures()
         X: Any
+        weights = None
         if isinstance(self.layout, NumberedFeatures):
             file = self._svmlight(name, lines)
-            X, y = file.features(), file.labels()
+            X, y, weights = file.features(), file.labels(), file.weights()
         elif isinstance(self.layout, TextColumns):
             X, y = self._read_texts(name, lines, self.layout)
         else:
@@ -83,7 +85,7 @@ class RowFiles(TaskFiles):
             raise InputError(f"{name} holds no examples.")
         y = respell(y, self.labels)
         self.labels = self.labels or list(dict.fromkeys(y))
-        return X, y, None
+        return X, y, weights
 
     def _in_python(self, y: list[Any]) -> list[Any]:
         distinct = set(y)
@@ -93,7 +95,7 @@ class RowFiles(TaskFiles):
 
     def _stream(self, path: str) -> Iterator[Examples]:
         """A table comes whole, since all of its rows decide its columns' types."""
-        name, stretches = display_name(path), in_stretches(read_lines(path, self.reading.encoding))
+        name, stretches = display_name(path), in_stretches(table_lines(path, self.reading.encoding))
         _, lines = next(stretches, (1, []))
         if not (isinstance(self.layout, NumberedFeatures | None) and looks_like_svmlight(lines)):
             yield self._read(path)
@@ -102,13 +104,13 @@ class RowFiles(TaskFiles):
         later = (opening.further(lines, first) for first, lines in stretches)
         for file in itertools.chain([opening], later):
             if y := file.labels():
-                yield file.features(), y, None
+                yield file.features(), y, file.weights()
 
     def stretches(
         self, path: str, size: int, *, as_json: bool = False, labelled: bool = False
     ) -> Iterator[Stretch]:
         """The first shows the file's layout."""
-        stretches = in_stretches(read_lines(path, self.reading.encoding))
+        stretches = in_stretches(table_lines(path, self.reading.encoding))
         _, lines = next(stretches, (1, []))
         if not any(map(str.strip, lines)):
             return

@@ -7,6 +7,7 @@ from typing import Any
 from structlearn._text import counted
 from structlearn.data.notes import require_note
 from structlearn.errors import InputError
+from structlearn.files.labels import require_known
 from structlearn.files.tags import TagFiles
 from structlearn.formats.text import line_error
 from structlearn.metrics.tagging import Scoring, TaggingScores, tagging_scores, token_accuracy
@@ -31,7 +32,7 @@ class SpanFiles(TagFiles):
     name = "segment"
     task_class = Segmentation
     has_site_confidences = False
-    takes = ("template", "label_names", "max_length", "lexicon")
+    takes = ("template", "label_names", "max_length", "lexicon", "sentence_column")
 
     scheme: str | None = None
     spelling = Spelling()
@@ -77,6 +78,8 @@ class SpanFiles(TagFiles):
                 f"the labels of {name} are numbers, which do not say where spans start and stop. "
                 "Name them in order, as in `label_names='O,B-PER,I-PER'`."
             )
+        for tags, line in zip(labels, lines, strict=True):
+            require_known(tags, name, line, "spans need every label. `task='tag'` does not")
         try:
             spelling = self._spelling_of(set(itertools.chain.from_iterable(labels)))
         except MixedLabelsError as error:

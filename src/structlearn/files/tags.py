@@ -13,7 +13,8 @@ from structlearn.data.inputs import Sequences
 from structlearn.errors import InputError
 from structlearn.features.named import NamedEncoder
 from structlearn.files.base import Examples, Stretch, innermost
-from structlearn.files.labels import members
+from structlearn.files.labels import members, require_known
+from structlearn.files.strays import check_strays
 from structlearn.files.tokens import TokenFiles
 from structlearn.formats.base import Format
 from structlearn.formats.batches import in_groups
@@ -46,14 +47,14 @@ class TagFiles(TokenFiles):
     task_class: ClassVar[type[Task]] = Tagging
     takes: ClassVar[tuple[str, ...]] = (
         *("template", "label_names", "unknown", "constraints"),
-        *("strict", "scheme", "tokens"),
+        *("strict", "scheme", "tokens", "sentence_column"),
     )
 
     def describe(self, y: list[Any]) -> str:
         counts = Counter(itertools.chain.from_iterable(y))
         sizes = (len(y), counts.total(), len(set().union(*map(members, counts))))
         text = ", ".join(map(counted, sizes, ("sentence", "token", "label")))
-        if self.reading.unknown is None:
+        if self.reading.unknown is None and None not in counts:
             return text
         n_sets = sum(count for label, count in counts.items() if isinstance(label, frozenset))
         return f"{text}; {counted(counts[None], 'token')} with no label, {n_sets:,} with a set"
@@ -72,6 +73,8 @@ class TagFiles(TokenFiles):
         """With the line at which each starts."""
         found = ((item.tokens, item.labels, item.weight, item.line) for item in documents)
         X, labels, weights, lines = map(list, zip(*found, strict=True))
+        if not self._model_labels:
+            check_strays(labels, display_name(path), lines)
         y = self._outputs(labels, display_name(path), lines)
         return (X, y, None if set(weights) == {1} else weights), lines
 
@@ -131,6 +134,8 @@ class TagFiles(TokenFiles):
         if head := [document for document in documents if document.tokens]:
             self.check_head(file, head)
         labels = [self.labels_in(file, document) for document in documents]
+        for tags, line in zip(labels, lines, strict=True):
+            require_known(tags, file.file_name, line, "`given=` needs every label")
         return self._outputs(labels, file.file_name, lines)
 
     def _kept(self, file: Format, document: Document) -> list[Any]:

@@ -19,19 +19,22 @@ from structlearn.files.labels import (
     with_named_labels,
 )
 from structlearn.formats.base import Format, Request
+from structlearn.formats.plausibility import SENTENCES_TO_SAMPLE
 from structlearn.formats.registry import FORMATS, open_file
 from structlearn.model import Model
 from structlearn.tasks.base import Task
 
-_SENTENCES_TO_SAMPLE = 20
-_NO_LABEL = {"_", "-", ""}
+_NO_LABEL = {"_", "-", "", None}
 
 
 class TokenFiles(TaskFiles):
     def __init__(self, reading: Reading, template: str | None = None) -> None:
         super().__init__(reading, template)
         self.request = Request(
-            reading.word_column, reading.label_column, partly_labelled=reading.unknown is not None
+            reading.word_column,
+            reading.label_column,
+            reading.sentence_column,
+            partly_labelled=reading.unknown is not None,
         )
         if template is not None:
             self.request.template_columns = columns_of(parse_templates(template)[0])
@@ -48,8 +51,8 @@ class TokenFiles(TaskFiles):
         for name, kind in (("format", str), ("numbered_labels", bool)):
             require_note(isinstance(notes.get(name, kind()), kind), name)
         self.request.notes = {"format": "unknown"} | notes
-        self.request.reads_text = isinstance(encoder, TemplateEncoder)
-        if self.request.reads_text and not encoder.words_only:
+        self.request.reads_text = model.encoder.token_text is not None
+        if isinstance(encoder, TemplateEncoder) and not encoder.words_only:
             self.request.template_columns = columns_of(encoder.templates)
         super().use(task, model)
         self.label_names = self.label_names or notes.get("label_names")
@@ -81,7 +84,7 @@ class TokenFiles(TaskFiles):
         """The documents that have tokens, one at a time, with their labels as text."""
         with self.open(path, labelled=True) as file:
             documents = (document for document in file.read(labelled=True) if document.tokens)
-            head = list(itertools.islice(documents, _SENTENCES_TO_SAMPLE))
+            head = list(itertools.islice(documents, SENTENCES_TO_SAMPLE))
             if not head:
                 raise InputError(f"{file.file_name} holds no tokens")
             self.check_head(file, [with_named_labels(item, self.reading.unknown) for item in head])
@@ -108,7 +111,8 @@ class TokenFiles(TaskFiles):
 
     def check_head(self, file: Format, head: list[Document], *, for_model: bool = True) -> None:
         """Check the first documents that have tokens, and learn from those of the first file."""
-        token, labels = head[0].tokens[0], [label for item in head for label in item.labels]
+        token = head[0].tokens[0]
+        labels = [label for item in head for label in item.labels if label is not None]
         has_templates = self.request.template_columns is not None
         if for_model and file.has_rows and not has_templates:
             raise InputError("several keys in `word_column=` make columns, which need `template=`")

@@ -17,7 +17,8 @@ from structlearn.files.base import Reading, TaskFiles
 from structlearn.files.registry import for_model, for_training, require_taken
 from structlearn.formats.csv_columns import read_numbers
 from structlearn.formats.csv_table import parse_table
-from structlearn.formats.text import display_name, read_lines
+from structlearn.formats.parquet import table_lines
+from structlearn.formats.text import display_name
 from structlearn.tasks.constraints import read_constraints
 
 if TYPE_CHECKING:
@@ -49,8 +50,8 @@ def read(
     return_weights : bool, default=False
         Also return each example's weight, to give as ``sample_weight``.
     **reading
-        ``word_column``, ``label_column``, ``file_format``, ``label_names``, ``unknown`` and
-        ``encoding``, as the commands take them.
+        ``word_column``, ``label_column``, ``sentence_column``, ``file_format``,
+        ``label_names``, ``unknown`` and ``encoding``, as the commands take them.
     """
     if model is None:
         files = for_training(task or "tag", Reading(**reading), template)
@@ -74,7 +75,7 @@ def read_table(
 
     Numbers may have a decimal comma or a currency sign. Any other cell is an error with its line.
     """
-    table = parse_table(display_name(path), list(read_lines(path, encoding)))
+    table = parse_table(display_name(path), list(table_lines(path, encoding)))
     table = table.without_repeated_headers()
     places = {name: table.column(name) for name in numbers}
     values, _ = read_numbers(table, list(places.values()))

@@ -4,10 +4,12 @@ import itertools
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, ClassVar
 
 from structlearn.data.documents import Document
 from structlearn.errors import InputError
+from structlearn.formats.text import read_lines
 
 UNSPECIFIED = "_"
 
@@ -18,6 +20,7 @@ class Request:
 
     word_column: str | None = None
     label_column: str | None = None
+    sentence_column: str | None = None
     partly_labelled: bool = False
     """Whether a label may be null or a list, in a format that can say so."""
     template_columns: list[int] | None = None
@@ -39,6 +42,8 @@ class Format:
     """A file with one of these has this format."""
     output_suffixes: ClassVar[tuple[str, ...]] = ()
     """Others, which choose it only for a file to write."""
+    is_writable: ClassVar[bool] = True
+    """Whether `convert` can write it. If not, it needs `annotate` in place of `write`."""
     holds_words: ClassVar[bool] = True
     holds_features: ClassVar[bool] = False
     holds_columns: ClassVar[bool] = False
@@ -55,6 +60,11 @@ class Format:
         self.file_name = file_name
         self.lines = itertools.chain(head, rest)
         self.is_empty = not any(map(str.strip, head))
+
+    @classmethod
+    def lines_of(cls, path: str | Path, encoding: str) -> Generator[str, None, None]:
+        """A format that is not text gives lines that stand for its content."""
+        return read_lines(path, encoding)
 
     @classmethod
     def recognises(cls, file_name: str, lines: list[str], request: Request) -> bool:

@@ -1,5 +1,6 @@
 """How the lines of a CoNLL-style column file split into sentences and cells."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,10 +14,11 @@ BLANKS = " \t"
 _DOCUMENT_START = re.compile(r"[ \t]*-DOCSTART-([ \t]|$)")
 # `# sent_id = 7` is no token whatever the separator, even if it has as many words as a row.
 _METADATA = re.compile(r"# ?\w[\w.]*( \w+)? = ")
+_SPACE_TOKEN = re.compile(" +\t")
 _BREAKS_A_CELL = re.compile("[\t\n\r\0]")
 _FOREIGN_SEPARATORS = {",": "commas", ";": "semicolons", "|": "vertical bars"}
-_WORD_HEADINGS = {"word", "words", "token", "tokens", "form", "text"}
-_LABEL_HEADINGS = {"label", "labels", "tag", "tags", "pos", "upos", "ner", "chunk", "entity"}
+WORD_HEADINGS = {"word", "words", "token", "tokens", "form", "text"}
+LABEL_HEADINGS = {"label", "labels", "tag", "tags", "pos", "upos", "ner", "chunk", "entity"}
 # Fewer rows than this may all start with a phrase, such as "New York", by chance.
 _ROWS_THAT_RULE_OUT_PHRASES = 5
 
@@ -58,6 +60,8 @@ class ColumnLayout:
     tab_separated: bool
     last_cells: frozenset[str] = frozenset()
     """Values of the last column in the first rows, which vouch for a row typed with spaces."""
+    opens_with_comments: bool = False
+    """Whether a line such as `# id 7<tab>domain=en` comes before each sentence."""
     file_format = "columns"
     column_names = ()
 
@@ -76,7 +80,7 @@ class ColumnLayout:
                 continue
             if sentence is None:
                 sentence = Sentence(number)
-            if starts_document or (line[0] == "#" and self._is_comment(line)):
+            if starts_document or (line[0] == "#" and self._is_comment(line, sentence)):
                 sentence.keep(line)
                 continue
             cells = line.split(separator)
@@ -110,7 +114,10 @@ class ColumnLayout:
         # A file of bare words has no separator yet, and tabs can carry more labels.
         return not self.tab_separated and self.n_columns > 1
 
-    def _is_comment(self, line: str) -> bool:
+    def _is_comment(self, line: str, sentence: Sentence) -> bool:
+        is_first = not (sentence.rows or sentence.other_lines)
+        if self.opens_with_comments and is_first and _may_be_opening(line, self.last_cells):
+            return True
         if not self.tab_separated:
             return _METADATA.match(line) is not None
         # Spreadsheets pad a comment with tabs, but "#tag<tab>" is a token that lacks its label.
@@ -124,6 +131,11 @@ class ColumnLayout:
         words = _split_on_blanks(line)
         if len(words) == self.n_columns and words[-1] in self.last_cells:
             return words
+        # A token that is a space leaves a row that starts with it and the separator.
+        if len(cells) == self.n_columns - 1 and (
+            _SPACE_TOKEN.match(line) or (line.startswith("  ") and words[-1] in self.last_cells)
+        ):
+            return [" ", *cells]
         kind = "tab-separated column" if self.tab_separated else "column"
         raise line_error(
             self.name,
@@ -174,7 +186,8 @@ def infer_layout(name: str, head: Sequence[str]) -> ColumnLayout:
 
     The majority decides, so that an error blames the odd line, even when that is the first.
     """
-    numbered_rows = _sample_rows(head)
+    comments = _opening_comments(head)
+    numbered_rows = [pair for pair in _sample_rows(head) if pair[0] not in comments]
     lines = [line for _, line in numbered_rows]
     if not lines:
         return ColumnLayout(name, n_columns=0, tab_separated=False)
@@ -185,7 +198,24 @@ def infer_layout(name: str, head: Sequence[str]) -> ColumnLayout:
     _refuse_csv(name, lines, rows)
     _refuse_header(name, numbered_rows[0][0], rows)
     last_cells = frozenset(row[-1] for row in rows if len(row) == n_columns)
-    return ColumnLayout(name, n_columns, tab_separated, last_cells)
+    return ColumnLayout(name, n_columns, tab_separated, last_cells, bool(comments))
+
+
+def _opening_comments(head: Sequence[str]) -> set[int]:
+    """Their line numbers, if most sentences open with a # line that ends as no token does."""
+    pairs = enumerate(itertools.pairwise(["", *head]), start=1)
+    firsts = {n: line for n, (above, line) in pairs if line.strip() and not above.strip()}
+    rows = [line for line in head if may_be_row(line) and not line.startswith("#")]
+    last_cells = frozenset(_split_on_blanks(line)[-1] for line in rows)
+    found = {n: line for n, line in firsts.items() if _may_be_opening(line, last_cells)}
+    # A single one could be the token #, unless its tabs set it apart.
+    widths = {1, *(len(split_on_tabs(line)) for line in rows)}
+    is_clear = len(found) > 1 or any(len(split_on_tabs(x)) not in widths for x in found.values())
+    return set(found) if rows and is_clear and 2 * len(found) > len(firsts) else set()
+
+
+def _may_be_opening(line: str, last_cells: frozenset[str]) -> bool:
+    return line.startswith(("# ", "#\t")) and _split_on_blanks(line)[-1] not in last_cells
 
 
 def _sample_rows(head: Sequence[str]) -> list[tuple[int, str]]:
@@ -229,7 +259,8 @@ def _refuse_csv(name: str, lines: Sequence[str], rows: Sequence[list[str]]) -> N
         if _nearly_all([_is_separated_by(mark, row) for row in rows]):
             raise InputError(
                 f"{name} seems to be separated by {plural}, as in {lines[0][:80]!r}. "
-                "Save it with tabs or spaces between the columns or, for a table of examples, "
+                "Save it with tabs or spaces between the columns; or name the column that says "
+                "which sentence a row is in, with `sentence_column=`; or, for a table of examples, "
                 "use `task='classify'`."
             )
     if _nearly_all([any(map(_is_quoted, row)) for row in rows]):
@@ -257,12 +288,13 @@ def _refuse_header(name: str, number: int, rows: Sequence[list[str]]) -> None:
     """Stop a header as wide as the rows from passing as a token."""
     first, *others = rows
     seen_later = {cell for row in others for cell in row}
-    names_words = any(cell.lower() in _WORD_HEADINGS for cell in first)
-    names_labels = any(cell.lower() in _LABEL_HEADINGS and cell not in seen_later for cell in first)
+    names_words = any(cell.lower() in WORD_HEADINGS for cell in first)
+    names_labels = any(cell.lower() in LABEL_HEADINGS and cell not in seen_later for cell in first)
     if others and names_words and names_labels:
         raise line_error(
             name,
             number,
             f"{' '.join(first)[:80]!r} looks like a header. Column files have none: "
-            "delete the line, and choose columns by number.",
+            "delete the line, and choose columns by number. If a column says which sentence a "
+            "row is in, name it with `sentence_column=` instead.",
         )

@@ -14,6 +14,7 @@ from structlearn.errors import InputError
 from structlearn.formats.base import Format, Request
 from structlearn.formats.column_layout import infer_layout, is_cell
 from structlearn.formats.corpus import Corpus
+from structlearn.formats.plausibility import check_reading
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class ColumnFile(Format):
     name = "columns"
     output_suffixes: ClassVar[tuple[str, ...]] = (".conll", ".tsv")
     holds_columns = True
-    usual_columns = (0, -1)
+    usual_columns: tuple[int | str, int | str] = (0, -1)
     """Of the words and of the labels."""
 
     def __init__(self, file_name: str, head: list[str], rest: Generator[str, None, None]) -> None:
@@ -139,13 +140,8 @@ class ColumnFile(Format):
         return rows
 
     def check_head(self, head: list[Document], request: Request) -> None:
-        X = [document.tokens for document in head]
-        counting = (words == [str(n + 1) for n in range(len(words))] for words in X)
-        if request.word_column is None and all(counting) and max(map(len, X)) > 2:
-            raise InputError(
-                f"the first column of {self.file_name} numbers the tokens. Say where the words "
-                "and the labels are, as in `word_column=1` `label_column=2`."
-            )
+        rows = (row for document in head for row in document.source.rows)
+        check_reading(self.file_name, head, request, list(zip(*rows, strict=True)))
 
     def no_labels(self) -> InputError:
         return InputError(

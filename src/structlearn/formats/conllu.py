@@ -1,111 +1,120 @@
-"""CoNLL-U, the format of Universal Dependencies."""
+"""CoNLL-U, the format of Universal Dependencies, and CoNLL-U Plus, which names its fields."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from typing import Any
 
 from structlearn.data.documents import Document
+from structlearn.data.notes import are_texts, require_note
 from structlearn.errors import InputError
 from structlearn.formats.base import UNSPECIFIED, Request, most
 from structlearn.formats.column_layout import (
-    BLANKS,
-    Sentence,
-    check_label,
     may_be_row,
     split_on_tabs,
 )
 from structlearn.formats.columns import ColumnFile, tab_separated
-from structlearn.formats.text import line_error
-
-FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
+from structlearn.formats.conllu_layout import FIELDS, ConlluLayout, declared_fields
+from structlearn.schemes import OUTSIDE
 
 _HEAD = FIELDS.index("head")
 _ANY_ID = re.compile(r"[0-9]+([-.][0-9]+)?")
-_MULTIWORD_OR_EMPTY_NODE_ID = re.compile(r"[0-9]+[-.][0-9]+")
-
-
-@dataclass(frozen=True)
-class ConlluLayout:
-    """Reads and writes one CoNLL-U file."""
-
-    name: str
-    n_columns: int
-    separator = "\t"
-    file_format = "conllu"
-    column_names = FIELDS
-    check_label = staticmethod(check_label)
-
-    def read(self, lines: Iterable[str]) -> Iterator[Sentence]:
-        """Group the lines into sentences, checking every row."""
-        sentence = None
-        for number, line in enumerate(lines, start=1):
-            text = line.strip(BLANKS)
-            if text:
-                if sentence is None:
-                    sentence = Sentence(number)
-                self._add_line(sentence, number, text)
-            elif sentence is not None:
-                yield sentence
-                sentence = None
-        if sentence is not None:
-            yield sentence
-
-    def render(self, sentence: Sentence, labels: Sequence[str], label_column: int) -> str:
-        """The sentence with the labels in place of one field."""
-        if not 0 < label_column < len(FIELDS):
-            raise InputError(
-                f"Cannot write labels to column {label_column} of {self.name}. "
-                f"Choose one of {', '.join(FIELDS[1:])}."
-            )
-        return sentence.with_column(label_column, labels, "\t")
-
-    def _add_line(self, sentence: Sentence, number: int, line: str) -> None:
-        if line[0] == "#":
-            sentence.keep(line)
-            return
-        cells = line.split("\t")
-        if len(cells) != len(FIELDS) or " " in line or "" in cells:
-            cells = self._split_untidy_row(number, line)
-        next_id = str(len(sentence.rows) + 1)
-        if cells[0] == next_id:
-            sentence.rows.append(cells)
-        elif _MULTIWORD_OR_EMPTY_NODE_ID.fullmatch(cells[0]):
-            sentence.keep(line)
-        else:
-            raise line_error(
-                self.name,
-                number,
-                f"expected word ID {next_id}, found {cells[0][:40]!r}. CoNLL-U has no header, "
-                "numbers the words of each sentence from 1, and has blank lines between "
-                "sentences only.",
-            )
-
-    def _split_untidy_row(self, number: int, line: str) -> list[str]:
-        cells = split_on_tabs(line)
-        if len(cells) != len(FIELDS):
-            raise line_error(
-                self.name,
-                number,
-                f"expected the 10 tab-separated columns of CoNLL-U, found {len(cells)} in "
-                f"{line[:80]!r}. Only tabs separate columns, an empty cell is written _, "
-                "and a title or comment starts with #.",
-            )
-        return cells
 
 
 class ConlluFile(ColumnFile):
     name = "conllu"
-    suffixes, output_suffixes = (".conllu",), ()
+    suffixes, output_suffixes = (".conllu", ".conllup", ".cupt"), ()
     holds_columns = False
-    usual_columns = (FIELDS.index("form"), FIELDS.index("upos"))
+    _key = ""
 
     def _layout_of(self, head: list[str]) -> ConlluLayout:
-        return ConlluLayout(self.file_name, len(FIELDS) if any(map(may_be_row, head)) else 0)
+        names = declared_fields(head) or FIELDS
+        # Whoever adds a field does so for its labels.
+        added = [name for name in names if name not in FIELDS]
+        label = added[-1] if added else "upos" if "upos" in names else -1
+        self.usual_columns = ("form" if "form" in names else 0, label)
+        return ConlluLayout(self.file_name, len(names) if any(map(may_be_row, head)) else 0, names)
 
     @classmethod
     def recognises(cls, file_name: str, lines: list[str], request: Request) -> bool:
         """Most lines have ten fields, with an ID and a head where they belong."""
         return most(map(_is_conllu_row, lines))
+
+    def choose(self, request: Request, *, labelled: bool) -> None:
+        """Fields go by name, since files differ in their order. A label may be `misc.Tag`."""
+        noted = request.notes.get("fields", ["", ""])
+        require_note(are_texts(noted) and len(noted) == 2, "fields")
+        word = request.word_column
+        if request.template_columns is None:
+            word = word or noted[0] or None
+        label, self._key = request.label_column or noted[1] or None, ""
+        field, _, key = (label or "").partition(".")
+        if key and field.lower() in self._layout.column_names:
+            label, self._key = field, key
+        super().choose(replace(request, word_column=word, label_column=label), labelled=labelled)
+
+    def notes(self) -> dict[str, Any]:
+        names = self._layout.column_names
+        label = names[self._columns.label] + (f".{self._key}" if self._key else "")
+        return super().notes() | {"fields": [names[self._columns.word], label]}
+
+    def check_head(self, head: list[Document], request: Request) -> None:
+        """Its fields have names, so it cannot be misread."""
+
+    def read(self, *, labelled: bool) -> Iterator[Document]:
+        documents = super().read(labelled=labelled)
+        return self._with_values(documents) if labelled and self._key else documents
+
+    def _with_values(self, documents: Iterator[Document]) -> Iterator[Document]:
+        prefix, absent, is_found = f"{self._key}=", self._absent, False
+        for document in documents:
+            values = [_value_in(cell, prefix) for cell in document.labels]
+            is_found = is_found or any(values)
+            document.labels = [value or absent for value in values]
+            yield document
+        if not is_found:
+            raise InputError(
+                f"no word of {self.file_name} has {prefix} in that field. Letter case counts in "
+                "the key of `label_column=`."
+            )
+
+    @property
+    def _absent(self) -> str:
+        """The label of a word without the key. Corpora leave tags off the words outside spans."""
+        return UNSPECIFIED if self._layout.column_names[self._columns.label] == "feats" else OUTSIDE
+
+    def check_labels(self, labels: Iterable[str]) -> None:
+        labels = list(labels)
+        super().check_labels(labels)
+        if self._key and (barred := [label for label in labels if "|" in label]):
+            raise InputError(
+                f"Cannot write the label {barred[0]!r} after {self._key}=: it has a |."
+            )
+
+    def annotate(self, document: Document, labels: Sequence[str]) -> str:
+        return self.corpus.render(
+            document.source, self._cells(document, labels), self._columns.label
+        )
+
+    def relabel(self, document: Document, labels: Sequence[str]) -> str:
+        self.check_labels(labels)
+        return self.annotate(document, labels)
+
+    def _cells(self, document: Document, labels: Sequence[str]) -> Sequence[str]:
+        """The label field of each word, where other keys stay as they are."""
+        if not self._key:
+            return labels
+        prefix, cells = f"{self._key}=", []
+        for row, label in zip(document.source.rows, labels, strict=True):
+            items = [item for item in row[self._columns.label].split("|") if item != UNSPECIFIED]
+            if any(item.startswith(prefix) for item in items):
+                items = [f"{prefix}{label}" if item.startswith(prefix) else item for item in items]
+            elif label != self._absent:
+                items.append(f"{prefix}{label}")
+            if self._absent == UNSPECIFIED:  # The features must be in order, and have values.
+                items = sorted(set(items) - {prefix + UNSPECIFIED}, key=str.lower)
+            cells.append("|".join(items) or UNSPECIFIED)
+        return cells
 
     def other_columns(self, document: Document) -> dict[str, list[str]]:
         columns = super().other_columns(document)
@@ -120,6 +129,10 @@ class ConlluFile(ColumnFile):
             fields = {"id": str(word_id), "form": word, "upos": str(label)}
             rows.append([fields.get(name, UNSPECIFIED) for name in FIELDS])
         return tab_separated(rows)
+
+
+def _value_in(cell: str, prefix: str) -> str:
+    return next((item[len(prefix) :] for item in cell.split("|") if item.startswith(prefix)), "")
 
 
 def _is_conllu_row(line: str) -> bool:

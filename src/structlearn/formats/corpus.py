@@ -22,6 +22,7 @@ class Corpus:
         self.name: str = layout.name
         self.n_columns: int = layout.n_columns
         self.file_format: str = layout.file_format
+        self.column_names: tuple[str, ...] = layout.column_names
         self._layout = layout
         self._lines = rest
         self._sentences: Iterator[Sentence] = layout.read(chain(head, rest))

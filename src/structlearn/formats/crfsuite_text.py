@@ -1,7 +1,6 @@
 """CRFsuite's text data: a label and its token's attributes on each line, separated by tabs."""
 
 import re
-import reprlib
 import warnings
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Sequence
@@ -20,6 +19,7 @@ WEIGHT = "@weight"
 _VALUE = re.compile(rf" *({NUMBER}|[-+]?(?:nan|inf(?:inity)?)\b)", re.IGNORECASE)
 # No line holds a NUL or a line break, so these can stand for escaped characters as it is split.
 _BACKSLASH, _COLON = "\0", "\n"
+_DECIMAL_COMMA = re.compile(r" *[-+]?[0-9]+,[0-9]+ *")
 _UNWRITABLE = re.compile("[\t\n\r\0]")
 _ATTRIBUTE = re.compile(r"[^\W\d][^=:]*[=:].|\w+:[-+]?\.?[0-9]")
 _ONLY_IN_CRFSUITE = re.compile(r"\t(__[BE]OS__(\t|$)|\w+\[-?[0-9]+\]=|\w+\\:)")
@@ -142,29 +142,30 @@ class CrfsuiteFile(Format):
     def _token(self, number: int, attributes: str) -> list[str] | dict[str, float]:
         if ":" not in attributes:
             return list(filter(None, _unescaped(attributes).split("\t")))
+        pairs = [self._attribute(number, field) for field in attributes.split("\t") if field]
+        if all(value is None for _, value in pairs):
+            return [name for name, _ in pairs]
         token: dict[str, float] = {}
-        for field in filter(None, attributes.split("\t")):
-            name, _, text = field.partition(":")
-            name = _unescaped(name)
-            token[name] = token.get(name, 0.0) + (self._value(number, name, text) if text else 1.0)
+        for name, value in pairs:
+            token[name] = token.get(name, 0.0) + (1.0 if value is None else value)
         return token
 
-    def _value(self, number: int, name: str, text: str) -> float:
-        """As C's atof reads it, so that CRFsuite's models see what they saw in training."""
-        found = _VALUE.match(text)
-        value = float(found[1]) if found else 0.0
-        if not abs(value) <= MAX_VALUE:
-            problem = f"the value of {name[:80]!r} must be finite and within ±{MAX_VALUE:g}."
-            raise line_error(self.file_name, number, problem)
-        if not (found and found.end() == len(text.rstrip(" "))):
-            self._warn_once(
-                "value",
-                number,
-                f"the value {reprlib.repr(_unescaped(text))} of {name[:80]!r} is not a number, so "
-                f"it counts as {value:g}, as in CRFsuite. Write \\: for a colon in a name, and a "
-                "point for decimals.",
-            )
-        return value
+    def _attribute(self, number: int, field: str) -> tuple[str, float | None]:
+        """A colon that no number follows is part of the name, as in url=http://a."""
+        name, colon, text = field.rpartition(":")
+        if colon and not text:
+            return _unescaped(name), 1.0
+        if colon and _VALUE.fullmatch(text.rstrip(" ")):
+            if abs(value := float(text)) <= MAX_VALUE:
+                return _unescaped(name), value
+            problem = f"must be finite and within ±{MAX_VALUE:g}."
+        elif colon and "=" not in name and _DECIMAL_COMMA.fullmatch(text):
+            problem = f"is {text[:40]}. Write a point for decimals, or \\: for a colon in a name."
+        else:
+            return _unescaped(field), None
+        raise line_error(
+            self.file_name, number, f"the value of {_unescaped(name)[:80]!r} {problem}"
+        )
 
     def _warn_once(self, kind: str, number: int, problem: str) -> None:
         if kind not in self._warned_of:

@@ -1,5 +1,6 @@
 """A CSV or TSV file as a header and equally wide rows, and that file again with predictions."""
 
+import functools
 import re
 import reprlib
 from collections.abc import Iterator, Sequence
@@ -69,10 +70,17 @@ class TableFile:
         rows = [_fitted(self.name, row, self.width) for row in source if row.cells]
         return replace(self, source=source, rows=rows).without_repeated_headers()
 
+    @functools.cached_property
+    def _by_heading(self) -> dict[str, list[int]]:
+        columns: dict[str, list[int]] = {}
+        for column, heading in enumerate(self.headings):
+            columns.setdefault(fold(heading), []).append(column)
+        return columns
+
     def find(self, heading: str) -> int | None:
         """The column with this heading or, failing that, with it in another letter case."""
-        exact = [i for i, cell in enumerate(self.headings) if cell == heading]
-        found = exact or [i for i, cell in enumerate(self.headings) if fold(cell) == fold(heading)]
+        alike = self._by_heading.get(fold(heading), [])
+        found = [i for i in alike if self.headings[i] == heading] or alike
         if len(found) > 1:
             problem = f"columns {found[0]} and {found[1]} are both headed {heading!r}. Rename one."
             raise self.header_error(problem)

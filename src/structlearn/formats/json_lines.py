@@ -6,7 +6,7 @@ import re
 import reprlib
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from structlearn.data.documents import Document
 from structlearn.data.notes import are_texts, require_note
@@ -17,6 +17,8 @@ from structlearn.formats.text import line_error
 from structlearn.limits import MAX_VALUE
 
 TOKENS, LABELS, PREDICTED = "tokens", "labels", "predicted"
+IGNORED = -100
+"""The label that PyTorch and Hugging Face give to a token that is not to be learnt from."""
 
 _OTHER_TOKEN_KEYS = ("words", "features", "token", "word", "sentence", "text", "x")
 _OTHER_LABEL_KEYS = ("tags", "tag", "label", "ner", "pos", "upos", "xpos", "y")
@@ -27,7 +29,7 @@ class JsonLinesFile(Format):
     """Its first object decides the keys. Several keys of tokens make a row of cells of each."""
 
     name = "jsonl"
-    suffixes = (".jsonl", ".ndjson", ".json")
+    suffixes: ClassVar[tuple[str, ...]] = (".jsonl", ".ndjson", ".json")
     holds_features = holds_columns = holds_weights = holds_integers = True
 
     def __init__(self, file_name: str, head: list[str], rest: Generator[str, None, None]) -> None:
@@ -88,7 +90,7 @@ class JsonLinesFile(Format):
             yield Document(number, tokens, labels, record, self._weight(number, record))
 
     def relabel(self, document: Document, labels: Sequence[Any]) -> str:
-        return write_json(document.source | {self.label_key: list(labels)})
+        return write_json(document.source | {self.label_key: _with_ignored(labels)})
 
     def annotate(self, document: Document, labels: Sequence[Any]) -> str:
         return write_json(document.source | {PREDICTED: list(labels)})
@@ -97,7 +99,7 @@ class JsonLinesFile(Format):
     def write(cls, document: Document, number: int) -> str:
         record: dict[str, Any] = {TOKENS: document.tokens, **document.columns}
         if document.labels:
-            record[LABELS] = document.labels
+            record[LABELS] = _with_ignored(document.labels)
         if document.weight != 1:
             record[WEIGHT] = document.weight
         return write_json(record)
@@ -207,6 +209,9 @@ class JsonLinesFile(Format):
                 "To tag with partly known labels, give `unknown=MARK`; convert takes none."
             )
             raise line_error(self.file_name, number, problem)
+        if IGNORED in named:
+            named = [label for label in named if label != IGNORED]
+            labels = [None if label == IGNORED else label for label in labels]
         self._check_kind(number, self.label_key, named, (str, int), "strings or whole numbers")
         return labels
 
@@ -231,6 +236,10 @@ class JsonLinesFile(Format):
 
 def write_json(record: Mapping[str, Any]) -> str:
     return json.dumps(record, ensure_ascii=False) + "\n"
+
+
+def _with_ignored(labels: Sequence[Any]) -> list[Any]:
+    return [IGNORED if label is None else label for label in labels]
 
 
 def _noted_keys(request: Request) -> dict[str, Any] | None:

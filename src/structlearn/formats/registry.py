@@ -9,13 +9,20 @@ from structlearn.formats.base import Format, Request
 from structlearn.formats.column_layout import may_be_row
 from structlearn.formats.columns import ColumnFile
 from structlearn.formats.conllu import ConlluFile
+from structlearn.formats.conllu_layout import declared_fields
 from structlearn.formats.crfsuite_text import CrfsuiteFile
 from structlearn.formats.json_lines import JsonLinesFile
+from structlearn.formats.parquet import ParquetFile
 from structlearn.formats.svm_hmm import SvmHmmFile
-from structlearn.formats.text import display_name, read_lines
+from structlearn.formats.text import display_name
+from structlearn.formats.token_table import TokenTableFile
 
 FORMATS: dict[str, type[Format]] = {
-    kind.name: kind for kind in (ColumnFile, CrfsuiteFile, ConlluFile, SvmHmmFile, JsonLinesFile)
+    kind.name: kind
+    for kind in (
+        *(ColumnFile, CrfsuiteFile, TokenTableFile, ConlluFile),
+        *(SvmHmmFile, JsonLinesFile, ParquetFile),
+    )
 }
 """Later ones are asked first whether they recognise a file, so a new one goes at the end."""
 
@@ -38,8 +45,10 @@ def format_by_suffix(file_name: str, *, to_write: bool = False) -> type[Format] 
 
 
 def detect_format(file_name: str, head: list[str], request: Request) -> type[Format]:
+    if declared_fields(head):
+        return ConlluFile
     lines = list(filter(may_be_row, head))
-    return format_by_suffix(file_name) or next(
+    return next(
         kind for kind in reversed(FORMATS.values()) if kind.recognises(file_name, lines, request)
     )
 
@@ -49,7 +58,12 @@ def open_file(
     path: str | Path, encoding: str, file_format: str, request: Request
 ) -> Iterator[Format]:
     kind, file_name = format_named(file_format), display_name(path)
-    with contextlib.closing(read_lines(path, encoding)) as lines:
+    if request.sentence_column is not None:
+        if kind not in (None, TokenTableFile):
+            raise InputError(f"`sentence_column=` does not apply to the format {file_format}")
+        kind = TokenTableFile
+    kind = kind or format_by_suffix(file_name)
+    with contextlib.closing((kind or Format).lines_of(path, encoding)) as lines:
         head = read_head(lines)
         yield (kind or detect_format(file_name, head, request))(file_name, head, lines)
 

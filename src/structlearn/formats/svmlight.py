@@ -48,6 +48,19 @@ class SvmlightFile:
         """Targets in one spelling, so that +1, 1 and 1.0 are the same."""
         return [self._label(number, fields[0]) for number, fields in self._examples()]
 
+    def weights(self) -> list[float] | None:
+        """Each example's `cost:`, or 1. None if there are none."""
+        if not any("cost:" in content_of(line) for line in self.lines if "cost:" in line):
+            return None
+        return [self._cost(number, fields) for number, fields in self._examples()]
+
+    def _cost(self, number: int, fields: list[str]) -> float:
+        text = next((field[5:] for field in fields if field.startswith("cost:")), "1")
+        if not (_TARGET.fullmatch(text) and 0 <= float(text) <= MAX_VALUE):
+            problem = f"cost: gives an example a weight of 0 or more, not {reprlib.repr(text)}."
+            raise line_error(self.name, number, problem)
+        return float(text)
+
     def has_only_targets(self) -> bool:
         """Examples whose features are all 0 have no pairs to show the format."""
         return all(_TARGET.fullmatch(" ".join(fields)) for _, fields in self._examples())

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import sys
 import zlib
 from collections.abc import Generator, Iterator
@@ -10,12 +11,16 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
+from structlearn._text import printable
 from structlearn.errors import InputError
 from structlearn.limits import MAX_LINE_LENGTH
 
 STANDARD_INPUT = "-"
 
 _CHUNK_LENGTH = 65_536
+# Files joined end to end have one each. Before a separator it is a token.
+_BYTE_ORDER_MARK = re.compile("^\ufeff(?![\t ])")
+_STEERS_A_TERMINAL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 # Python decodes a buffer at a time, so its own error cannot say on which line the bad byte is.
 # This handler leaves a NUL in its place instead, a character that no text file holds.
@@ -41,6 +46,13 @@ def line_error(name: str, number: int, problem: str) -> InputError:
     return InputError(f"{name}, line {number}: {problem}")
 
 
+def write_output(text: str) -> None:
+    """To standard output. A terminal gets control characters spelt out, and a file as they are."""
+    if sys.stdout.isatty():
+        text = _STEERS_A_TERMINAL.sub(lambda match: printable(match[0]), text)
+    print(text, end="", flush=True)
+
+
 def read_lines(path: str | Path, encoding: str = "utf-8") -> Generator[str, None, None]:
     """Yield each line without its ending (LF, CRLF or CR), and without a byte-order mark.
 
@@ -50,7 +62,7 @@ def read_lines(path: str | Path, encoding: str = "utf-8") -> Generator[str, None
     _check_encoding_name(encoding)
     try:
         with _open_bytes(path) as binary:
-            stream = io.TextIOWrapper(binary, encoding, errors=_MARK_WITH_NUL)
+            stream = io.TextIOWrapper(binary, encoding, errors=_MARK_WITH_NUL, newline="")
             try:
                 yield from _checked_lines(stream, name)
             finally:
@@ -88,8 +100,7 @@ def _checked_lines(stream: io.TextIOWrapper, name: str) -> Iterator[str]:
     """Split chunks rather than read lines: it is faster, and bounds an endless line's memory."""
     n_lines = length = 0
     unfinished: list[str] = []
-    chunk = stream.read(_CHUNK_LENGTH).removeprefix("\ufeff")
-    while chunk:
+    for chunk in _chunks(stream):
         if "\0" in chunk:
             number = n_lines + 1 + chunk.count("\n", 0, chunk.index("\0"))
             raise line_error(name, number, _not_text(stream.encoding))
@@ -103,10 +114,28 @@ def _checked_lines(stream: io.TextIOWrapper, name: str) -> Iterator[str]:
         if len(lines) > 1:
             lines[0], unfinished = "".join(unfinished), [lines.pop()]
             n_lines, length = n_lines + len(lines), len(unfinished[0])
-            yield from lines
-        chunk = stream.read(_CHUNK_LENGTH)
+            has_marks = "\ufeff" in chunk or lines[0].startswith("\ufeff")
+            yield from map(_without_mark, lines) if has_marks else lines
     if length:
-        yield "".join(unfinished)
+        yield _without_mark("".join(unfinished))
+
+
+def _without_mark(line: str) -> str:
+    return _BYTE_ORDER_MARK.sub("", line)
+
+
+def _chunks(stream: io.TextIOWrapper) -> Iterator[str]:
+    """With LF for every line ending, also for the CR CR LF that csv.writer leaves on Windows."""
+    chunk = stream.read(_CHUNK_LENGTH).removeprefix("\ufeff")
+    while chunk:
+        ahead = stream.read(_CHUNK_LENGTH)
+        if "\r" in chunk:
+            if ahead:  # An ending may lie across the cut.
+                cut = max(len(chunk.rstrip("\r")), len(chunk) - 2)
+                chunk, ahead = chunk[:cut], chunk[cut:] + ahead
+            chunk = chunk.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+        yield chunk
+        chunk = ahead
 
 
 def _not_text(encoding: str) -> str:

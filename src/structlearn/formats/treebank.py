@@ -11,7 +11,8 @@ from structlearn.data.trees import first_fault, too_long
 from structlearn.errors import InputError
 from structlearn.formats.batches import in_groups
 from structlearn.formats.column_layout import Sentence
-from structlearn.formats.conllu import FIELDS, ConlluFile
+from structlearn.formats.conllu import ConlluFile
+from structlearn.formats.conllu_layout import FIELDS
 from structlearn.formats.corpus import Corpus
 from structlearn.formats.sequences import open_corpus
 from structlearn.formats.text import line_error
@@ -33,7 +34,11 @@ def read_treebank(path: str | Path, *, encoding: str = "utf-8") -> tuple[list[Wo
 
 
 def open_treebank(path: str | Path, encoding: str) -> Corpus:
-    return open_corpus(path, encoding=encoding, file_format=ConlluFile.name)
+    corpus = open_corpus(path, encoding=encoding, file_format=ConlluFile.name)
+    if corpus.column_names[: _RELATION + 1] != (needed := FIELDS[: _RELATION + 1]):
+        corpus.close()
+        raise InputError(f"To parse, the fields of {corpus.name} must start {' '.join(needed)}.")
+    return corpus
 
 
 def treebank_batches(path: str | Path, encoding: str) -> Iterator[tuple[list[Words], list[Tree]]]:
