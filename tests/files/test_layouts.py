@@ -48,6 +48,8 @@ READ = {
     "id last": laid_out("{t};{w};{s}", after="", header="labels;words;sentence_id\n"),
     "id after a row number": laid_out("{i},{s},{w},{t}", after="", header=",sent_id,token,ner\n"),
     "id between tabs": laid_out("{s}\t{w}\t{t}", after=""),
+    "a separator at the end": laid_out("{s}\t{w}\t{t}\t", after=""),
+    "an empty row within an id": laid_out("{s},{w},{t}", after="").replace("0,Berg", ",,\n0,Berg"),
     "doubled returns": CLEAN.replace("\n", "\r\r\n"),
     "joined files": laid_out("{w}\t{t}", "\ufeff"),
     "plus": laid_out(
@@ -71,6 +73,11 @@ def test_a_model_predicts_and_evaluates_on_it(run, layout):
     out = run("predict model file").out
     assert out.count("B-LOC") == (1 if layout == "plus" else 2)
     assert out.split()[0].startswith(READ[layout].strip("\ufeff").split()[0])
+
+
+def test_blank_lines_part_the_sentences_of_a_numbered_document():
+    text = laid_out("7\t{w}\t{t}") + laid_out("8\t{w}\t{t}")
+    assert files.read(saved(text)) == (X * 2, y * 2)
 
 
 def test_a_hash_after_the_comment_is_a_token():
@@ -101,6 +108,7 @@ def test_the_advice_for_misplaced_columns_works(text):
         ("Eva left\tB-PER O\nsee Rome\tO B-LOC\n", "a sentence a line"),
         ("Eva/N left/V\nsee/V Rome/N\n", "a sentence a line"),
         ("Eva went to see Rome.\n", "a sentence a line"),
+        (laid_out("{s}\t{w}\t{t}", after="").replace("0", "NaN", 1), "numbers the sentences"),
         ("T1\tPER 0 3\tEva\nT2\tLOC 9 13\tRome\n", "stand apart"),
         ("".join(f"{'NV'[n % 2]} w{n}\n" for n in range(60)), "look like words"),
         ("it O\nis O\n. O\n" * 800, "one sentence of 2,400"),

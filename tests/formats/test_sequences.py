@@ -67,11 +67,9 @@ def test_columns(read):
     assert read("a X O\nb Y B\n", word_column=1, label_column=0) == ([["X", "Y"]], [["a", "b"]])
 
 
-def test_a_value_that_is_no_number_counts_as_in_crfsuite_with_one_warning(read):
-    with pytest.warns(UserWarning, match="line 1: the value '//x' of 'w=http'") as caught:
-        X, _ = read("O\tw=http://x\tn:3,5\n", file_format="crfsuite")
-    assert X == [[{"w=http": 0, "n": 3}]]
-    assert len(caught) == 1
+def test_a_decimal_comma_is_refused(read):
+    with pytest.raises(InputError, match="line 1: the value of 'n' is 3,5"):
+        read("O\tw=http://x\tn:3,5\n", file_format="crfsuite")
 
 
 def test_a_space_at_the_end_of_a_line_is_kept_with_a_warning(read):

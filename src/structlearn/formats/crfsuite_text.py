@@ -76,7 +76,8 @@ class CrfsuiteFile(Format):
                 document.weight = self._weight(number, line)
                 continue
             label, _, attributes = _hide_escapes(line).partition("\t")
-            if attributes.endswith(" ") and ":" not in attributes.rpartition("\t")[2]:
+            last = attributes.rpartition("\t")[2] if attributes.endswith(" ") else ""
+            if last and self._attribute(number, last)[1] is None:
                 problem = "the space at its end is part of a feature's name, as in CRFsuite."
                 self._warn_once("space", number, problem)
             document.tokens.append(self._token(number, attributes))
@@ -153,7 +154,7 @@ class CrfsuiteFile(Format):
     def _attribute(self, number: int, field: str) -> tuple[str, float | None]:
         """A colon that no number follows is part of the name, as in url=http://a."""
         name, colon, text = field.rpartition(":")
-        if colon and not text:
+        if colon and not text.strip(" "):
             return _unescaped(name), 1.0
         if colon and _VALUE.fullmatch(text.rstrip(" ")):
             if abs(value := float(text)) <= MAX_VALUE:

@@ -209,9 +209,9 @@ class JsonLinesFile(Format):
                 "To tag with partly known labels, give `unknown=MARK`; convert takes none."
             )
             raise line_error(self.file_name, number, problem)
-        if IGNORED in named:
-            named = [label for label in named if label != IGNORED]
-            labels = [None if label == IGNORED else label for label in labels]
+        if IGNORED in named or str(IGNORED) in named:
+            named = [label for label in named if str(label) != str(IGNORED)]
+            labels = [None if str(label) == str(IGNORED) else label for label in labels]
         self._check_kind(number, self.label_key, named, (str, int), "strings or whole numbers")
         return labels
 

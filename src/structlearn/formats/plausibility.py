@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Sequence
 
+from structlearn.data.cells import is_number
 from structlearn.data.documents import Document
 from structlearn.errors import InputError
 from structlearn.formats.base import Request, most
@@ -17,6 +18,10 @@ _ENDS_A_SENTENCE = (".", "!", "?", "。")
 # Fewer tokens than this may honestly have a new label each.
 _ENOUGH_TOKENS = 50
 _ENDLESS = 2000
+_WITHOUT_BLANK_LINES = (
+    " If it numbers the sentences, give it as `sentence_column=`. Spans that stand apart from "
+    "their text must first become a tag for each token."
+)
 _ONE_A_LINE = "Write each token on a line of its own, with a blank line after each sentence"
 
 
@@ -53,7 +58,9 @@ def _odd_words(name: str, X: list[list[str]], columns: Sequence[Sequence[str]]) 
     longest = max(map(len, X))
     are_positions = all(words == [str(n + 1) for n in range(len(words))] for words in X)
     # With no other column to hold the words, numbers may be the tokens, as throws of a die are.
-    are_ids = len(columns) > 2 and longest > 1 and all(map(count_up, X))
+    n_numbers = sum(is_number(word) for words in X for word in words)
+    are_numbers = n_numbers >= 0.8 * sum(map(len, X)) or all(map(count_up, X))
+    are_ids = len(columns) > 2 and longest > 1 and are_numbers
     if not (are_ids or (are_positions and longest > 2)):
         return None
     later = list(enumerate(map(set, columns)))[1:]
@@ -62,8 +69,9 @@ def _odd_words(name: str, X: list[list[str]], columns: Sequence[Sequence[str]]) 
     return (
         f"the first column of {name} numbers the tokens, as in {X[0][0][:40]!r}. Say where the "
         f"words and the labels are, counting from 0, as in `word_column={word}` "
-        f"`label_column={next(tagged, max(len(columns) - 1, 2))}`. Spans that stand apart from "
-        "their text must first become a tag for each token."
+        f"`label_column={next(tagged, max(len(columns) - 1, 2))}`."
+        + _WITHOUT_BLANK_LINES
+        * (len(X) == 1)
     )
 
 

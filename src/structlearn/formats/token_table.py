@@ -85,6 +85,12 @@ class TokenTableFile(Format):
                 f"the ids, words and labels of {self.file_name} need a column each. Choose them "
                 "with `sentence_column=`, `word_column=` and `label_column=`."
             )
+        for role in ("sentence", "word"):
+            if table.rows and not any(table.cells(self._places[role])):
+                raise InputError(
+                    f"column {self._places[role]} of {self.file_name} is empty. Choose another "
+                    f"with `{role}_column=`."
+                )
         if request.template_columns is not None:
             self._check_templates(request.template_columns, labelled)
 
@@ -97,7 +103,9 @@ class TokenTableFile(Format):
         }
         for role, headed in candidates.items():
             free = [at for at in range(table.width) if at not in places.values()]
-            free = [at for at in free if not table.header or table.headings[at]]
+            free = [
+                at for at in free if (table.headings[at] if table.header else any(table.cells(at)))
+            ]
             headed = [at for at in headed if at in free]
             if role in places:
                 continue
@@ -152,6 +160,12 @@ class TokenTableFile(Format):
         """Each with the lines around it that are no tokens, so that they are written again."""
         table, ids = self._table, self._places["sentence"]
         by_line = {row.line: row for row in table.rows}
+        # If a blank line comes before every new id, they part the sentences of a document too.
+        blanks_part = all(
+            below.line > above.line + 1
+            for above, below in itertools.pairwise(table.rows)
+            if below.cells[ids] not in ("", above.cells[ids])
+        )
         part, current, is_parted = replace(table, source=[], rows=[]), "", False
         for line in table.source:
             if (row := by_line.get(line.line)) is not None:
@@ -160,8 +174,8 @@ class TokenTableFile(Format):
                     part = replace(table, source=[], rows=[])
                 part.rows.append(row)
                 current = row.cells[ids] or current
-            # A second header starts another file. With no header, the ids may be of documents.
-            is_parted = row is None and (table.header is None or bool(line.cells))
+            # A second header starts another file.
+            is_parted = row is None and (is_parted or blanks_part or bool(line.cells))
             part.source.append(line)
         yield part
 
