@@ -26,13 +26,14 @@ class ConlluLayout:
 
     def read(self, lines: Iterable[str]) -> Iterator[Sentence]:
         """Group the lines into sentences, checking every row."""
-        sentence = None
+        names, sentence = self.column_names, None
+        id_at = names.index("id") if "id" in names else None
         for number, line in enumerate(lines, start=1):
             text = line.strip(BLANKS)
             if text:
                 if sentence is None:
                     sentence = Sentence(number)
-                self._add_line(sentence, number, text)
+                self._add_line(sentence, number, text, id_at)
             elif sentence is not None:
                 yield sentence
                 sentence = None
@@ -49,17 +50,16 @@ class ConlluLayout:
             )
         return sentence.with_column(label_column, labels, "\t")
 
-    def _add_line(self, sentence: Sentence, number: int, line: str) -> None:
+    def _add_line(self, sentence: Sentence, number: int, line: str, id_at: int | None) -> None:
         # Where the words come first, one of them may be #.
-        if line[0] == "#" and (self.column_names[0] == "id" or "\t" not in line):
+        if line[0] == "#" and (id_at == 0 or "\t" not in line):
             sentence.keep(line)
             return
         cells = line.split("\t")
-        names = self.column_names
-        if len(cells) != len(names) or " " in line or "" in cells:
+        if len(cells) != len(self.column_names) or " " in line or "" in cells:
             cells = self._split_untidy_row(number, line)
         next_id = str(len(sentence.rows) + 1)
-        word_id = cells[names.index("id")] if "id" in names else next_id
+        word_id = next_id if id_at is None else cells[id_at]
         if word_id == next_id:
             sentence.rows.append(cells)
         elif _MULTIWORD_OR_EMPTY_NODE_ID.fullmatch(word_id):

@@ -43,6 +43,8 @@ def check_reading(
     X = [document.tokens for document in head]
     words = list(itertools.chain.from_iterable(X))
     labels = [label for document in head for label in document.labels]
+    if len(labels) != len(words):  # They are only partly known.
+        labels = []
     problem = None
     if request.word_column is None:
         problem = _odd_words(name, X, columns)
