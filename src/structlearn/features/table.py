@@ -1,9 +1,10 @@
 """Tables with named columns: numbers are dense features, and categories and words sparse ones."""
 
 import contextlib
+import functools
 import itertools
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -128,11 +129,15 @@ class TableEncoder(Encoder):
         columns = columns_of(inputs, self.columns, None if learn else self._used)
         dense = entries = None
         if self.numeric:
+            in_percent = set(self.percentages)
             dense = np.column_stack(
-                [self._numbers(columns[name], name, inputs, learn) for name in self.numeric]
+                [self._numbers(columns[n], n, inputs, learn, n in in_percent) for n in self.numeric]
             )
         if self.categorical:
-            found = [self._categories(columns[n], n, inputs, learn) for n in self.categorical]
+            folded = functools.cache(self._folded_pairs)
+            found = [
+                self._categories(columns[n], n, inputs, learn, folded) for n in self.categorical
+            ]
             starts = np.arange(inputs.starts[-1] + 1) * len(found)
             entries = SparseRows(
                 starts, np.column_stack(found).ravel(), np.zeros(0), len(self.pairs)
@@ -145,8 +150,10 @@ class TableEncoder(Encoder):
             entries = SparseRows.from_matrix(sum(parts[1:], parts[0]))
         return Rows(inputs.starts, entries, dense)
 
-    def _numbers(self, values: Any, name: str, inputs: Inputs, learn: bool) -> Floats:
-        column, in_percent = None, name in self.percentages
+    def _numbers(
+        self, values: Any, name: str, inputs: Inputs, learn: bool, in_percent: bool
+    ) -> Floats:
+        column = None
         if not ((in_percent or self.marks.get(name) == ",") and has_strings(values)):
             with contextlib.suppress(TypeError, ValueError, OverflowError):
                 column = np.asarray(values, np.float64)
@@ -164,7 +171,13 @@ class TableEncoder(Encoder):
             )
         return column
 
-    def _categories(self, values: Any, name: str, inputs: Inputs, learn: bool) -> Ints:
+    def _folded_pairs(self) -> dict[tuple[str, str], int]:
+        names = set(self.categorical)
+        return {(n, _folded(seen)): at for (n, seen), at in self.pairs.items() if n in names}
+
+    def _categories(
+        self, values: Any, name: str, inputs: Inputs, learn: bool, folded: Callable[[], Any]
+    ) -> Ints:
         values = listed(values)
         _require(values, str | numbers.Real | np.bool_, name, inputs, _NO_CATEGORY)
         spelt = dict.fromkeys(values, "")
@@ -176,8 +189,7 @@ class TableEncoder(Encoder):
             spelt[value] = str(int(value) if is_whole else value)
         features = self._features(list(spelt.values()), name, learn)
         if features.min(initial=0) < 0:
-            known = {_folded(seen): at for (n, seen), at in self.pairs.items() if n == name}
-            alike = [known.get(_folded(value), -1) for value in spelt.values()]
+            alike = [folded().get((name, _folded(value)), -1) for value in spelt.values()]
             features = np.where(features < 0, alike, features)
         by_value = dict(zip(spelt, features.tolist(), strict=True))
         return np.fromiter(map(by_value.__getitem__, values), np.int32, len(values))
