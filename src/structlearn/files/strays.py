@@ -12,22 +12,20 @@ _PUNCTUATION = ",;.:\"'"
 _FEW = 3
 
 
-def check_strays(labels: list[list[Any]], name: str, lines: list[int]) -> None:
-    """A rare one is an error. A common one, such as X on pieces of words, may be meant."""
+def check_strays(labels: list[list[Any]], name: str, lines: list[int], meant: set[str]) -> None:
+    """A rare one is an error. A common one, such as X on pieces of words, joins those `meant`."""
     distinct = {x for x in set(itertools.chain.from_iterable(labels)) if isinstance(x, str)}
-    if not (strays := _strays(distinct)):
+    strays = {label: why for label, why in _strays(distinct).items() if label not in meant}
+    if not strays:
         return
     counts = Counter(itertools.chain.from_iterable(labels))
     stray = min(sorted(strays), key=counts.__getitem__)
     line, tags = next(pair for pair in zip(lines, labels, strict=True) if stray in pair[1])
-    error = line_error(
-        name,
-        line,
-        f"this sentence has the label {stray!r} at token {tags.index(stray) + 1}, and "
-        f"{strays[stray]}",
-    )
+    problem = f"this sentence has the label {stray!r} at token {tags.index(stray) + 1}"
+    error = line_error(name, line, f"{problem}, and {strays[stray]}")
     if counts[stray] < max(_FEW, counts.total() / 1000):
         raise error
+    meant.update(strays)
     warnings.warn(str(error), stacklevel=2)
 
 

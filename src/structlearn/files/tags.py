@@ -74,7 +74,7 @@ class TagFiles(TokenFiles):
         found = ((item.tokens, item.labels, item.weight, item.line) for item in documents)
         X, labels, weights, lines = map(list, zip(*found, strict=True))
         if not self._model_labels:
-            check_strays(labels, display_name(path), lines)
+            check_strays(labels, display_name(path), lines, self.odd_labels)
         y = self._outputs(labels, display_name(path), lines)
         return (X, y, None if set(weights) == {1} else weights), lines
 

@@ -40,6 +40,8 @@ class TokenFiles(TaskFiles):
             self.request.template_columns = columns_of(parse_templates(template)[0])
             self.request.reads_text = True
         self.label_names = read_label_names(reading.label_names)
+        self.odd_labels: set[str] = set()
+        """Those among span tags that are no tags, but too common in training to be slips."""
         self.numbered_labels = False
         """Whether the training file held its labels as integers."""
         self.named_labels = False
