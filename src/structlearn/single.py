@@ -95,6 +95,7 @@ class SingleTagger:
 
     def tag(self, tokens: list[Any]) -> list[Any] | None:
         """The best labels. None if a token is of an unusual type, or if no output is allowed."""
+        tokens = tokens[:]  # Another thread may resize the caller's list.
         buffers, labels = self.current(), list[Any]()
         while (status := buffers.tag(id(tokens), id(labels))) == FULL:
             n_tokens, n_bytes = len(buffers.output), len(buffers.names.text)

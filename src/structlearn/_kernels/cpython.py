@@ -1,11 +1,13 @@
 """Read Python objects from a kernel that holds the GIL, through CPython's stable C interface.
 
-An object is its address, as `id` gives it. All references are borrowed, and none of these calls
-runs Python code, so a container cannot change while it is being read.
+An object is its address, as `id` gives it. References are borrowed, so a container must not change
+while it is read. Under the GIL it cannot, as long as the kernel calls no record's method for the
+first time, which runs Python code. Without the GIL, read a `steady` copy of any that users hold.
 """
 
 # mypy: disable-error-code="empty-body"
 import functools
+import sysconfig
 from typing import Any
 
 from llvmlite import ir
@@ -16,6 +18,7 @@ from structlearn._kernels.instructions import Emitter, instruction
 # Bits of `type.__flags__`, set for the built-in type and its subclasses.
 IS_LIST, IS_TUPLE, IS_STR, IS_DICT = 1 << 25, 1 << 26, 1 << 28, 1 << 29
 
+_FREE_THREADED = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
 _WORD, _INT, _OBJECT = ir.IntType(64), ir.IntType(32), ir.IntType(8).as_pointer()
 # The type is the last field of an object's header, in every build of CPython.
 _TYPE_OFFSET = object.__basicsize__ - 8
@@ -74,6 +77,31 @@ def tuple_item(address: int, index: int) -> int: ...
 
 @instruction(lambda e, to, item: e.call("PyList_Append", _INT, _object(e, to), _object(e, item)))
 def list_append(address: int, item: int) -> None: ...
+
+
+def _steady(function: str, e: Emitter, address: Any, *bounds: Any) -> Any:
+    if not _FREE_THREADED:
+        return address
+    return e.builder.ptrtoint(e.call(function, _OBJECT, _object(e, address), *bounds), _WORD)
+
+
+@instruction(functools.partial(_steady, "PyDict_Copy"))
+def steady_dict(address: int) -> int:
+    """One that no other thread changes, until `release`. On 0, call `clear_error`."""
+
+
+@instruction(lambda e, address, stop: _steady("PyList_GetSlice", e, address, _WORD(0), stop))
+def steady_list(address: int, stop: int) -> int:
+    """The same for a list, of which the items before `stop` are needed."""
+
+
+def _release(e: Emitter, address: Any) -> None:
+    if _FREE_THREADED:
+        e.call("Py_DecRef", ir.VoidType(), _object(e, address))
+
+
+@instruction(_release)
+def release(address: int) -> None: ...
 
 
 def _dict_next(e: Emitter, address: Any, position: Any) -> Any:

@@ -3,6 +3,7 @@
 import copy
 import functools
 import itertools
+import operator
 import reprlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from typing import Any, Self
@@ -71,6 +72,8 @@ class Sequences(Inputs):
             raise InputError(f"{expected}, not one {type(examples).__name__}")
         self.items = list(examples)
         if set(map(type, self.items)) <= {list, tuple}:
+            # Kernels trust the lengths, so no other thread may hold these lists.
+            self.items = list(map(operator.itemgetter(slice(None)), self.items))
             lengths = list(map(len, self.items))
         else:
             self.items = [
@@ -136,6 +139,8 @@ class Items(Inputs):
     """Examples of one token each: the rows of a matrix, a dict of columns, or a list."""
 
     def __init__(self, examples: Any, name: str = "X") -> None:
+        if isinstance(examples, list):  # Kernels trust its length, which another thread may change.
+            examples = examples[:]
         self.name, self.examples = name, examples
         if isinstance(examples, Mapping):
             lengths = {key: len(column) for key, column in examples.items()}

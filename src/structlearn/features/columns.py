@@ -44,22 +44,28 @@ def _read_cells(
 ) -> int:
     """At a token that it cannot read, it skips to the end."""
     for index in range(first, len(lengths)):
-        cell = py.list_item(tokens, index)
-        flags = 0 if words_only else py.type_flags(py.type_of(cell))
-        if flags & py.IS_LIST and column < py.list_size(cell):
-            cell = py.list_item(cell, column)
-        elif flags & py.IS_TUPLE and column < py.tuple_size(cell):
-            cell = py.tuple_item(cell, column)
-        elif column:
+        token = py.list_item(tokens, index)
+        flags = 0 if words_only else py.type_flags(py.type_of(token))
+        if flags & py.IS_LIST and (token := py.steady_list(token, column + 1)) == 0:
+            py.clear_error()
             break
-        text, length = py.utf8(cell)
+        cell = 0 if column else token
+        if flags & py.IS_LIST and column < py.list_size(token):
+            cell = py.list_item(token, column)
+        elif flags & py.IS_TUPLE and column < py.tuple_size(token):
+            cell = py.tuple_item(token, column)
+        text, length = py.utf8(cell) if cell else (cell, cell)
+        start = names.starts[names.count]
+        fits = text != 0 and has_room(names, start + length)
+        if fits:
+            copy_in(text, length, names.text, start)
+            finish_name(names, start + length, 1.0)
+            lengths[index] = 1
+        if flags & py.IS_LIST:
+            py.release(token)
         if text == 0:
             py.clear_error()
             break
-        start = names.starts[names.count]
-        if not has_room(names, start + length):
+        if not fits:
             return index
-        copy_in(text, length, names.text, start)
-        finish_name(names, start + length, 1.0)
-        lengths[index] = 1
     return len(lengths)

@@ -11,13 +11,17 @@ from structlearn.features.names import Names, finish_name, has_room
 from structlearn.limits import MAX_NESTING, MAX_VALUE
 
 DONE, FULL, UNUSUAL = range(3)
+_ALL = 2**62
 _COLON = ord(":")
 _NUMBERS = (float, bool, int, np.float64, np.float32, np.bool_, np.int64, np.int32, np.uint8)
 _QUANTISED = (np.float16, np.int8)
 
 
 class Walker(Record):
-    """Reads the common types. At any other, valid or not, it stops and leaves it to Python."""
+    """Reads the common types. At any other, valid or not, it stops and leaves it to Python.
+
+    No other thread may hold the list of tokens, though it may change the tokens themselves.
+    """
 
     tokens_address: int
     number_types: Longs
@@ -57,7 +61,7 @@ class Walker(Record):
             if flags & py.IS_DICT:
                 self.status = self.read_dict(token, 0, 0, names)
             elif flags & (py.IS_LIST | py.IS_TUPLE):
-                self.status = self.read_list(token, flags, 0, names)
+                self.status = _read_list(self, token, flags, 0, names)
             else:
                 self.status = UNUSUAL
             if self.status != DONE:
@@ -68,17 +72,11 @@ class Walker(Record):
         return len(lengths)
 
     @kernel_with_gil
-    def read_list(self, items: int, flags: int, prefix_length: int, names: Names) -> int:
-        is_list = flags & py.IS_LIST
-        for index in range(py.list_size(items) if is_list else py.tuple_size(items)):
-            item = py.list_item(items, index) if is_list else py.tuple_item(items, index)
-            status = _add_name(self, prefix_length, item, 1.0, names)
-            if status != DONE:
-                return status
-        return DONE
-
-    @kernel_with_gil
     def read_dict(self, mapping: int, prefix_length: int, depth: int, names: Names) -> int:
+        mapping = py.steady_dict(mapping)
+        if mapping == 0:
+            py.clear_error()
+            return UNUSUAL
         position, status = 0, DONE if depth < MAX_NESTING else UNUSUAL
         while status == DONE:
             position, key, value = py.dict_next(mapping, position)
@@ -89,17 +87,20 @@ class Walker(Record):
             if not flags & py.IS_STR and _is_among(kind, self.number_types):
                 number = py.as_float(value)
                 if (number == -1 and py.clear_error()) or not abs(number) <= MAX_VALUE:
-                    return UNUSUAL
+                    status = UNUSUAL
+                    break
                 if number != 0 or self.keeps_zeros:
                     status = _add_name(self, prefix_length, key, number, names)
                 continue
             text, length = py.utf8(key)
             if text == 0:
                 py.clear_error()
-                return UNUSUAL
+                status = UNUSUAL
+                break
             longer = prefix_length + length + 1
             if longer > len(self.prefix):
-                return FULL
+                status = FULL
+                break
             copy_in(text, length, self.prefix, prefix_length)
             self.prefix[longer - 1] = _COLON
             if flags & py.IS_STR:
@@ -112,10 +113,28 @@ class Walker(Record):
                 py.list_append(self.vectors_address, key)
                 py.list_append(self.vectors_address, value)
             elif flags & (py.IS_LIST | py.IS_TUPLE):
-                status = self.read_list(value, flags, longer, names)
+                status = _read_list(self, value, flags, longer, names)
             else:
                 status = UNUSUAL
+        py.release(mapping)
         return status
+
+
+@inlined
+def _read_list(walker: Walker, items: int, flags: int, prefix_length: int, names: Names) -> int:
+    """Not a method, since linking one would let another thread free the items."""
+    is_list, status = flags & py.IS_LIST, DONE
+    if is_list and (items := py.steady_list(items, _ALL)) == 0:
+        py.clear_error()
+        return UNUSUAL
+    for index in range(py.list_size(items) if is_list else py.tuple_size(items)):
+        item = py.list_item(items, index) if is_list else py.tuple_item(items, index)
+        status = _add_name(walker, prefix_length, item, 1.0, names)
+        if status != DONE:
+            break
+    if is_list:
+        py.release(items)
+    return status
 
 
 @inlined
@@ -151,8 +170,13 @@ def _is_numeric_array(walker: Walker, value: int, kind: int) -> bool:
 
 @inlined
 def _starts_with_number(walker: Walker, items: int, flags: int) -> bool:
-    if flags & py.IS_LIST and py.list_size(items):
-        return _is_among(py.type_of(py.list_item(items, 0)), walker.number_types)
+    if flags & py.IS_LIST:
+        if (items := py.steady_list(items, 1)) == 0:
+            py.clear_error()
+            return False
+        kind = py.type_of(py.list_item(items, 0)) if py.list_size(items) else 0
+        py.release(items)
+        return _is_among(kind, walker.number_types)
     if flags & py.IS_TUPLE and py.tuple_size(items):
         return _is_among(py.type_of(py.tuple_item(items, 0)), walker.number_types)
     return False

@@ -51,7 +51,7 @@ class Examples:
     def append(self, xseq: Any, yseq: Any, group: int) -> None:
         with self._lock:
             try:
-                tokens = as_list(xseq)
+                tokens = as_list(xseq)[:]  # Another thread may resize the caller's list.
                 self._add(tokens, as_labels(yseq, tokens), group)
             except SequenceError as error:
                 raise error.within(f"sequence {len(self.groups)}") from None
