@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -44,12 +45,33 @@ def test_a_second_process_compiles_nothing_and_predicts_without_scikit_learn(fol
     assert "sklearn" not in second.stderr
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize("command", ["train", "tune --cv 2"])
+@pytest.mark.parametrize("fault", ["full", "closed", "unread"])
+def test_the_model_is_saved_when_messages_cannot_be_written(tmp_path, command, fault):
+    (tmp_path / "train").write_text("a A\nb B\n\n" * 10)
+    reader, writer = os.pipe()
+    os.close(reader)
+    with Path("/dev/full").open("wb") as full, os.fdopen(writer, "wb") as unread:
+        done = subprocess.run(
+            [*COMMAND, *command.split(), "train", "-o", "model"],
+            cwd=tmp_path,
+            stdout=subprocess.PIPE,
+            stderr=full if fault == "full" else unread,
+            preexec_fn=lambda: os.close(2) if fault == "closed" else None,
+            check=True,
+        )
+    assert b"Saved" not in done.stdout
+    assert load(tmp_path / "model").predict([["a", "b"]]) == [["A", "B"]]
+
+
 def test_help_imports_nothing_heavy(folder):
     assert "numpy" not in run(folder, "--help", PYTHONPROFILEIMPORTTIME="1").stderr
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
-def test_ctrl_c_keeps_the_weights_so_far_and_the_previous_model(folder):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_keeps_the_weights_so_far_and_the_previous_model(folder, number):
     (folder / "model").write_text("previous")
     arguments = "train train -o model --l2 0.0001 --tol 0 --max-iter 1000000"
     with subprocess.Popen(
@@ -60,7 +82,7 @@ def test_ctrl_c_keeps_the_weights_so_far_and_the_previous_model(folder):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         next(line for line in process.stderr if line.startswith("iteration"))
-        process.send_signal(signal.SIGINT)
+        process.send_signal(number)
         assert "model.interrupted" in process.communicate(timeout=60)[1]
     assert process.returncode == 130
     assert (folder / "model").read_text() == "previous"

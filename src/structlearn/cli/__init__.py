@@ -1,8 +1,8 @@
 """The `structlearn` command. Data goes to standard output, all else to standard error."""
 
 import io
-import os
 import re
+import signal
 import sys
 import warnings
 from typing import Annotated, Any
@@ -12,6 +12,7 @@ import typer
 import structlearn
 from structlearn.cli.file_commands import convert, evaluate, explain, inspect, predict
 from structlearn.cli.messages import say
+from structlearn.cli.streams import discard, expendable_messages
 from structlearn.cli.training_commands import compare, demo, train, tune
 from structlearn.errors import InputError
 
@@ -45,14 +46,20 @@ def _options(
 
 
 def main() -> None:
+    if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with expendable_messages():
+        _run()
+
+
+def _run() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     warnings.showwarning = lambda message, *_: say(f"warning: {_with_options(str(message))}")
     try:
         app(prog_name="structlearn")
     except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Keep Python from flushing to it again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard(sys.stdout)  # The reader, such as `head`, has had enough.
         sys.exit(1)
     except InputError as error:
         _fail(str(error))

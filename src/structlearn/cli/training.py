@@ -8,6 +8,7 @@ from typing import Any
 import typer
 from rich import filesize
 
+from structlearn._kernels.interrupts import deferred_interrupt
 from structlearn._text import counted
 from structlearn.cli.arguments import Options, configure, input_files, match_labels
 from structlearn.cli.corpora import connected, source_of
@@ -107,6 +108,7 @@ def _checkpoint_arguments(checkpoint: str | None, resume: bool, output: Path) ->
     return {"checkpoint": checkpoint, "resume": resume}
 
 
+@deferred_interrupt()
 def save(files: TaskFiles, estimator: Any, output: Path) -> None:
     if hasattr(estimator, "verbose"):
         estimator.verbose = False
