@@ -3,8 +3,10 @@
 docs/limits.md lists them.
 """
 
-import math
-import os
+import contextlib
+import functools
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
 
 from structlearn.errors import InputError
 
@@ -34,6 +36,8 @@ MAX_PARTS = 2**31 - 1
 
 _BYTES_PER_PART = 24
 """A part has a score, a marginal and about one number in the structure's workspace."""
+_SMALL = 2**25
+"""Bytes. Python and Numba alone take more, so there is no need to ask for the limit."""
 
 
 def require_room(n_parts: int, subject: str, remedy: str) -> None:
@@ -44,15 +48,34 @@ def require_room(n_parts: int, subject: str, remedy: str) -> None:
 
 
 def require_memory(n_bytes: float, subject: str, remedy: str) -> None:
-    available = physical_memory()
-    if n_bytes > available:
+    if n_bytes > _SMALL and n_bytes > usable_memory():
         raise InputError(
-            f"{subject} would take about {n_bytes / 1e9:,.1f} GB of memory, and this machine has "
-            f"{available / 1e9:,.1f} GB. {remedy}"
+            f"{subject} would take about {n_bytes / 1e9:,.1f} GB of memory, and this process may "
+            f"use {usable_memory() / 1e9:,.1f} GB. {remedy}"
         )
 
 
-def physical_memory() -> float:
-    if not hasattr(os, "sysconf"):
-        return math.inf
-    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+@functools.cache
+def usable_memory() -> int:
+    """In bytes: the least of the machine's memory, a container's limit and `ulimit -v`."""
+    import psutil  # Small inputs never get here.
+
+    limits = [psutil.virtual_memory().total]
+    if psutil.LINUX:
+        limits += [psutil.Process().rlimit(psutil.RLIMIT_AS)[0], *cgroup_limits(Path("/"))]
+    return min(limit for limit in limits if limit > 0)
+
+
+def cgroup_limits(root: Path) -> Iterator[int]:
+    """Of this process's control groups and all that contain them, which psutil does not read."""
+    with contextlib.suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text(errors="replace").splitlines():
+            _, controllers, path = line.split(":", 2)
+            if controllers and "memory" not in controllers.split(","):
+                continue
+            name = "memory.limit_in_bytes" if controllers else "memory.max"  # Version 1, or 2.
+            group = PurePosixPath(path.lstrip("/"))
+            for folder in (group, *group.parents):
+                # A container sees only some of the folders, and "max" is no limit.
+                with contextlib.suppress(OSError, ValueError):
+                    yield int((root / "sys/fs/cgroup" / controllers / folder / name).read_text())

@@ -160,6 +160,9 @@ class Model:
         self, data: Dataset, n_jobs: int | None, *, marginals: bool
     ) -> NDArray[np.float64]:
         """The probability, or else the score, of each label at each site of all the examples."""
+        subject = f"A table of {data.site_starts[-1]:,} rows and {len(self.labels):,} labels"
+        size = 8 * int(data.site_starts[-1]) * len(self.labels)
+        require_memory(size, subject, "Give fewer examples at once.")
         table = np.empty((data.site_starts[-1], len(self.labels)))
         with Team(data, np.flatnonzero(data.n_sites), n_jobs) as team:
             team.share_out(data.label_table, self.weights, marginals, table.ravel())

@@ -154,6 +154,6 @@ def test_a_misspelt_or_missing_vector_is_noticed():
 
 
 def test_transitions_count_towards_the_memory(monkeypatch):
-    monkeypatch.setattr(limits, "physical_memory", lambda: 50e6)
+    monkeypatch.setattr(limits, "usable_memory", lambda: 50e6)
     with pytest.raises(ValueError, match="GB of memory"):
         SequenceTagger().fit([[["a"]] * 1500], [range(1500)])

@@ -3,13 +3,15 @@
 import hashlib
 import json
 import struct
+import sys
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy import sparse
 
-from structlearn import MultilabelClassifier, SequenceTagger, limits, load
+from structlearn import HMM, MultilabelClassifier, SequenceTagger, limits, load
 from structlearn.formats import text
 from structlearn.formats.sequences import read_sequences
 from structlearn.storage import container
@@ -71,9 +73,46 @@ def test_a_sample_weight_that_would_overflow(form):
 
 
 def test_pairs_of_labels_past_memory(monkeypatch):
-    monkeypatch.setattr(limits, "physical_memory", lambda: 8e9)
+    monkeypatch.setattr(limits, "usable_memory", lambda: 8e9)
     with pytest.raises(ValueError, match="pairs='all' with 10,000 labels would take about"):
         MultilabelClassifier(pairs="all").fit([[1.0]], np.ones((1, 10_000)))
+
+
+@pytest.mark.parametrize("estimator", [SequenceTagger, HMM])
+def test_too_many_scores_are_refused_before_the_weights_are_made(estimator):
+    X, y = [[["a"]] * 300_000], [[number % 9_000 for number in range(300_000)]]
+    estimator().fit([X[0][:2]], [[0, 1]])
+    tracemalloc.start()
+    with pytest.raises(ValueError, match="example 0, with 9,000 labels, has more than the limit"):
+        estimator().fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 100e6
+
+
+@pytest.mark.parametrize(
+    ("groups", "files", "expected"),
+    [
+        ("0::/", {"memory.max": "512"}, [512]),
+        ("0::/a/b", {"a/b/memory.max": "max", "a/memory.max": "700", "c/memory.max": "1"}, [700]),
+        ("5:cpu:/x\n4:memory:/docker/1\n0::/", {"memory/memory.limit_in_bytes": "900"}, [900]),
+        ("0::/", {}, []),
+    ],
+)
+def test_the_limits_of_a_container(tmp_path, groups, files, expected):
+    files = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
+    for name, content in (files | {"proc/self/cgroup": groups}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{content}\n")
+    assert list(limits.cgroup_limits(tmp_path)) == expected
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="control groups are Linux's")
+def test_a_containers_limit_counts(monkeypatch):
+    monkeypatch.setattr(limits, "cgroup_limits", lambda root: [2**63, 10**8])
+    monkeypatch.setattr(limits, "usable_memory", limits.usable_memory.__wrapped__)
+    with pytest.raises(ValueError, match=r"this process may use 0\.1 GB"):
+        SequenceTagger().fit([[["a"]] * 20_000], [[number % 500 for number in range(20_000)]])
 
 
 def test_long_runs_of_spaces_or_digits_do_not_stall_the_readers(run):
@@ -100,7 +139,7 @@ def test_too_long_a_line(tmp_path, monkeypatch):
     ("size", "message"), [(2**34 + 1, "the limit is 17,179,869,184"), (2**34, "GB of memory")]
 )
 def test_a_model_that_unpacks_to_too_much(tmp_path, monkeypatch, size, message):
-    monkeypatch.setattr(limits, "physical_memory", lambda: 8e9)
+    monkeypatch.setattr(limits, "usable_memory", lambda: 8e9)
     fitted(FORMS[0]).save(tmp_path / "model")
     body = bytearray((tmp_path / "model").read_bytes()[:-32])
     struct.pack_into("<Q", body, len(container.MAGIC) + 12, size)

@@ -28,6 +28,22 @@ def rows_by_group(structure: Structure, rows: Rows) -> dict[str, Rows]:
     }
 
 
+def check_room(structure: Structure, rows: Rows) -> None:
+    """Refuses an example whose scores would not fit, before there are any weights."""
+    groups = structure.groups()
+    sizes = sum(
+        grouped.lengths * len(groups[name].blank)
+        for name, grouped in rows_by_group(structure, rows).items()
+    )
+    _require_room(np.asarray(sizes), structure)
+
+
+def _require_room(sizes: Longs, structure: Structure) -> None:
+    if len(sizes):
+        subject = f"example {sizes.argmax()}, with {structure.n_labels:,} labels,"
+        require_room(int(sizes.max()), subject, "Split it, or use fewer labels.")
+
+
 class Dataset(Record):
     structure: Structure
     linear_map: LinearMap
@@ -51,9 +67,7 @@ class Dataset(Record):
             shape_starts=shape_starts,
             site_starts=rows.example_starts * structure.sites_per_row,
         )
-        if len(sizes := self.linear_map.sizes):
-            subject = f"example {sizes.argmax()}, with {structure.n_labels:,} labels,"
-            require_room(int(sizes.max()), subject, "Split it, or use fewer labels.")
+        _require_room(self.linear_map.sizes, structure)
         bars = [
             Bars(group=index, masks=group.bars, width=len(group.bars))
             for index, group in enumerate(groups.values())

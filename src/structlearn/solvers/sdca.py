@@ -16,7 +16,7 @@ from structlearn._kernels.lanes import (
     total,
 )
 from structlearn._kernels.rows import fill
-from structlearn.limits import physical_memory, require_memory
+from structlearn.limits import require_memory, usable_memory
 from structlearn.losses.base import Loss
 from structlearn.losses.contrast import LogLoss, SoftmaxMargin
 from structlearn.objective.dataset import Dataset, locate
@@ -65,7 +65,7 @@ class Sdca(DualSolver):
         if (
             not objective.exact
             or len(objective.examples) < 300
-            or 4 * objective.data.linear_map.sizes.sum() > physical_memory() / 8
+            or 4 * objective.data.linear_map.sizes.sum() > usable_memory() / 8
             or _tied_parts_dominate(objective.data)
         ):
             return False

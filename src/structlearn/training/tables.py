@@ -21,6 +21,7 @@ from structlearn.linear.rows import Rows
 from structlearn.linear.sparse import SparseTable
 from structlearn.linear.tied import TiedTable
 from structlearn.model import Model, table_name
+from structlearn.objective.dataset import check_room
 from structlearn.structures.base import LABELS, Structure
 from structlearn.structures.chain import TRANSITIONS
 from structlearn.structures.graph.parts import PAIRS, PairParts
@@ -81,6 +82,7 @@ def new_model(
 
     `rows` may be any part of the corpus whose `usage` is given. Without it, all pairs have weights.
     """
+    check_room(structure, rows)
     groups, usage = structure.groups(), usage or usage_of(structure, rows)
     earlier = {} if previous is None else previous.layout.tables
     tables: dict[str, Table] = {}
