@@ -14,6 +14,7 @@ from benchmarks import (
     feedback,
     generative,
     graphs,
+    growth,
     parsing,
     passes,
     scale,
@@ -56,6 +57,7 @@ CASES = {
         feedback.feedback,
         embeddings.embeddings,
         damage.damage,
+        growth.growth,
         entities.entities,
     )
 }

@@ -15,6 +15,7 @@ from structlearn._arrays import LANES, Floats, Ints, Longs
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.lanes import load, splat, store
 from structlearn._kernels.memory import scramble
+from structlearn._kernels.pauses import EXP, pause
 from structlearn._kernels.rows import dot, is_zero
 from structlearn.linear.base import Term, load_shrunk
 from structlearn.linear.dense import PaddedTable
@@ -113,6 +114,7 @@ def _visit_arcs(
     n, templates, root = term.word_starts[example + 1] - first, term.templates, len(keys) - width
     mask, offset = (term.row_mask + 1) * LANES - 1, term.first_weight
     for word in range(n):
+        pause(word, EXP * n * len(templates))
         arcs, contexts = parts[word * n :], term.contexts[term.context_starts[example] + word * n :]
         low, high = (0, n) if action == _READ else _nonzero_range(arcs[:n])
         for at in range(0, len(templates) if low < high else 0, TEMPLATE_SIZE):
@@ -207,6 +209,7 @@ def _visit_rows(
     templates, stride, per_word = term.templates, term.stride, term.n_roles or n
     low, high, factor, mask = splat(-shrink), splat(shrink), splat(scale), term.row_mask
     for row in range(n * per_word):
+        pause(row, (EXP + stride) * len(templates))
         scores = parts[row * stride : (row + 1) * stride]
         word, other = row // per_word, row % per_word
         if action != _READ and is_zero(scores):

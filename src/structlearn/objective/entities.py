@@ -9,6 +9,7 @@ import numpy as np
 
 from structlearn._arrays import Floats, Ints, Longs, aligned_copy
 from structlearn._kernels.compiling import inlined, kernel
+from structlearn._kernels.pauses import EXP, pause
 from structlearn._kernels.records import Record
 from structlearn.objective.dataset import Dataset, locate
 from structlearn.objective.team import Team
@@ -149,6 +150,7 @@ def _run_probability(
     for label in range(n_labels):
         mass[label] = marginals[label] if stop < n_tokens or finder.kinds[label] == kind else 0.0
     for token in range(last, max(start - 1, 0), -1):
+        pause(token, EXP * n_labels * stride)
         for previous in range(n_labels):
             earlier[previous] = 0.0
         for label in range(n_labels):

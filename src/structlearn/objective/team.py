@@ -2,6 +2,7 @@
 
 import numbers
 import os
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self
@@ -9,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from structlearn._arrays import Longs
+from structlearn._kernels.pauses import stop_when
 from structlearn.errors import InputError
 from structlearn.objective.dataset import Dataset
 
@@ -54,7 +56,12 @@ class Team:
         middles = work - data.operations[examples] / 2
         self.shares = np.split(examples, middles.searchsorted(total * np.arange(1, size) / size))
         self.spaces = [data.workspace(n_best) for _ in self.shares]
-        self._pool = ThreadPoolExecutor(size) if worthwhile else None
+        self._cancelled = cancelled = threading.Event()
+        self._pool = (
+            ThreadPoolExecutor(size, initializer=stop_when, initargs=(cancelled,))
+            if worthwhile
+            else None
+        )
 
     def __enter__(self) -> Self:
         return self
@@ -76,6 +83,7 @@ class Team:
             futures = [self._pool.submit(task, *arguments) for arguments in calls]
             return [future.result() for future in futures]
         except BaseException:
+            self._cancelled.set()
             for space in self.spaces:
                 space.cancelled = True
             self._pool.shutdown()

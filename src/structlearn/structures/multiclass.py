@@ -12,10 +12,11 @@ from structlearn._kernels.random import Random, draw
 from structlearn._kernels.rows import exponentiate
 from structlearn.structures.axes import Axis, Group, Labels
 from structlearn.structures.base import LABELS, Structure, first_peak
+from structlearn.structures.candidates import heap_size, is_empty, offer, reset, take
 
 
 class Multiclass(Structure):
-    """One site, whose parts are the labels. Everything is exact and O(labels)."""
+    """One site, whose parts are the labels. Everything is exact."""
 
     name = "multiclass"
 
@@ -26,7 +27,7 @@ class Multiclass(Structure):
         return np.array(labels, object)[codes].tolist()
 
     def work_size(self, n_sites: int, n_best: int = 2, n_links: int = 0) -> int:
-        return self.stride
+        return max(self.stride, heap_size(min(n_best, self.n_labels)))
 
     @kernel
     def add_parts(
@@ -70,14 +71,11 @@ class Multiclass(Structure):
 
     @kernel
     def nbest(self, shape: Ints, theta: Floats, outputs: Ints, scores: Floats, work: Floats) -> int:
-        found = 0
+        reset(work, min(len(scores), self.n_labels))
         for label in range(self.n_labels):
-            rank = found
-            while rank > 0 and scores[rank - 1] < theta[label]:
-                if rank < len(scores):
-                    scores[rank], outputs[rank] = scores[rank - 1], outputs[rank - 1]
-                rank -= 1
-            if rank < len(scores) and theta[label] > -math.inf:
-                scores[rank], outputs[rank] = theta[label], label
-                found = min(found + 1, len(scores))
+            offer(work, theta[label], 0, 0, label)
+        found = 0
+        while not is_empty(work):
+            scores[found], _, _, outputs[found] = take(work)
+            found += 1
         return found

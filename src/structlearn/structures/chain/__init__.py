@@ -10,6 +10,7 @@ from structlearn._kernels.compiling import kernel
 from structlearn._kernels.random import Random
 from structlearn.structures.axes import Group, Labels, Sites
 from structlearn.structures.base import LABELS, Structure
+from structlearn.structures.candidates import heap_size
 from structlearn.structures.chain.bundle import ChainBundle
 from structlearn.structures.chain.forward_backward import scaled_forward_backward
 from structlearn.structures.chain.log_space import log_forward_backward, sample_chain
@@ -20,7 +21,7 @@ from structlearn.structures.chain.parts import (
     ChainParts,
     split_parts,
 )
-from structlearn.structures.chain.viterbi import NOTES_PER_OUTPUT, nbest, viterbi
+from structlearn.structures.chain.viterbi import nbest, viterbi
 
 __all__ = ["BOUNDARIES", "EDGE", "TRANSITIONS", "Chain"]
 
@@ -69,7 +70,7 @@ class Chain(ChainParts):
         return bundle if bundle.fills_tiles() else None
 
     def work_size(self, n_sites: int, n_best: int = 2, n_links: int = 0) -> int:
-        return 2 * (self.n_labels + n_sites + 1) * self.stride + NOTES_PER_OUTPUT * n_best
+        return 2 * (self.n_labels + n_sites + 1) * self.stride + heap_size(n_best)
 
     @kernel
     def add_parts(

@@ -14,6 +14,7 @@ from structlearn._kernels.lanes import (
     total,
     where_greater,
 )
+from structlearn._kernels.pauses import pause
 from structlearn._kernels.rows import add_combination, add_scaled, copy, exponentiate, fill
 from structlearn.structures.chain.parts import ChainParts, into, split_parts
 
@@ -42,6 +43,7 @@ def scaled_forward_backward(
     transitions, _, _, labels = split_parts(chain, n_tokens, mu)
     _backward(chain, n_tokens, transposed, forward, emitted, labels)
     for previous in range(n_labels):
+        pause(previous, n_tokens * stride)
         row = transitions[previous * stride : (previous + 1) * stride]
         fill(row, 0.0)
         add_combination(forward[previous:], stride, n_tokens - 1, emitted[stride:], 1.0, row)
@@ -109,6 +111,7 @@ def scaled_forward(
     log_partition = emit(labels[: n_tokens * stride], starts, ends, emitted)
     partition, least = 1.0, splat(1.0)
     for token in range(n_tokens):
+        pause(token, chain.n_labels * stride)
         first, last = token * stride, (token + 1) * stride
         emission, current = emitted[first:last], forward[first:last]
         if token == 0:
@@ -175,6 +178,7 @@ def _backward(
 ) -> None:
     stride = chain.stride
     for token in range(n_tokens - 1, -1, -1):
+        pause(token, chain.n_labels * stride)
         first, last = token * stride, (token + 1) * stride
         message = labels[first:last]
         if token == n_tokens - 1:

@@ -4,6 +4,7 @@ import math
 
 from structlearn._arrays import Floats, Ints
 from structlearn._kernels.compiling import inlined
+from structlearn._kernels.pauses import EXP, pause
 from structlearn._kernels.random import Random, draw
 from structlearn._kernels.rows import copy, fill
 from structlearn.structures.chain.parts import ChainParts, into, split_parts
@@ -31,6 +32,7 @@ def log_forward_backward(
         row, pairs = token * stride, transitions[into(chain, token) :]
         pair_scores = transition_scores[into(chain, token) :]
         for label in range(n_labels):
+            pause(token * n_labels + label, EXP * stride)
             softmax(forward[row - stride :], pair_scores[label:], stride, shares)
             for previous in range(n_labels):
                 pair = labels[row + label] * shares[previous]
@@ -52,6 +54,7 @@ def sample_chain(
     for first in range(0, len(outputs), n_tokens):
         onward, step = ends, 1
         for token in range(n_tokens - 1, -1, -1):
+            pause(first + token, EXP * stride)
             softmax(forward[token * stride :], onward, step, shares)
             outputs[first + token] = draw(random, shares)
             onward, step = transitions[into(chain, token) + outputs[first + token] :], stride
@@ -70,6 +73,7 @@ def log_forward(
     for token in range(1, n_tokens):
         row, pairs = token * stride, transitions[into(chain, token) :]
         for label in range(chain.n_labels):
+            pause(token * chain.n_labels + label, EXP * stride)
             arriving = softmax(forward[row - stride :], pairs[label:], stride, shares)
             forward[row + label] = arriving + labels[row + label]
 

@@ -7,6 +7,7 @@ import numpy as np
 from structlearn._arrays import LANES, Floats, Ints, Longs
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.lanes import load, lowest, minimum, splat, store, total, where_greater
+from structlearn._kernels.pauses import pause
 from structlearn._kernels.rows import exponentiate, fill
 from structlearn.limits import require_memory
 from structlearn.structures.axes import Group, Labels, Sites
@@ -57,6 +58,7 @@ class VaryingChain(Chain):
         forward, emitted = work, work[n_tokens * self.stride :]
         peaks, zero, least = 0.0, splat(0.0), splat(1.0)
         for at in range(0, (n_tokens - 1) * step, step):
+            pause(at // step, 4 * step)
             peaks += exponentiate(theta[at : at + step], mu[at:])
         for at in range(0, (n_tokens - 1) * step, LANES):
             least = minimum(least, where_greater(load(mu, at), zero, load(mu, at), least))
@@ -76,6 +78,7 @@ def _backward(
     stride = chain.stride
     transitions, _, _, labels = split_parts(chain, n_tokens, mu)
     for token in range(n_tokens - 1, -1, -1):
+        pause(token, chain.pair_step)
         first, last = token * stride, (token + 1) * stride
         message, pairs = labels[first:last], transitions[into(chain, token + 1) :]
         fill(message, 1.0)

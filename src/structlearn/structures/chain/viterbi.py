@@ -5,7 +5,9 @@ import math
 from structlearn._arrays import LANES, Floats, Ints
 from structlearn._kernels.compiling import inlined
 from structlearn._kernels.lanes import load, maximum, splat, store
+from structlearn._kernels.pauses import EXP, pause
 from structlearn._kernels.rows import add_scaled, copy, fill
+from structlearn.structures.candidates import is_empty, offer, reset, take
 from structlearn.structures.chain.parts import ChainParts, into, split_parts
 
 
@@ -26,6 +28,7 @@ def best_prefixes(chain: ChainParts, n_tokens: int, theta: Floats, best: Floats)
     stride = chain.stride
     transitions, starts, _, labels = split_parts(chain, n_tokens, theta)
     for token in range(n_tokens):
+        pause(token, chain.n_labels * stride)
         row = token * stride
         current = best[row : row + stride]
         if row == 0:
@@ -74,61 +77,44 @@ def _max_plus(scores: Floats, count: int, matrix: Floats, row: Floats) -> None:
             store(row, at, maximum(top, load(row, at)))
 
 
-NOTES_PER_OUTPUT = 3
-"""A candidate is noted as the output it departs from, the token where it does, and its label."""
-
-
 @inlined
 def nbest(
     chain: ChainParts, n_tokens: int, theta: Floats, outputs: Ints, scores: Floats, work: Floats
 ) -> int:
-    """Lawler's (1972) partition, in O(tokens * labels * (labels + n)) and a short sorted list.
+    """Lawler's (1972) partition, in O(tokens * labels * (labels + n log n)) at most.
 
     Each further output shares a suffix with an earlier one, departs from it at one token, and
     takes the best way from there to the start, whose score Viterbi's table already holds.
     """
     stride, wanted = chain.stride, len(scores)
     transitions, _, ends, _ = split_parts(chain, n_tokens, theta)
-    best, notes = work[: n_tokens * stride], work[n_tokens * stride :]
+    best, heap = work[: n_tokens * stride], work[n_tokens * stride :]
     best_prefixes(chain, n_tokens, theta, best)
-    for rank in range(wanted):
-        scores[rank] = -math.inf
     scores[0] = trace_back(chain, best, ends, 1, transitions, outputs[:n_tokens])
+    if scores[0] == -math.inf:
+        return 0
+    reset(heap, wanted - 1)
     departure = n_tokens
     for rank in range(wanted):
-        if scores[rank] == -math.inf:
-            return rank
+        pause(rank, EXP * n_tokens * stride)
         output = outputs[rank * n_tokens : (rank + 1) * n_tokens]
         if rank:
-            note = notes[NOTES_PER_OUTPUT * rank :]
-            parent, departure, label = int(note[0]), int(note[1]), int(note[2])
+            if is_empty(heap):
+                return rank
+            scores[rank], parent, departure, label = take(heap)
             for token in range(departure + 1, n_tokens):
                 output[token] = outputs[parent * n_tokens + token]
             output[departure] = label
             onward = transitions[into(chain, departure) + label :]
             trace_back(chain, best, onward, stride, transitions, output[:departure])
         for token in range(departure if rank + 1 < wanted else 0):
+            pause(token, EXP * stride)
             onward, step = ends, 1
             if token < n_tokens - 1:
                 onward, step = transitions[into(chain, token + 1) + output[token + 1] :], stride
             taken = best[token * stride + output[token]] + onward[output[token] * step]
             for label in range(chain.n_labels):
-                other = best[token * stride + label] + onward[label * step]
-                score = scores[rank] - (taken - other)
-                if label != output[token] and score > scores[wanted - 1]:
-                    insert_candidate(scores, notes, score, rank, token, label)
+                if label != output[token]:
+                    other = best[token * stride + label] + onward[label * step]
+                    offer(heap, scores[rank] - (taken - other), rank, token, label)
     return wanted
-
-
-@inlined
-def insert_candidate(
-    scores: Floats, notes: Floats, score: float, parent: int, token: int, label: int
-) -> None:
-    rank = len(scores) - 1
-    while rank > parent + 1 and scores[rank - 1] < score:
-        scores[rank] = scores[rank - 1]
-        for at in range(NOTES_PER_OUTPUT * rank, NOTES_PER_OUTPUT * (rank + 1)):
-            notes[at] = notes[at - NOTES_PER_OUTPUT]
-        rank -= 1
-    note = notes[NOTES_PER_OUTPUT * rank :]
-    scores[rank], note[0], note[1], note[2] = score, parent, token, label

@@ -7,6 +7,7 @@ import numpy as np
 
 from structlearn._arrays import Floats, Ints, Longs
 from structlearn._kernels.compiling import kernel
+from structlearn._kernels.pauses import EXP, pause
 from structlearn._kernels.rows import fill
 from structlearn.structures.axes import Group, Labels, Sites
 from structlearn.structures.base import LABELS, Links, first_peak
@@ -98,7 +99,8 @@ class Pairwise(SumProduct):
         known, best, n_idle = output[0] >= 0 and not shape[IS_FOREST], -math.inf, 0
         if known:
             best = self.add_parts(shape, output, theta, 0.0, theta)
-        for _ in range(_MAX_SWEEPS):
+        for turn in range(_MAX_SWEEPS):
+            pause(turn, EXP * len(theta) * self.n_labels)
             change = self.pass_messages(shape, theta, True, work)
             self.settle(shape, theta, False, candidate, messages)
             score, n_idle = self.add_parts(shape, candidate, theta, 0.0, theta), n_idle + 1
@@ -117,6 +119,7 @@ class Pairwise(SumProduct):
     ) -> None:
         """Read labels off the messages, unless `output` has some, and then change single nodes."""
         for turn in range(labelled, 1 if shape[IS_FOREST] else _MAX_POLISHES):
+            pause(turn, EXP * len(theta))
             if not choose_labels(self, shape, theta, turn > 0, output, messages) and turn > 0:
                 break
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from structlearn._arrays import Floats, Ints
 from structlearn._kernels.compiling import inlined
+from structlearn._kernels.pauses import EXP, pause
 from structlearn.structures.graph.max_flow import INTS_PER_NODE, SINK, TREE, minimum_cut
 from structlearn.structures.graph.parts import PairParts, first_label_part, pair_score
 from structlearn.structures.graph.topology import N_EDGES, split_shape
@@ -25,8 +26,10 @@ def expand(graph: PairParts, shape: Ints, theta: Floats, output: Ints, work: Flo
     n_nodes, n_ends = shape[0], 2 * shape[N_EDGES]
     supply, capacity = work[:n_nodes], work[n_nodes : n_nodes + n_ends]
     state = work[n_nodes + n_ends :].view(np.int32)
-    label, n_left = 0, graph.n_labels
+    n_moves, n_left = 0, graph.n_labels
     while n_left:
+        pause(n_moves, 4 * EXP * (n_nodes + n_ends))
+        label = n_moves % graph.n_labels
         _build_network(graph, shape, theta, output, label, supply, capacity)
         minimum_cut(shape, supply, capacity, state)
         if _gain(graph, shape, theta, output, label, state) > _ROUNDING:
@@ -34,7 +37,7 @@ def expand(graph: PairParts, shape: Ints, theta: Floats, output: Ints, work: Flo
             for node in range(n_nodes):
                 if state[node * INTS_PER_NODE + TREE] == SINK:
                     output[node] = label
-        label, n_left = (label + 1) % graph.n_labels, n_left - 1
+        n_moves, n_left = n_moves + 1, n_left - 1
     return graph.add_parts(shape, output, theta, 0.0, theta)
 
 

@@ -2,6 +2,7 @@
 
 from structlearn._arrays import Floats, Ints
 from structlearn._kernels.compiling import inlined
+from structlearn._kernels.pauses import pause
 from structlearn.structures.graph.topology import split_shape
 
 FREE, SOURCE, SINK = -1, 0, 1
@@ -11,6 +12,8 @@ TREE, _PARENT, _STAMP, _DEPTH, _NEXT, _ORPHANS, INTS_PER_NODE = range(7)
 `_ORPHANS` is not the node's own, but one place of a stack."""
 _TERMINAL, _NONE = -2, -1
 _FAR = 1 << 30
+_PATH = 10_000
+"""The operations of a long augmenting path, with the repair of the trees."""
 
 
 @inlined
@@ -49,6 +52,7 @@ def minimum_cut(shape: Ints, supply: Floats, capacity: Floats, state: Ints) -> N
             this[_NEXT] = _NONE
         else:
             time += 1
+            pause(time, _PATH)
             n_orphans = _augment(node_at, bridge, supply, capacity, state)
             last = _adopt(shape, capacity, state, n_orphans, time, last)
 

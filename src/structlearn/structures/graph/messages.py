@@ -4,6 +4,7 @@ import math
 
 from structlearn._arrays import Floats, Ints
 from structlearn._kernels.compiling import inlined
+from structlearn._kernels.pauses import pause
 from structlearn.structures.graph.parts import PairParts, first_label_part, pair_score
 from structlearn.structures.graph.topology import IS_FOREST, N_EDGES, split_shape
 
@@ -43,6 +44,7 @@ def sweep(graph: PairParts, shape: Ints, theta: Floats, backward: bool, work: Fl
                 n_earlier += ranks[node_at[ends[at] ^ 1]] < ranks[node]
             share /= max(n_earlier, starts[node + 1] - starts[node] - n_earlier, 1)
         for at in range(starts[node], starts[node + 1]):
+            pause(at, 4 * graph.n_labels * graph.stride)
             end = ends[at]
             if (ranks[node_at[end ^ 1]] < ranks[node]) != backward:
                 continue

@@ -1,5 +1,6 @@
 """The linear-programming relaxation over the local polytope, solved by SciPy's HiGHS."""
 
+import functools
 import math
 from typing import Any
 
@@ -9,6 +10,7 @@ from scipy import sparse
 from structlearn._arrays import Floats, Ints, Longs
 from structlearn._kernels.callbacks import call_back, callback_address, floats_at, ints_at
 from structlearn._kernels.compiling import CallbackError, kernel
+from structlearn._kernels.pauses import heeding_interrupts
 from structlearn.errors import InputError
 from structlearn.structures.base import Links, first_peak
 from structlearn.structures.graph import Pairwise
@@ -16,6 +18,7 @@ from structlearn.structures.graph.parts import first_label_part
 from structlearn.structures.graph.topology import IS_FOREST, N_EDGES, N_NODES
 
 MAX_VARIABLES = 200_000
+_QUICKLY_SOLVED = 5_000
 
 
 class Relaxed(Pairwise):
@@ -98,7 +101,8 @@ def _solve(graph: Relaxed, shape_address: int, theta_address: int, mu_address: i
     # The solver's tolerances are absolute, so it would take small scores for ties.
     unit = np.median(np.abs(scores[scores != 0])) if scores.any() else 1.0
     unit = max(unit, np.abs(scores).max() / 1e12)
-    result = linprog(-scores / unit, A_eq=constraints, b_eq=totals, bounds=bounds)
+    solve = functools.partial(linprog, -scores / unit, A_eq=constraints, b_eq=totals, bounds=bounds)
+    result = solve() if len(parts) < _QUICKLY_SOLVED else heeding_interrupts(solve)
     if not result.success:
         raise InputError(f"the LP relaxation was not solved: {result.message}")
     mu[:] = np.bincount(parts[parts >= 0], result.x[parts >= 0], size)

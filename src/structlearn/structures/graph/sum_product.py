@@ -12,6 +12,7 @@ import math
 from structlearn._arrays import LANES, Floats, Ints
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.lanes import exp, load, maximum, splat, store, where_greater
+from structlearn._kernels.pauses import EXP, pause
 from structlearn._kernels.rows import LOG_FLOOR, add_scaled, copy, dot, fill, log_sum_exp
 from structlearn.structures.base import first_peak
 from structlearn.structures.graph.parts import PairParts, first_label_part, pair_part
@@ -99,6 +100,7 @@ class SumProduct(PairParts):
             first = first_label_part(self, shape) + node_at[end] * stride
             add_scaled(gradient[first : first + stride], shares[end >> 1], slopes[end * stride :])
         for turn in range((2 if shape[IS_FOREST] else 2 * ROUNDS) - 1, -1, -1):
+            pause(turn, EXP * len(slopes) * stride)
             self.undo_sums(shape, theta, turn, gradient, work)
 
     @kernel
@@ -108,6 +110,7 @@ class SumProduct(PairParts):
         write_shares(shape, self.scheme, shares)
         taping, (n_rounds, settled) = taping and self.scheme == UNROLLED, _LIMITS[self.scheme]
         for turn in range(0, 2 if shape[IS_FOREST] else 2 * n_rounds, 2):
+            pause(turn >> 1, EXP * len(messages) * self.stride)
             change = self.send_sums(shape, theta, turn, taping, work)
             if max(change, self.send_sums(shape, theta, turn + 1, taping, work)) < settled:
                 break
@@ -205,6 +208,7 @@ class SumProduct(PairParts):
         belief, cavity, peaks, masses, _, table = _rows(self, work)
         messages, _, shares, _ = _stores(self, shape, work)
         n_labels, stride, sharpness = self.n_labels, self.stride, 1 / shares[end >> 1]
+        pause(end >> 1, EXP * n_labels * stride)
         _leave_out(belief, messages[end * stride :], cavity)
         scores, barred = theta[(end >> 1) * self.pair_stride :], splat(-math.inf)
         parts, (down, across) = self.pair_parts, (1, n_labels) if end & 1 else (n_labels, 1)

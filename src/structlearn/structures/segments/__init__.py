@@ -10,13 +10,14 @@ import numpy as np
 
 from structlearn._arrays import Floats, Ints, Longs, starts_of
 from structlearn._kernels.compiling import kernel
+from structlearn._kernels.pauses import EXP, pause
 from structlearn._kernels.random import Random
 from structlearn._kernels.rows import add_combination, add_scaled
 from structlearn.data.codes import LABEL_MASK
 from structlearn.structures.axes import Group, Labels, Sites
 from structlearn.structures.base import LABELS, Links, keep_only_bars
+from structlearn.structures.candidates import heap_size
 from structlearn.structures.chain.parts import BOUNDARIES, START_AND_END, TRANSITIONS
-from structlearn.structures.chain.viterbi import NOTES_PER_OUTPUT
 from structlearn.structures.segments.forward import forward, marginals, split_work, sum_prefixes
 from structlearn.structures.segments.parts import (
     FIRST,
@@ -96,7 +97,7 @@ class Segments(SegmentParts):
 
     def work_size(self, n_sites: int, n_best: int = 2, n_links: int = 0) -> int:
         n_options = max(self.n_labels, min(self.max_length, n_sites))
-        return (2 * n_sites + n_options + 3) * self.stride + NOTES_PER_OUTPUT * n_best
+        return (2 * n_sites + n_options + 3) * self.stride + heap_size(n_best)
 
     def operations(self, n_sites: Longs) -> Longs:
         return n_sites * (self.n_labels + np.minimum(n_sites, self.max_length)) * 4 * self.stride
@@ -159,6 +160,7 @@ class Segments(SegmentParts):
         final = split_work(self, n_tokens, work)[3][: self.stride]
         log_partition = sum_prefixes(self, n_tokens, theta, final, work)
         for index in range(len(scores)):
+            pause(index, EXP * n_tokens * min(n_tokens, self.max_length) * self.stride)
             output = outputs[index * n_tokens : (index + 1) * n_tokens]
             draw_back(self, theta, random, output, work)
             scores[index] = self.add_parts(shape, output, theta, 0.0, theta)

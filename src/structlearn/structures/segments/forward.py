@@ -12,6 +12,7 @@ import math
 from structlearn._arrays import LANES, Floats
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.lanes import exp, load, maximum, splat, store, total, where_greater
+from structlearn._kernels.pauses import pause
 from structlearn._kernels.rows import LOG_FLOOR, add_scaled, copy, exponentiate, fill
 from structlearn.structures.segments.parts import SegmentParts, opening_row, span_row, split_parts
 
@@ -37,6 +38,7 @@ def forward(segments: SegmentParts, n_tokens: int, theta: Floats, soft: bool, wo
     firsts = split_parts(segments, n_tokens, theta)[2]
     opened, closed, options, masses = split_work(segments, n_tokens, work)
     for token in range(n_tokens):
+        pause(token, 4 * len(options))
         first, end = token * stride, (token + 1) * stride
         if token == 0:
             copy(theta[opening_row(segments) : opening_row(segments) + stride], opened)
@@ -146,6 +148,7 @@ def marginals(
     log_partition = sum_prefixes(segments, n_tokens, theta, final, work)
     copy(final, lasts[(n_tokens - 1) * stride :])
     for stop in range(n_tokens, 0, -1):
+        pause(stop, 4 * (segments.n_labels + min(stop, segments.max_length)) * stride)
         _share_among_spans(segments, n_tokens, theta, stop, mu, work)
         if stop > 1:
             _share_among_arrivals(segments, n_tokens, theta, stop - 1, mu, work)

@@ -7,11 +7,12 @@ import math
 
 from structlearn._arrays import Floats, Ints
 from structlearn._kernels.compiling import inlined, kernel
+from structlearn._kernels.pauses import EXP, pause
 from structlearn._kernels.random import Random, draw
 from structlearn._kernels.rows import exponentiate
 from structlearn.data.codes import LABEL_MASK
 from structlearn.structures.base import first_peak
-from structlearn.structures.chain.viterbi import NOTES_PER_OUTPUT, insert_candidate
+from structlearn.structures.candidates import is_empty, offer, reset, take
 from structlearn.structures.segments.forward import forward, span_options, split_work
 from structlearn.structures.segments.parts import OPENS, SegmentParts, opening_row
 
@@ -80,19 +81,20 @@ def nbest(
     work: Floats,
 ) -> int:
     """Lawler's (1972) partition, as for a chain, with a choice where that has a label."""
-    notes = split_work(segments, n_tokens, work)[3]
+    heap = split_work(segments, n_tokens, work)[3]
     forward(segments, n_tokens, theta, False, work)
-    for rank in range(len(scores)):
-        scores[rank] = -math.inf
     scores[0] = trace_back(segments, theta, outputs[:n_tokens], n_tokens, work)
+    if scores[0] == -math.inf:
+        return 0
+    reset(heap, len(scores) - 1)
     free = n_tokens
     for rank in range(len(scores)):
-        if scores[rank] == -math.inf:
-            return rank
+        pause(rank, EXP * n_tokens * min(n_tokens, segments.max_length) * segments.stride)
         output = outputs[rank * n_tokens : (rank + 1) * n_tokens]
         if rank:
-            note = notes[NOTES_PER_OUTPUT * rank :]
-            parent, stop, choice = int(note[0]), int(note[1]), int(note[2])
+            if is_empty(heap):
+                return rank
+            scores[rank], parent, stop, choice = take(heap)
             for token in range(stop, n_tokens):
                 output[token] = outputs[parent * n_tokens + token]
             free = _take(segments, choice, stop, output)
@@ -113,14 +115,14 @@ def _note_departures(
     work: Floats,
 ) -> None:
     """List the outputs that leave this one at one of its segments before `stop`."""
-    _, _, options, notes = split_work(segments, len(output), work)
+    _, _, options, heap = split_work(segments, len(output), work)
     while stop > 0:
         start = stop - 1
         while not output[start] & OPENS:
             start -= 1
         taken = (stop - 1 - start) * segments.stride + (output[start] & LABEL_MASK)
         for choice in range(_score_choices(segments, theta, output, stop, work)):
-            score = scores[rank] - (options[taken] - options[choice])
-            if choice != taken and score > scores[len(scores) - 1]:
-                insert_candidate(scores, notes, score, rank, stop, choice)
+            if choice != taken:
+                score = scores[rank] - (options[taken] - options[choice])
+                offer(heap, score, rank, stop, choice)
         stop = start

@@ -17,8 +17,9 @@ from structlearn.data.codes import LABEL_BITS, LABEL_MASK
 from structlearn.limits import require_memory
 from structlearn.structures.axes import Axis, Fixed, Group, Labels, Named
 from structlearn.structures.base import Links, Structure, keep_only_bars
-from structlearn.structures.tree.alternatives import NOTES_PER_OUTPUT, nbest, sample
+from structlearn.structures.candidates import heap_size, split_heap
 from structlearn.structures.tree.gold import crossing_words
+from structlearn.structures.tree.heads import Heads
 from structlearn.structures.tree.parts import (
     ARCS,
     N_ROLES,
@@ -35,14 +36,16 @@ from structlearn.structures.tree.parts import (
     score_by_best_relation,
     spread_over_relations,
 )
-from structlearn.structures.tree.unlabelled import CrossingHeads, Heads, ProjectiveHeads
+from structlearn.structures.tree.projective import NOTES_PER_OUTPUT
+from structlearn.structures.tree.unlabelled import CrossingHeads, ProjectiveHeads
 
 
 class Tree(Structure):
     """Labelled dependency trees, scored arc by arc. All inference is exact.
 
     The best tree takes O(words^2 * relations), and O(words^3) more if it must be projective.
-    Marginals take both. Each further best tree, and each draw, takes up to `words` such searches.
+    Marginals take both. Each further projective tree, best or drawn, takes O(words^2) at most. One
+    whose arcs may cross takes up to `words` searches, or sums.
 
     `on_root` and `below_root` are the relations that training had in each place. The root takes
     only the former, and no other word takes one that was seen on the root alone.
@@ -110,8 +113,8 @@ class Tree(Structure):
         return super().shapes(n_sites, links)
 
     def work_size(self, n_sites: int, n_best: int = 2, n_links: int = 0) -> int:
-        size = 3 * n_sites**2 + 2 * n_sites + self.stride + NOTES_PER_OUTPUT * n_best
-        return size + self.kind.work_size(n_sites)
+        size = 3 * n_sites**2 + 4 * n_sites + self.stride + NOTES_PER_OUTPUT * n_best
+        return size + heap_size(n_best) + self.kind.work_size(n_sites)
 
     def operations(self, n_sites: Longs) -> Longs:
         return n_sites**2 * (40 * self.stride + 4 * n_sites)
@@ -160,8 +163,8 @@ class Tree(Structure):
 
     @kernel
     def nbest(self, shape: Ints, theta: Floats, outputs: Ints, scores: Floats, work: Floats) -> int:
-        scores[0] = self.argmax(shape, theta, outputs, work)
-        return nbest(self.kind, shape[0], self.stride, theta, outputs, scores, work)
+        heap, rest = split_heap(work, len(scores))
+        return self.kind.nbest(shape[0], self.stride, theta, outputs, scores, heap, rest)
 
     @kernel
     def sample(
@@ -175,7 +178,7 @@ class Tree(Structure):
     ) -> float:
         n = shape[0]
         draws = outputs[: n * len(scores)]
-        log_partition = sample(self.kind, n, self.stride, theta, random, draws, work)
+        log_partition = self.kind.sample(n, self.stride, theta, random, draws, work)
         for index in range(len(scores)):
             scores[index] = self.add_parts(shape, draws[index * n :], theta, 0.0, theta)
         return log_partition

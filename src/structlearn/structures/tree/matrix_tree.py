@@ -9,7 +9,9 @@ import math
 
 from structlearn._arrays import Floats
 from structlearn._kernels.compiling import inlined
+from structlearn._kernels.pauses import EXP, pause
 from structlearn.structures.tree.semiring import (
+    LEAST_PLAIN_LOG,
     LOG,
     PLAIN,
     inverse,
@@ -19,9 +21,6 @@ from structlearn.structures.tree.semiring import (
     to_plain,
     zero,
 )
-
-LEAST_PLAIN_LOG = -230.0
-"""With log Z above this, and weights of at most 1, whatever underflows is too small to matter."""
 
 
 @inlined
@@ -37,6 +36,7 @@ def matrix_tree(mode: int, n: int, weights: Floats, marginals: Floats, work: Flo
         graph[at] = weights[at]
     log_partition = 0.0
     for word in range(n - 1, 0, -1):
+        pause(word, EXP * n * n)
         pivot = _sum(mode, graph[word * n : word * n + word])
         if pivot == zero(mode):  # Only the root can be its head, so it must be left until last.
             _swap_with_first(n, word, graph, order)
@@ -50,6 +50,7 @@ def matrix_tree(mode: int, n: int, weights: Floats, marginals: Floats, work: Flo
         return -math.inf
     slopes[0] = inverse(mode, graph[0])
     for word in range(1, n):
+        pause(word, EXP * n * n)
         _restore(mode, n, word, inverse(mode, pivots[word]), graph, slopes)
     for word in range(n):
         for head in range(n):

@@ -129,6 +129,14 @@ def relation_shares(theta: Floats, rows: tuple[int, int, int], shares: Floats) -
 
 
 @inlined
+def score_by_all_relations(n: int, stride: int, theta: Floats, scores: Floats, row: Floats) -> None:
+    for arc in range(n * n):
+        scores[arc] = theta[arc] + relation_shares(
+            theta, rows_of(n, stride, arc // n, arc % n), row
+        )
+
+
+@inlined
 def spread_over_relations(n: int, stride: int, mu: Floats) -> None:
     """From each arc's probability and its relations' shares to all the other marginals."""
     for at in range(n * n, rows_of(n, stride, 0, 0)[0]):

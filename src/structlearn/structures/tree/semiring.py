@@ -1,23 +1,20 @@
-"""Arithmetic on weights, so that each algorithm over trees is written once.
+"""Arithmetic on weights, so that the sum over crossing trees is written once.
 
-`mode` says whether numbers are weights, or their logarithms, summed or maximised.
+`mode` says whether numbers are weights, or their logarithms.
 """
 
 import math
 
 from structlearn._kernels.compiling import inlined
 
-PLAIN, LOG, MAX = 0, 1, 2
+PLAIN, LOG = 0, 1
+LEAST_PLAIN_LOG = -230.0
+"""With log Z above this, and weights of at most 1, whatever underflows is too small to matter."""
 
 
 @inlined
 def zero(mode: int) -> float:
     return 0.0 if mode == PLAIN else -math.inf
-
-
-@inlined
-def one(mode: int) -> float:
-    return 1.0 if mode == PLAIN else 0.0
 
 
 @inlined
@@ -36,7 +33,7 @@ def plus(mode: int, left: float, right: float) -> float:
         return left + right
     high, low = max(left, right), min(left, right)
     # Beyond 40 the smaller term is lost in rounding.
-    return high + math.log1p(math.exp(low - high)) if mode == LOG and low > high - 40 else high
+    return high + math.log1p(math.exp(low - high)) if low > high - 40 else high
 
 
 @inlined

@@ -1,59 +1,25 @@
-"""Inference over heads alone, on a matrix of scores [dependent, head] with the root's on its
-diagonal. Methods are compiled when first called, so a run pays only for its own kind of tree."""
+"""The two kinds of tree: projective ones, and those whose arcs may cross."""
 
 import math
 
-from structlearn._arrays import Floats
-from structlearn._kernels.compiling import inlined, kernel
-from structlearn._kernels.records import Record
+from structlearn._arrays import Floats, Ints
+from structlearn._kernels.compiling import kernel
+from structlearn._kernels.random import Random
+from structlearn.structures.tree.alternatives import crossing_nbest, crossing_sample
+from structlearn.structures.tree.chart import log_marginals
 from structlearn.structures.tree.edmonds import best_spanning
-from structlearn.structures.tree.eisner import best_projective, inside_outside
-from structlearn.structures.tree.matrix_tree import LEAST_PLAIN_LOG, matrix_tree
+from structlearn.structures.tree.eisner import inside_outside
+from structlearn.structures.tree.heads import Heads
+from structlearn.structures.tree.matrix_tree import matrix_tree
+from structlearn.structures.tree.projective import (
+    best_projective,
+    projective_nbest,
+    projective_sample,
+)
 from structlearn.structures.tree.semiring import LOG, PLAIN
 
-
-class Heads(Record):
-    @staticmethod
-    def work_size(n: int) -> int:
-        return 6 * n * n + 9 * n
-
-    @kernel
-    def best(self, n: int, scores: Floats, heads: Floats, work: Floats) -> float:
-        """Write each word's head and return the score. If that is -infinity they may be no tree."""
-        raise NotImplementedError
-
-    @kernel
-    def sum_weights(self, n: int, weights: Floats, marginals: Floats, work: Floats) -> float:
-        raise NotImplementedError
-
-    @kernel
-    def sum_logs(self, n: int, scores: Floats, marginals: Floats, work: Floats) -> float:
-        raise NotImplementedError
-
-    @kernel
-    def marginals(self, n: int, scores: Floats, marginals: Floats, work: Floats) -> float:
-        """Write each arc's probability, and return log Z. Logarithms are the slow last resort."""
-        weights, rest = work[: n * n], work[n * n :]
-        shift = 0.0
-        for row in range(0, n * n, n):
-            peak = _peak(scores[row : row + n])
-            if peak == -math.inf:
-                return peak
-            for at in range(row, row + n):
-                weights[at] = math.exp(scores[at] - peak)
-            shift += peak + math.log(_normalise(weights[row : row + n]))
-        log_partition = self.sum_weights(n, weights, marginals, rest)
-        if not log_partition > LEAST_PLAIN_LOG:
-            shift = 0.0
-            for row in range(0, n * n, n):
-                peak = _peak(scores[row : row + n])
-                shift += peak
-                for at in range(row, row + n):
-                    weights[at] = scores[at] - peak
-            log_partition = self.sum_logs(n, weights, marginals, rest)
-        for row in range(0, n * n if log_partition > -math.inf else 0, n):
-            _normalise(marginals[row : row + n])
-        return shift + log_partition
+_SHORT = 128
+"""Words. Plain weights seldom hold the projective trees of more, and crawl as they underflow."""
 
 
 class ProjectiveHeads(Heads):
@@ -62,12 +28,31 @@ class ProjectiveHeads(Heads):
         return best_projective(n, scores, heads, work)
 
     @kernel
+    def nbest(
+        self,
+        n: int,
+        stride: int,
+        theta: Floats,
+        outputs: Ints,
+        scores: Floats,
+        heap: Floats,
+        work: Floats,
+    ) -> int:
+        return projective_nbest(n, stride, theta, outputs, scores, heap, work)
+
+    @kernel
+    def sample(
+        self, n: int, stride: int, theta: Floats, random: Random, outputs: Ints, work: Floats
+    ) -> float:
+        return projective_sample(n, stride, theta, random, outputs, work)
+
+    @kernel
     def sum_weights(self, n: int, weights: Floats, marginals: Floats, work: Floats) -> float:
-        return inside_outside(PLAIN, n, weights, marginals, work)
+        return inside_outside(n, weights, marginals, work) if n <= _SHORT else -math.inf
 
     @kernel
     def sum_logs(self, n: int, scores: Floats, marginals: Floats, work: Floats) -> float:
-        return inside_outside(LOG, n, scores, marginals, work)
+        return log_marginals(n, scores, marginals, work)
 
 
 class CrossingHeads(Heads):
@@ -76,27 +61,28 @@ class CrossingHeads(Heads):
         return best_spanning(n, scores, heads, work)
 
     @kernel
+    def nbest(
+        self,
+        n: int,
+        stride: int,
+        theta: Floats,
+        outputs: Ints,
+        scores: Floats,
+        heap: Floats,
+        work: Floats,
+    ) -> int:
+        return crossing_nbest(self, n, stride, theta, outputs, scores, heap, work)
+
+    @kernel
+    def sample(
+        self, n: int, stride: int, theta: Floats, random: Random, outputs: Ints, work: Floats
+    ) -> float:
+        return crossing_sample(self, n, stride, theta, random, outputs, work)
+
+    @kernel
     def sum_weights(self, n: int, weights: Floats, marginals: Floats, work: Floats) -> float:
         return matrix_tree(PLAIN, n, weights, marginals, work)
 
     @kernel
     def sum_logs(self, n: int, scores: Floats, marginals: Floats, work: Floats) -> float:
         return matrix_tree(LOG, n, scores, marginals, work)
-
-
-@inlined
-def _peak(row: Floats) -> float:
-    peak = -math.inf
-    for at in range(len(row)):
-        peak = max(peak, row[at])
-    return peak
-
-
-@inlined
-def _normalise(row: Floats) -> float:
-    total = 0.0
-    for at in range(len(row)):
-        total += row[at]
-    for at in range(len(row)):
-        row[at] /= total
-    return total
