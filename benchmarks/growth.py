@@ -17,8 +17,8 @@ from structlearn import (
     LinearClassifier,
     Segmenter,
     SequenceTagger,
-    read_table,
 )
+from structlearn.files import read_table
 from structlearn.graphs import grid_edges
 
 _SECONDS_BEFORE_SIGNAL = (0.5, 2.0)

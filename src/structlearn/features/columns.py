@@ -46,7 +46,8 @@ def _read_cells(
     for index in range(first, len(lengths)):
         token = py.list_item(tokens, index)
         flags = 0 if words_only else py.type_flags(py.type_of(token))
-        if flags & py.IS_LIST and (token := py.steady_list(token, column + 1)) == 0:
+        token = py.steady_list(token, column + 1) if flags & py.IS_LIST else token
+        if token == 0:
             py.clear_error()
             break
         cell = 0 if column else token

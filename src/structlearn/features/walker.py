@@ -124,7 +124,8 @@ class Walker(Record):
 def _read_list(walker: Walker, items: int, flags: int, prefix_length: int, names: Names) -> int:
     """Not a method, since linking one would let another thread free the items."""
     is_list, status = flags & py.IS_LIST, DONE
-    if is_list and (items := py.steady_list(items, _ALL)) == 0:
+    items = py.steady_list(items, _ALL) if is_list else items
+    if items == 0:
         py.clear_error()
         return UNUSUAL
     for index in range(py.list_size(items) if is_list else py.tuple_size(items)):
@@ -171,7 +172,8 @@ def _is_numeric_array(walker: Walker, value: int, kind: int) -> bool:
 @inlined
 def _starts_with_number(walker: Walker, items: int, flags: int) -> bool:
     if flags & py.IS_LIST:
-        if (items := py.steady_list(items, 1)) == 0:
+        items = py.steady_list(items, 1)
+        if items == 0:
             py.clear_error()
             return False
         kind = py.type_of(py.list_item(items, 0)) if py.list_size(items) else 0

@@ -40,20 +40,21 @@ def _operands(n: int, kind: int, head: int, end: int) -> tuple[int, int]:
 
 
 @inlined
-def _span_options(n: int, kind: int, head: int, end: int, chart: Floats) -> Floats:
+def _span_options(n: int, kind: int, head: int, end: int, chart: Floats) -> int:
+    """Write them at the chart's start, and return how many."""
     options, _, tables = _split(n, chart)
     first, second = _operands(n, kind, head, end)
     for at in range(abs(head - end)):
         options[at] = tables[first + at] + tables[second + at]
-    return options[: abs(head - end)]
+    return abs(head - end)
 
 
 @inlined
-def _root_options(n: int, scores: Floats, chart: Floats) -> Floats:
+def _root_options(n: int, scores: Floats, chart: Floats) -> int:
     options, _, whole = _split(n, chart)
     for root in range(n):
         options[root] = scores[root * n + root] + (whole[root * n] + whole[root * n + n - 1])
-    return options[:n]
+    return n
 
 
 @kernel
@@ -71,7 +72,7 @@ def weigh(count: int, chart: Floats) -> tuple[float, float]:
 @inlined
 def _reduce(n: int, kind: int, head: int, end: int, soft: bool, chart: Floats) -> float:
     if soft:
-        peak, mass = weigh(len(_span_options(n, kind, head, end, chart)), chart)
+        peak, mass = weigh(_span_options(n, kind, head, end, chart), chart)
         return peak + math.log(mass)
     tables, (first, second), peak = _split(n, chart)[2], _operands(n, kind, head, end), -math.inf
     for at in range(abs(head - end)):
@@ -94,7 +95,7 @@ def fill_chart(n: int, scores: Floats, soft: bool, chart: Floats) -> float:
                 arc[head * n + end] = joined + scores[end * n + head]
                 value = _reduce(n, _WHOLE, head, end, soft, chart)
                 whole[head * n + end] = ending[end * n + head] = value
-    options = _root_options(n, scores, chart)
+    options = chart[: _root_options(n, scores, chart)]
     if not soft:
         return options[first_peak(options)]
     peak, mass = weigh(n, chart)
@@ -110,7 +111,7 @@ def log_marginals(n: int, scores: Floats, marginals: Floats, chart: Floats) -> f
     chances = _split(n, chart)[2][3 * n * n :]
     for at in range(3 * n * n):
         chances[at] = 0.0
-    mass = weigh(len(_root_options(n, scores, chart)), chart)[1]
+    mass = weigh(_root_options(n, scores, chart), chart)[1]
     for root in range(n):
         marginals[root * n + root] = chart[root] / mass
         chances[root * n] = chances[root * n + n - 1] = chart[root] / mass
@@ -131,7 +132,7 @@ def log_marginals(n: int, scores: Floats, marginals: Floats, chart: Floats) -> f
 def _share_out(n: int, kind: int, head: int, end: int, chance: float, chart: Floats) -> None:
     if chance > _NEGLIGIBLE:
         chances, (first, second) = _split(n, chart)[2][3 * n * n :], _operands(n, kind, head, end)
-        scale = chance / weigh(len(_span_options(n, kind, head, end, chart)), chart)[1]
+        scale = chance / weigh(_span_options(n, kind, head, end, chart), chart)[1]
         for at in range(abs(head - end)):
             chances[first + at] += scale * chart[at]
             chances[second + at] += scale * chart[at]
@@ -151,8 +152,8 @@ def score_options(n: int, scores: Floats, chart: Floats) -> int:
     stack = _split(n, chart)[1]
     top = stack[3 * int(stack[0]) :]
     if top[0] == _ROOT:
-        return len(_root_options(n, scores, chart))
-    return len(_span_options(n, int(top[0]), int(top[1]), int(top[2]), chart))
+        return _root_options(n, scores, chart)
+    return _span_options(n, int(top[0]), int(top[1]), int(top[2]), chart)
 
 
 @kernel
