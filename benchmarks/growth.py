@@ -6,6 +6,7 @@ import signal
 import tempfile
 import threading
 import time
+import timeit
 from pathlib import Path
 
 import numpy as np
@@ -33,15 +34,12 @@ def growth():
 
 
 def _cpu_seconds(call):
-    started = time.process_time()
-    call()
-    return time.process_time() - started
+    """The least of three, with no garbage collection. The first call may compile."""
+    return min(timeit.repeat(call, timer=time.process_time, repeat=3, number=1))
 
 
 def _compare(case, call_of, small, large, expected):
-    """CPU time, which a busy machine disturbs least. The first call at the small size compiles."""
-    call = call_of(small)
-    first, second = min(_cpu_seconds(call) for _ in range(3)), _cpu_seconds(call_of(large))
+    first, second = _cpu_seconds(call_of(small)), _cpu_seconds(call_of(large))
     law = expected(large) / expected(small)
     report(
         f"{case}, {small:,} and {large:,}",
@@ -83,10 +81,10 @@ def _alternatives():
     ):
         call_of = functools.partial(functools.partial, model.predict_nbest, [example])
         _compare(f"n-best, {name}", call_of, 10_000, 100_000, lambda n: n * np.log(n))
-    rows = np.random.default_rng(0).normal(size=(20_000, 2))
-    model = LinearClassifier("perceptron", max_iter=1).fit(rows, np.arange(20_000) % 10_000)
-    call_of = functools.partial(functools.partial, model.predict_nbest, rows[:10])
-    _compare("n-best, classes", call_of, 1_000, 10_000, lambda n: n * np.log(n))
+    rows = np.random.default_rng(0).normal(size=(6_000, 2))
+    model = LinearClassifier("perceptron", max_iter=1).fit(rows, np.arange(6_000) % 2_000)
+    call_of = functools.partial(functools.partial, model.predict_nbest, rows[:100])
+    _compare("n-best, classes", call_of, 200, 2_000, lambda n: n * np.log(n))
 
 
 def _projective():

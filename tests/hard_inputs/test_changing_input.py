@@ -9,6 +9,7 @@ import pytest
 from structlearn import SequenceTagger
 from structlearn.compat import pycrfsuite
 from structlearn.data.inputs import Items, Sequences
+from structlearn.features import Templates
 
 TOKENS = {
     "lists": lambda word: [f"word={word}", f"again={word}"],
@@ -50,7 +51,10 @@ def meddling(sentence, token):
 @pytest.mark.parametrize("kind", TOKENS)
 @pytest.mark.parametrize("n_sentences", [1, 30])
 def test_predict_answers_for_the_sentence_as_it_was_at_some_moment(kind, n_sentences):
-    token, features = TOKENS[kind], "U0:%x[0,0]\nU1:%x[0,1]\nB" if kind == "columns" else "auto"
+    token, features = (
+        TOKENS[kind],
+        Templates("U0:%x[0,0]\nU1:%x[0,1]") if kind == "columns" else "auto",
+    )
     X, y = [[token("a")] * 3, [token("b")] * 3], [["A"] * 3, ["B"] * 3]
     tagger, sentence = SequenceTagger(features=features).fit(X, y), [token("a") for _ in range(3)]
     with meddling(sentence, token):

@@ -105,7 +105,7 @@ def long_example(kind):
         return tree, np.int32([300]), trees.blank_theta(tree, 300), 0
     graph, n = Pairwise(64, inference=kind), 1500
     ring = np.column_stack([np.arange(n), np.roll(np.arange(n), 1)]).astype(np.int32)
-    shape = graph.shapes(np.array([n]), Links(ring, np.array([0, n])))[0]
+    shape = graph.shapes(np.array([n]), Links(ring.ravel(), np.array([0, n])))[0]
     return graph, shape, np.zeros(n * (graph.pair_stride + graph.stride)), n
 
 
