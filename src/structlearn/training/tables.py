@@ -21,6 +21,7 @@ from structlearn.linear.rows import Rows
 from structlearn.linear.sparse import SparseTable
 from structlearn.linear.tied import TiedTable
 from structlearn.model import Model, table_name
+from structlearn.objective.dataset import check_room
 from structlearn.structures.base import LABELS, Structure
 from structlearn.structures.chain import TRANSITIONS
 from structlearn.structures.graph.parts import PAIRS, PairParts
@@ -81,6 +82,7 @@ def new_model(
 
     `rows` may be any part of the corpus whose `usage` is given. Without it, all pairs have weights.
     """
+    check_room(structure, rows)
     # Labels and transitions number their features together, and each has only those that it uses.
     # Without `usage`, which of them will use a feature is yet to be seen.
     least = choice.min_count if choice.min_count > 1 else int(TRANSITIONS in (usage or ()))
