@@ -3,6 +3,8 @@
 Nothing is scattered: every value has a task that makes it, so Dask can replace a lost worker's.
 """
 
+from __future__ import annotations  # Before 2025.11, a Future takes no subscript.
+
 import functools
 import pickle
 from collections.abc import Callable, Iterable, Iterator
