@@ -1,6 +1,7 @@
 """Array annotations that mypy and the kernel compiler both read, and ways to make such arrays."""
 
-from typing import Annotated
+import itertools
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -36,3 +37,7 @@ def starts_of(lengths: ArrayLike) -> Longs:
     """Where each of several consecutive runs starts, followed by where the last one ends."""
     ends = np.cumsum(lengths, dtype=np.int64)
     return np.concatenate((np.zeros(1, np.int64), ends))
+
+
+def split(values: Any, starts: Longs) -> list[Any]:
+    return [values[start:end] for start, end in itertools.pairwise(starts.tolist())]

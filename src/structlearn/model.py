@@ -1,7 +1,6 @@
 """Features, a structure and weights: all that prediction needs. It imports no scikit-learn."""
 
 import contextlib
-import itertools
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from structlearn._arrays import Floats, Ints, Longs, aligned_copy, starts_of
+from structlearn._arrays import Floats, Ints, aligned_copy, split, starts_of
 from structlearn._kernels.random import Random
 from structlearn.data.inputs import Inputs, Sequences
 from structlearn.data.labels import Label
@@ -183,7 +182,3 @@ def _room_for(data: Dataset, operation: str, n: int) -> tuple[Ints, NDArray[np.f
     size = n * int(data.site_starts[-1])
     require_memory(30 * size, f"{n:,} outputs for each example", "Give fewer examples at once.")
     return np.zeros(size, np.int32), np.zeros((len(data.n_sites), n))
-
-
-def split(values: Any, starts: Longs) -> list[Any]:
-    return [values[start:end] for start, end in itertools.pairwise(starts.tolist())]

@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import structlearn
+from structlearn._progress import SHOWS_BARS
 from structlearn.errors import InputError
-from structlearn.features.templates import Templates
+from structlearn.features import Embeddings, Lexicon, Templates, Words
+from structlearn.features.templates import columns_of, parse_templates
 from structlearn.files.base import Reading, TaskFiles
 from structlearn.files.registry import for_training, require_taken
 from structlearn.formats import open_corpus
@@ -29,6 +31,7 @@ _START, _END = "(start)", "(end)"
 
 def configure(options: Options) -> tuple[TaskFiles, Any]:
     """The reader of the training files, and the estimator to train."""
+    SHOWS_BARS.set(not options["quiet"])
     reading = Reading(**{field.name: options[field.name] for field in dataclasses.fields(Reading)})
     files = for_training(options["task"], reading, options["template"])
     given = {name: value for name, value in options.items() if value not in (None, "auto", [])}
@@ -36,12 +39,16 @@ def configure(options: Options) -> tuple[TaskFiles, Any]:
     loss = given.get("loss", "log")
     estimator, arguments = _new_estimator(files, loss), _arguments(given, reading.encoding)
     known = estimator.get_params(deep=False)
+    lists = None if "lexicon" in known else arguments.pop("lexicon", None)
+    if features := _features(files, given, lists):
+        arguments["features"] = features
     if unknown := arguments.keys() - known.keys():
         by_loss = loss == "joint" or "alpha" in unknown
         cause = f"--loss {loss}" if by_loss else f"--task {files.name}"
-        raise InputError(f"`{min(unknown)}=` does not apply with {cause}")
-    if files.template is not None:
-        arguments["features"] = Templates(files.template)
+        name = min(unknown).replace(
+            "features", "embeddings" if "embeddings" in given else "lexicon"
+        )
+        raise InputError(f"`{name}=` does not apply with {cause}")
     if "boundaries" in known and format_by_name(given.get("output", "")) == "crfsuite":
         arguments["boundaries"] = False  # That format has no place for them.
     if "random_state" in known:
@@ -57,6 +64,32 @@ def _new_estimator(files: TaskFiles, loss: str) -> Any:
         if issubclass(task, JointTask) and issubclass(task, files.task_class):
             return getattr(structlearn, name)()
     raise InputError(f"--task {files.name} has no joint loss; choose another --loss")
+
+
+def _features(files: TaskFiles, given: Options, lists: Any) -> Any:
+    """None if no option changes them."""
+    parts: list[Any] = []
+    column = given.get("word_column") if files.task_class.reads_rows else None
+    column = None if str(column).lstrip("-").isdecimal() else column
+    if files.template is not None:
+        parts, column = (
+            [Templates(files.template)],
+            columns_of(parse_templates(files.template)[0])[0],
+        )
+    if "feature_columns" in given:
+        cells = given["feature_columns"].split(",")
+        if not all(cell.strip().isdecimal() for cell in cells):
+            raise InputError("--feature-columns takes numbers from 0, as in 0,1 for words and tags")
+        column, *others = map(int, cells)
+        files.read_columns([column, *others])
+        parts.append(Words(column, others))
+    if "layer" in given and "embeddings" not in given:
+        raise InputError("--layer needs --embeddings SOURCE")
+    added: list[Any] = [Lexicon(lists, column)] if lists else []
+    if "embeddings" in given:
+        added.append(Embeddings(given["embeddings"], given.get("layer", "auto"), column=column))
+    features = [*(parts or [Words()]), *added] if added else parts
+    return features[0] if len(features) == 1 else features
 
 
 def _arguments(given: Options, encoding: str) -> dict[str, Any]:
@@ -93,7 +126,7 @@ def match_labels(estimator: Any, files: TaskFiles) -> None:
 
 def input_files(options: Options) -> list[Any]:
     """All that the command reads, which its output must not replace."""
-    single = map(options.get, ("file", "dev", "test", "groups", "template", "cost"))
+    single = map(options.get, ("file", "dev", "test", "groups", "template", "cost", "embeddings"))
     lists = (options.get(name) or [] for name in ("files", "lexicon", "constraints"))
     return [*single, *(path for paths in lists for path in paths)]
 

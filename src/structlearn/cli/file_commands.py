@@ -150,7 +150,7 @@ def explain(
             print(f"example {number}\n{explanation}\n")
 
 
-@sharing(ReadingOptions, without=("unknown",))
+@sharing(ReadingOptions, without=("unknown", "embeddings"))
 def convert(
     source: Annotated[
         str,

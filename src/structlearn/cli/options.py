@@ -83,6 +83,14 @@ class ReadingOptions:
             metavar="MARK", help="To tag: labels written so are unknown, and A|B is either label."
         ),
     ] = None
+    embeddings: Annotated[
+        str | None,
+        Option(
+            metavar="SOURCE",
+            help="Pretrained vectors: a model's name on Hugging Face, its folder, or a text file "
+            "of word vectors. For a trained model: their new place, if they have moved.",
+        ),
+    ] = None
     encoding: Annotated[str, Option(help="The encoding of the input.")] = "utf-8"
 
 
@@ -108,11 +116,24 @@ class TrainingOptions:
         ),
     ] = "tag"
     template: Template = None
+    feature_columns: Annotated[
+        str | None,
+        Option(
+            metavar="N,N...",
+            help="The words' column and then others for the built-in features, such as parts of "
+            "speech: numbers from 0.",
+        ),
+    ] = None
+    layer: Annotated[
+        int | None,
+        Option(
+            min=0,
+            help="Of --embeddings. 0 is the input table, which is fastest.  [default: a middle one]",
+        ),
+    ] = None
     lexicon: Annotated[
         list[Path] | None,
-        Option(
-            metavar="FILE", help="To segment: known words or phrases, one a line. May be repeated."
-        ),
+        Option(metavar="FILE", help="Known words or phrases, one a line. May be repeated."),
     ] = None
     max_length: Annotated[
         int | None,

@@ -7,13 +7,13 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-_UNSPACED = (
+UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3"  # Thai, Lao, Burmese, Khmer
     "\u3005\u3041-\u30fa\u30fc-\u30ff\uff66-\uff9f"  # Kana
     "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"  # Han
 )
-_UNSPACED_RUN = f"[{_UNSPACED}]+"
-_ABOUT_A_WORD = rf"[{_UNSPACED}]{{1,2}}|\w[^\s{_UNSPACED}]*"
+_UNSPACED_RUN = f"[{UNSPACED}]+"
+_ABOUT_A_WORD = rf"[{UNSPACED}]{{1,2}}|\w[^\s{UNSPACED}]*"
 
 
 def words_of(texts: list[str], splits_unspaced: bool = True) -> list[list[str]]:

@@ -22,6 +22,7 @@ from structlearn.errors import InputError
 from structlearn.explaining.results import Explanation, Inspection
 from structlearn.explaining.shares import Explainer
 from structlearn.explaining.weights import inspect_model
+from structlearn.features.attaching import attach, functions_of
 from structlearn.losses import LOSSES
 from structlearn.model import Model
 from structlearn.storage.model_file import load_model, model_from_bytes, model_to_bytes, save_model
@@ -202,9 +203,9 @@ class ModelEstimator(BaseEstimator):
         save_model(self.__structlearn_model__(), path, format)
 
     @classmethod
-    def load(cls, path: str | Path) -> Self:
+    def load(cls, path: str | Path, *, features: Any = None) -> Self:
         """Like `structlearn.load`, for a file that must hold an estimator of this class."""
-        return restore(path, cls)
+        return restore(path, cls, features=features)
 
     def _attach(self, structure: Any, path: str | Path) -> None:
         """Take the user's code, which a file does not hold."""
@@ -216,6 +217,8 @@ class ModelEstimator(BaseEstimator):
         state = dict(super().__getstate__())
         # What partial_fit remembers is laid out like the weights, zeros and all.
         if "_model" in state and state.get("_memory") is None:
+            if functions := functions_of(state["_model"].encoder):
+                state["_functions"] = functions
             state["_model"] = model_to_bytes(state["_model"])
         return state
 
@@ -223,18 +226,21 @@ class ModelEstimator(BaseEstimator):
         super().__setstate__(state)  # An argument that an old pickle lacks has its class's default.
         if isinstance(state.get("_model"), bytes):
             self._model = model_from_bytes(state["_model"], "the pickled model")
+            attach(self._model.encoder, vars(self).pop("_functions", None), "the pickled model")
 
 
-def load(path: str | Path, structure: Any = None) -> Any:
+def load(path: str | Path, structure: Any = None, *, features: Any = None) -> Any:
     """The fitted estimator that `save` or `structlearn train` wrote. No code in the file is run.
 
-    Nor does the file hold any, so a `StructuredPredictor` needs its `structure` given again.
+    Nor does the file hold any, so a `StructuredPredictor` needs its `structure` given again, and
+    `features` takes the functions that were among a model's features. It also takes its
+    `Embeddings`, if their source has moved.
     A model that CRFsuite wrote opens as a `SequenceTagger`.
     """
-    return restore(path, None, structure)
+    return restore(path, None, structure, features)
 
 
-def restore(path: str | Path, cls: Any, structure: Any = None) -> Any:
+def restore(path: str | Path, cls: Any, structure: Any = None, features: Any = None) -> Any:
     """With no `cls`, as the class that the file names."""
     model = load_model(path)
     name, saved = task_of(model, path).estimator, model.notes.pop("estimator")
@@ -256,6 +262,12 @@ def restore(path: str | Path, cls: Any, structure: Any = None) -> Any:
             f"{path} is not a valid model, or needs a newer structlearn ({error!r})"
         ) from None
     estimator._attach(structure, path)
+    if placed := attach(model.encoder, features, path):
+        saved_features = estimator.features
+        if isinstance(saved_features, list | tuple):
+            estimator.features = [placed.get(*item) for item in enumerate(saved_features)]
+        else:
+            estimator.features = placed.get(0, saved_features)
     return estimator
 
 

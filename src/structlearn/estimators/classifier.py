@@ -12,7 +12,6 @@ from structlearn.estimators.base import is_probabilistic, with_arguments
 from structlearn.estimators.flat import FlatEstimator
 from structlearn.estimators.naive_bayes import NaiveBayes
 from structlearn.estimators.trained import TrainedEstimator
-from structlearn.features.kernel import Kernel
 from structlearn.tasks.classification import Classification
 
 
@@ -28,7 +27,8 @@ class LinearClassifier(FlatEstimator, TrainedEstimator):
 
     Parameters
     ----------
-    features : "auto" or Kernel, default="auto"
+    features : "auto", Kernel or list, default="auto"
+        A list joins any of `Words`, `Lexicon`, `Embeddings`, and functions of one example.
     fit_intercept : bool, default=True
         Learn a bias for each class. It is not penalised.
     class_weight : dict, "balanced" or None, default=None
@@ -64,7 +64,7 @@ class LinearClassifier(FlatEstimator, TrainedEstimator):
     cost: Any = "hamming"
     class_weight: Any = None
     decode: str = "map"
-    features: str | Kernel = "auto"
+    features: Any = "auto"
     hash_bits: int | None = None
     fit_intercept: bool = True
     all_pairs: bool = True

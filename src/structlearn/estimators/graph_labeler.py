@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from structlearn._arrays import split
 from structlearn.estimators.base import with_arguments
 from structlearn.estimators.model_selection import joinable
 from structlearn.estimators.structured import StructuredEstimator
 from structlearn.estimators.trained import TrainedEstimator
 from structlearn.features.kernel import Kernel
-from structlearn.model import split
 from structlearn.structures.graph.parts import PAIRS, PairParts
 from structlearn.tasks.graphs import GraphLabelling
 from structlearn.training.tables import intercepts

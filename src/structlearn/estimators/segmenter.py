@@ -7,8 +7,6 @@ from structlearn.errors import InputError
 from structlearn.estimators.base import with_arguments
 from structlearn.estimators.structured import StructuredEstimator
 from structlearn.estimators.trained import TrainedEstimator
-from structlearn.features.kernel import Kernel
-from structlearn.features.templates import Templates
 from structlearn.tasks.segmentation import Segmentation
 
 
@@ -58,7 +56,7 @@ class Segmenter(StructuredEstimator, TrainedEstimator):
     cost: Any = "hamming"
     class_weight: Any = None
     decode: str = "map"
-    features: str | Templates | Kernel = "auto"
+    features: Any = "auto"
     hash_bits: int | None = None
     all_pairs: bool = False
     min_count: int = 1

@@ -10,8 +10,6 @@ from structlearn.estimators.hmm import HMM
 from structlearn.estimators.model_selection import joinable
 from structlearn.estimators.structured import StructuredEstimator
 from structlearn.estimators.trained import TrainedEstimator
-from structlearn.features.kernel import Kernel
-from structlearn.features.templates import Templates
 from structlearn.model import Model
 from structlearn.single import predict_single
 from structlearn.tasks.tagging import Tagging
@@ -44,9 +42,10 @@ class SequenceTagger(StructuredEstimator, TrainedEstimator):
         Multiplies the cost of missing each label.
     decode : {"map", "min_cost"}, default="map"
         Predict the output with the best score, or the one of least expected cost.
-    features : "auto", Templates or Kernel, default="auto"
+    features : "auto", Templates, Kernel or list, default="auto"
         "auto" gives plain words the built-in features, and takes lists of names, dicts and
-        rows of numbers as they are.
+        rows of numbers as they are. A list joins any of "auto", `Words`, `Templates`, `Lexicon`,
+        `Embeddings`, and functions from a sequence to each token's names, dict or vector.
     hash_bits : int or None, default=None
         Hash the names of features into ``2 ** hash_bits`` buckets, which bounds the model's size.
         Names in one bucket share their weights, and the model cannot be inspected or explained.
@@ -110,7 +109,7 @@ class SequenceTagger(StructuredEstimator, TrainedEstimator):
     cost: Any = "hamming"
     class_weight: Any = None
     decode: str = "map"
-    features: str | Templates | Kernel = "auto"
+    features: Any = "auto"
     hash_bits: int | None = None
     all_pairs: bool = False
     min_count: int = 1
@@ -134,6 +133,8 @@ class SequenceTagger(StructuredEstimator, TrainedEstimator):
     def _generative_twin(self) -> HMM:
         if self.constraints is not None:
             raise InputError("an HMM takes no constraints")
-        counts = not self.__structlearn_task__().specification().needs_all_examples
-        features: Any = self.features if counts else "auto"
+        source = self.__structlearn_task__().specification()
+        if source.has_pretrained:
+            raise InputError("an HMM counts its features, so it cannot take Embeddings")
+        features = "auto" if source.needs_all_examples else self.features
         return HMM(features=features, n_jobs=self.n_jobs)

@@ -15,6 +15,7 @@ from structlearn.data.labelled import Labelled
 from structlearn.data.labels import distinct_labels
 from structlearn.errors import InputError
 from structlearn.estimators.base import InterruptedTraining, ModelEstimator, with_arguments
+from structlearn.features.embeddings.keeping import keeping_vectors
 from structlearn.model import Model
 from structlearn.solvers import SOLVERS
 from structlearn.solvers.base import Memory
@@ -106,7 +107,7 @@ class TrainedEstimator(ModelEstimator):
         saving = open_checkpoint(checkpoint, resume)
         previous = self._model_to_go_on(task) if self.warm_start else None
         held_out = [list(part) if isinstance(part, Iterator) else part for part in (X_val, y_val)]
-        with self._unchanged_on_error(), contextlib.ExitStack() as stack:
+        with self._unchanged_on_error(), keeping_vectors(), contextlib.ExitStack() as stack:
             batches: InMemory | InParts
             if y is None and is_source(X):
                 source = as_source(X, flat=task.reads_rows or not task.has_sites)

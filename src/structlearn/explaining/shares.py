@@ -111,15 +111,23 @@ class Explainer:
         encoded = self._rows[table.group]
         matrix: Any = self._sparse[table.group] if table.kind == "sparse" else encoded.dense
         first_row = encoded.example_starts[example]
-        entries = sparse.coo_array(matrix[first_row + rows])
-        if not entries.nnz:
-            return
-        weights = table.matrix[entries.col, columns[entries.row]]
-        kept = weights != 0
-        values = entries.data * mu[rows, columns][entries.row]
+        block, amounts = matrix[first_row + rows], mu[rows, columns]
         edges = None if self._edges is None else self._edges[2 * first_row :]
         sites = [table.parts.rows.sites(row, edges) for row in rows.tolist()]
         labels_of = [table.name(0, column).labels for column in columns.tolist()]
+        for name, own in table.vectors():
+            shares = amounts * np.einsum("rf,fr->r", block[:, own], table.matrix[own][:, columns])
+            lengths, block[:, own] = amounts * np.linalg.norm(block[:, own], axis=1), 0
+            for at in np.flatnonzero(shares).tolist():
+                length, share = float(lengths[at]), float(shares[at])
+                yield Share(
+                    table.group, sites[at], name, labels_of[at], length, share / length, share
+                )
+        entries = sparse.coo_array(block)
+        if not entries.nnz:
+            return
+        weights = table.matrix[entries.col, columns[entries.row]]
+        kept, values = weights != 0, entries.data * amounts[entries.row]
         names = table.features(entries.col[kept].tolist())
         found = (array[kept].tolist() for array in (entries.row, values, weights))
         for name, at, value, weight in zip(names, *found, strict=True):

@@ -29,6 +29,11 @@ class NamedTable:
     def name(self, row: int, column: int) -> PartName:
         return self.parts.name(row, column, self.model.labels)
 
+    def vectors(self) -> list[tuple[str, Any]]:
+        """The name and the rows of each vector, which is shown as one feature."""
+        found = self.model.encoder.dense_vectors() if self.half == "dense" else []
+        return [(f"vector {name}", rows) for name, rows in found]
+
     def features(self, rows: list[int]) -> list[str]:
         return self.model.encoder.names_at(self.half, rows)
 

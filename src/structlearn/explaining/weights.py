@@ -81,8 +81,14 @@ def _extremes(weights: list[Weight], top: int) -> list[Weight]:
 def _feature_weights(table: NamedTable, top: int, label: Any, containing: str) -> Iterator[Weight]:
     """The extremes of each column."""
     matrix, rows = table.matrix, np.arange(table.matrix.shape[0])
+    for name, own in table.vectors():
+        rows, lengths = np.setdiff1d(rows, own), np.linalg.norm(matrix[own], axis=0)
+        for column in np.flatnonzero(lengths).tolist() if containing in name else ():
+            if (labels := table.name(0, column).labels) and (label is None or label in labels):
+                yield Weight(table.group, name, labels, float(lengths[column]))
     if containing:
         rows = rows[[containing in name for name in table.features(rows.tolist())]]
+    if len(rows) < matrix.shape[0]:
         matrix = matrix[rows]
     matrix, found = sparse.csc_array(matrix), []
     for column in np.flatnonzero(np.diff(matrix.indptr)).tolist():

@@ -14,6 +14,9 @@ from structlearn.linear.rows import Rows
 from structlearn.structures.base import LABELS, Structure
 from structlearn.structures.custom import Custom
 
+LONG_VECTOR = 16
+"""A user's vector of fewer numbers is explained number by number."""
+
 
 class Encoder:
     """Turns one kind of input into feature rows, and holds all that a model needs to read more."""
@@ -36,6 +39,10 @@ class Encoder:
     def column_names(self, half: str) -> list[str]:
         return self.names_at(half, list(range(self.widths()[half])))
 
+    def dense_vectors(self) -> list[tuple[str, Any]]:
+        """The name and the dense columns of each vector whose numbers mean nothing one by one."""
+        return []
+
     @property
     def children(self) -> list["Encoder"]:
         """The encoders from whose rows it makes its own."""
@@ -44,6 +51,11 @@ class Encoder:
     @property
     def reads_tables(self) -> bool:
         return any(child.reads_tables for child in self.children)
+
+    @property
+    def token_columns(self) -> list[int]:
+        """Those that it reads, if a token must be a row of cells and not a word alone."""
+        return sorted({column for child in self.children for column in child.token_columns})
 
     @property
     def reads_plain_words(self) -> bool:
@@ -78,6 +90,10 @@ class Encoder:
     def origin(self) -> list[Any]:
         """Equal to the `origin` of the specification that made it."""
         return [item for child in self.children for item in child.origin()]
+
+    def attached(self) -> "Specification | None":
+        """The user's code that it calls, which a model file does not hold."""
+        return None
 
     def hashed(self, bits: int | None, inputs: Inputs) -> Self:
         """Applies the argument `hash_bits` to a new encoder of these inputs."""
@@ -186,6 +202,8 @@ class Specification:
     """Whether it reads only sequences, and neither rows nor a graph's nodes."""
     needs_all_examples: ClassVar[bool] = False
     """Whether its features depend on all the training examples, which must then be in memory."""
+    joins: ClassVar[bool] = False
+    """Whether it is made for lists, so that alone it stands for a list of one."""
 
     def new_encoder(self, inputs: Inputs, hash_bits: int | None, automatic: Automatic) -> Encoder:
         """An encoder for inputs like these, which has learnt nothing yet."""
@@ -193,6 +211,14 @@ class Specification:
 
     def check(self) -> None:
         """Raises InputError if a field is wrong."""
+
+    @property
+    def parts(self) -> list["Specification"]:
+        return [self]
+
+    @property
+    def has_pretrained(self) -> bool:
+        return False
 
     @property
     def transitions(self) -> bool:

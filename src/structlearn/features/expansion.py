@@ -52,6 +52,10 @@ class TemplateEncoder(NamingEncoder):
         return self.words_only
 
     @property
+    def token_columns(self) -> list[int]:
+        return [] if self.words_only else columns_of(self.templates)
+
+    @property
     def token_text(self) -> Callable[[Inputs], list[str]]:
         return lambda inputs: self.cells(inputs, columns_of(self.templates)[0])
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from structlearn._arrays import Longs
 from structlearn.data.inputs import Inputs, describe
 from structlearn.errors import InputError
-from structlearn.features.base import NamingEncoder
+from structlearn.features.base import LONG_VECTOR, NamingEncoder
 from structlearn.features.names import Names
 from structlearn.features.values import VALID_VALUES, first_invalid
 from structlearn.features.walker import UNUSUAL, Walker
@@ -47,6 +47,14 @@ class NamedEncoder(NamingEncoder):
             return super().names_at(half, columns)
         names = [f"{key}[{i}]" for key, width in self.vectors.items() for i in range(width)]
         return [names[at] for at in columns]
+
+    def dense_vectors(self) -> list[tuple[str, Any]]:
+        ends = np.cumsum(list(self.vectors.values()), dtype=int)
+        return [
+            (key, np.arange(end - width, end))
+            for (key, width), end in zip(self.vectors.items(), ends, strict=True)
+            if width >= LONG_VECTOR
+        ]
 
     def merge(self, other: Self) -> None:
         super().merge(other)

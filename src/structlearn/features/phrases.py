@@ -6,6 +6,7 @@ Saved models hold texts in that form, so it must never change.
 """
 
 import unicodedata
+import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
@@ -56,6 +57,20 @@ class Text:
         numbers = np.full(len(starts), -1, np.int32)
         numbers[chosen] = vocabulary.encode(writer.write, len(chosen), grow=grow).columns
         return numbers
+
+    def matches(self, vocabulary: Vocabulary, max_bytes: int, ends: Longs) -> tuple[Longs, Longs]:
+        """The spans whose text is listed. `ends` has the end of each token's sequence."""
+        has_text = np.diff(self._starts) > 0
+        firsts, found = np.flatnonzero(has_text), [np.zeros((2, 0), np.int64)]
+        for length in range(1, max_bytes + 1):
+            firsts = firsts[firsts + length <= ends[firsts]]
+            firsts = firsts[self._starts[firsts + length] - self._starts[firsts] <= max_bytes]
+            if not len(firsts):
+                break
+            spans = firsts, firsts + length
+            listed = (self.look_up(vocabulary, spans, max_bytes) >= 0) & has_text[spans[1] - 1]
+            found.append(np.array(spans)[:, listed])
+        return tuple(np.hstack(found))
 
 
 def fold(token: str) -> str:
@@ -118,6 +133,14 @@ def read_lexicon(lexicon: Any) -> list[tuple[str, Bytes]]:
         number_names(vocabulary, sorted(filter(None, map(fold, _texts(entries)))), grow=True)
         packed.append((name, vocabulary.packed()))
     return packed
+
+
+def warn_of_idle_list(name: str) -> None:
+    warnings.warn(
+        f"No phrase of the lexicon{f' {name!r}' if name else ''} is in the training "
+        "text, so it has no effect. Each entry must be one phrase and nothing else.",
+        stacklevel=3,
+    )
 
 
 def _texts(entries: Iterable[Any]) -> Iterable[str]:

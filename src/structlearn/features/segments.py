@@ -2,7 +2,6 @@
 
 import dataclasses
 import operator
-import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
@@ -15,7 +14,7 @@ from structlearn.data.spans import Segmented
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder, WrappingEncoder
 from structlearn.features.hashing import saved_names, vocabulary_from
-from structlearn.features.phrases import Text, fold, number_names
+from structlearn.features.phrases import Text, fold, number_names, warn_of_idle_list
 from structlearn.features.vocabulary import Vocabulary
 from structlearn.limits import MAX_CANDIDATE_SPANS, require_memory
 from structlearn.linear.rows import Rows, SparseRows
@@ -87,6 +86,9 @@ class SegmentEncoder(WrappingEncoder):
         if half in self.inner.widths():
             names[~of_spans] = self.inner.names_at(half, (columns - n_spans)[~of_spans].tolist())
         return names.tolist()
+
+    def dense_vectors(self) -> list[tuple[str, Any]]:
+        return self.inner.dense_vectors()
 
     def without_unused(self, used: NDArray[np.bool_]) -> tuple[Self, NDArray[np.bool_]]:
         kept = used.copy()
@@ -174,11 +176,7 @@ class SegmentEncoder(WrappingEncoder):
             listed = text.look_up(texts, spans, longest) >= 0
             is_new = vocabulary.size > n_known
             if is_new and texts.size and not listed.any():
-                warnings.warn(
-                    f"No phrase of the lexicon{f' {name!r}' if name else ''} is in the training "
-                    "text, so it has no effect. Each entry must be one phrase and nothing else.",
-                    stacklevel=2,
-                )
+                warn_of_idle_list(name)
             yield np.where(listed, number, np.int32(-1))
 
 

@@ -5,18 +5,30 @@ from typing import Any
 from structlearn.errors import InputError
 from structlearn.features import SPECIFICATIONS
 from structlearn.features.base import Auto, Specification
+from structlearn.features.functions import Function
+from structlearn.features.joined import Joined
 
 
 def specification(features: Any, *, tokens: bool = True) -> Specification:
     """Checks the argument. Without `tokens`, the inputs are rows or nodes, not sequences."""
-    if isinstance(features, str) and features == Auto.name:
+    is_list = isinstance(features, list | tuple)
+    parts = [_source(item, tokens) for item in (features if is_list else [features])]
+    found = Joined(parts) if is_list or parts[0].joins else parts[0]
+    found.check()
+    return found
+
+
+def _source(item: Any, tokens: bool) -> Specification:
+    if isinstance(item, str) and item == Auto.name:
         return Auto()
+    if callable(item) and not (isinstance(item, type) and issubclass(item, Specification)):
+        return Function(item)
     sources = tuple(kind for kind in SPECIFICATIONS.values() if tokens or not kind.needs_tokens)
-    if not isinstance(features, sources):
-        *others, last = (source.usage for source in sources)
-        raise InputError(f"features must be {', '.join(others)} or {last}, not {features!r}")
-    features.check()
-    return features
+    if not isinstance(item, sources):
+        usages = ", ".join(source.usage for source in (*sources, Function))
+        raise InputError(f"features must be {usages} or a list of such, not {item!r}")
+    item.check()
+    return item
 
 
 def to_saved(value: Any) -> dict[str, Any] | None:

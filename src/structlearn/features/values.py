@@ -32,7 +32,7 @@ def warn_of_large_values(encoder: Encoder, rows: Rows) -> None:
     """A raw timestamp or price drowns the other features, and escapes the penalty."""
     found = []
     dense = {
-        "dense": None if encoder.has_kernel else rows.dense,
+        "dense": None if encoder.has_kernel or rows.is_standard else rows.dense,
         PAIRS: rows.others[PAIRS].dense if PAIRS in rows.others else None,
     }
     if rows.sparse is not None and len(rows.sparse.values):

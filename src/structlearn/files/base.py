@@ -16,6 +16,7 @@ from structlearn.tasks.base import Task
 
 Examples = tuple[Any, list[Any], list[float] | None]
 """X, y and, if the file has any, the weights."""
+_ADDITIONS = ("embeddings", "function", "lexicon")
 
 
 @dataclasses.dataclass
@@ -30,6 +31,8 @@ class Reading:
     unknown: str | None = None
     """The mark of a label that is not known."""
     sentence_column: Any = None
+    embeddings: Any = None
+    """Where a model's pretrained vectors are now, if they have moved."""
 
     def __post_init__(self) -> None:
         format_named(self.file_format)
@@ -83,6 +86,10 @@ class TaskFiles:
         self.task, self.model = task, dataclasses.replace(model, labels=[*texts])
         self._model_labels = dict(zip(texts, model.labels, strict=True))
         self.has_integers = not isinstance(model.labels[0], str)
+
+    def read_columns(self, columns: list[int]) -> None:
+        """Give each token as its row of cells, of which the features read these."""
+        raise NotImplementedError
 
     def notes(self) -> dict[str, Any]:
         """What a model must remember of its training file to read others like it."""
@@ -156,7 +163,8 @@ def naming_lines(path: str, lines: Sequence[int]) -> Iterator[None]:
 
 def innermost(encoder: Any) -> Any:
     """The encoder that reads the user's tokens, below any that work on its features."""
-    return innermost(encoder.children[0]) if encoder.children else encoder
+    readers = sorted(encoder.children, key=lambda child: child.kind in _ADDITIONS)
+    return innermost(readers[0]) if readers and encoder.kind not in _ADDITIONS else encoder
 
 
 def refuse_format(files: TaskFiles, *allowed: str) -> None:

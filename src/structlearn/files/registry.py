@@ -4,6 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from structlearn.errors import InputError
+from structlearn.features import Embeddings
+from structlearn.features.attaching import relocate
 from structlearn.files.base import Reading, TaskFiles
 from structlearn.files.rows import RowFiles
 from structlearn.files.spans import SpanFiles
@@ -37,6 +39,7 @@ def for_model(given: Any, reading: Reading) -> TaskFiles:
     model = model_of(given)
     subject = given if isinstance(given, str | Path) else "the estimator"
     task = task_of(model, subject)
+    relocate(model.encoder, [Embeddings(reading.embeddings)] if reading.embeddings else [], subject)
     names = [name for name, kind in TASK_FILES.items() if isinstance(task, kind.task_class)]
     if not names:
         raise InputError(

@@ -41,6 +41,7 @@ RowLayout = FeatureColumns | TextColumns | NumberedFeatures
 class RowFiles(TaskFiles):
     name = "classify"
     task_class = Classification
+    takes = ("lexicon",)
 
     def __init__(self, reading: Reading, template: str | None = None) -> None:
         super().__init__(reading)
@@ -217,7 +218,9 @@ def _read_labels(table: TableFile, column: int, known: Sequence[str]) -> list[st
 def _layout_of(model: Model) -> RowLayout:
     """From the notes that `train` left or, for a model trained in Python, from the encoder."""
     encoder, saved = innermost(model.encoder), model.notes.get("columns", {})
-    if encoder.kind == "text":
+    if encoder.kind == "text" or (
+        encoder.kind != "table" and getattr(encoder, "column", 0) == (0, None)
+    ):
         texts = noted_columns(TextColumns, saved)
         require_note(
             all(0 <= at < max(texts.width, 1) for at in (texts.word, texts.label)), "columns"

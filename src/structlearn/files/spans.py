@@ -32,7 +32,10 @@ class SpanFiles(TagFiles):
     name = "segment"
     task_class = Segmentation
     has_site_confidences = False
-    takes = ("template", "label_names", "max_length", "lexicon", "sentence_column")
+    takes = (
+        *("template", "label_names", "max_length", "lexicon"),
+        *("sentence_column", "feature_columns"),
+    )
 
     scheme: str | None = None
     spelling = Spelling()

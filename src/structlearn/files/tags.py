@@ -47,7 +47,7 @@ class TagFiles(TokenFiles):
     task_class: ClassVar[type[Task]] = Tagging
     takes: ClassVar[tuple[str, ...]] = (
         *("template", "label_names", "unknown", "constraints"),
-        *("strict", "scheme", "tokens", "sentence_column"),
+        *("strict", "scheme", "tokens", "sentence_column", "lexicon", "feature_columns"),
     )
 
     def describe(self, y: list[Any]) -> str:

@@ -8,9 +8,8 @@ from typing import Any
 from structlearn.data.documents import Document
 from structlearn.data.notes import are_texts, require_note
 from structlearn.errors import InputError
-from structlearn.features.expansion import TemplateEncoder
 from structlearn.features.templates import columns_of, parse_templates
-from structlearn.files.base import Reading, TaskFiles, innermost
+from structlearn.files.base import Reading, TaskFiles
 from structlearn.files.labels import (
     are_numbers,
     first_number,
@@ -37,8 +36,7 @@ class TokenFiles(TaskFiles):
             partly_labelled=reading.unknown is not None,
         )
         if template is not None:
-            self.request.template_columns = columns_of(parse_templates(template)[0])
-            self.request.reads_text = True
+            self.read_columns(columns_of(parse_templates(template)[0]))
         self.label_names = read_label_names(reading.label_names)
         self.odd_labels: set[str] = set()
         """Those among span tags that are no tags, but too common in training to be slips."""
@@ -47,15 +45,19 @@ class TokenFiles(TaskFiles):
         self.named_labels = False
         """Whether none of the training labels is a number, so that numbers could match none."""
 
+    def read_columns(self, columns: list[int]) -> None:
+        self.request.template_columns = sorted({*columns, *(self.request.template_columns or ())})
+        self.request.reads_text = True
+
     def use(self, task: Task, model: Model) -> None:
-        notes, encoder = model.notes, innermost(model.encoder)
+        notes = model.notes
         require_note("label_names" not in notes or are_texts(notes["label_names"]), "label_names")
         for name, kind in (("format", str), ("numbered_labels", bool)):
             require_note(isinstance(notes.get(name, kind()), kind), name)
         self.request.notes = {"format": "unknown"} | notes
         self.request.reads_text = model.encoder.token_text is not None
-        if isinstance(encoder, TemplateEncoder) and not encoder.words_only:
-            self.request.template_columns = columns_of(encoder.templates)
+        if model.encoder.token_columns:
+            self.read_columns(model.encoder.token_columns)
         super().use(task, model)
         self.label_names = self.label_names or notes.get("label_names")
         self.numbered_labels = bool(notes.get("numbered_labels", self.has_integers))
@@ -117,7 +119,9 @@ class TokenFiles(TaskFiles):
         labels = [label for item in head for label in item.labels if label is not None]
         has_templates = self.request.template_columns is not None
         if for_model and file.has_rows and not has_templates:
-            raise InputError("several keys in `word_column=` make columns, which need `template=`")
+            raise InputError(
+                "several keys in `word_column=` make columns, which need `template=` or `feature_columns=`"
+            )
         if file.holds_words and file.holds_features:
             is_row = isinstance(token, list) and has_templates
             self._check_tokens(file, are_text=isinstance(token, str) or is_row)

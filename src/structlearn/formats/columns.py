@@ -63,7 +63,8 @@ class ColumnFile(Format):
         corpus, read = self.corpus, request.template_columns
         if read is not None and request.word_column is not None:
             raise InputError(
-                "`word_column=` does not apply with templates, which name their own columns"
+                "`word_column=` does not apply with templates or `feature_columns=`, which name "
+                "their own columns"
             )
         word, label = map(corpus.column, self.usual_columns)
         columns = Columns(self.name, corpus.n_columns, word, label)

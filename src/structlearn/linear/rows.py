@@ -1,6 +1,8 @@
 """Feature rows: one for each token, or whatever else a group of parts is about."""
 
 import functools
+import shutil
+import tempfile
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,8 +11,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from structlearn._arrays import Floats, Ints, Longs, starts_of
+from structlearn.limits import require_memory
 
 OVERLAP_SAMPLE = 300
+_MOST_BYTES_IN_MEMORY = 1 << 28
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,8 @@ class Rows:
     """In graphs, pairs of rows, counted within their example."""
     others: "dict[str, Rows]" = field(default_factory=dict)
     """The rows of other groups of parts than labels, such as edges or spans."""
+    is_standard: bool = False
+    """Whether the dense half is already centred, and scaled to suit the sparse one."""
 
     @property
     def lengths(self) -> Longs:
@@ -125,3 +131,16 @@ def stacked(blocks: list[Any], width: int) -> NDArray[np.float64]:
     return np.ascontiguousarray(
         blocks[0] if len(blocks) == 1 else np.vstack([np.zeros((0, width)), *blocks]), np.float64
     )
+
+
+def new_matrix(n_rows: int, width: int, *, on_disk: bool = False) -> NDArray[np.float64]:
+    """Of zeros. A large one lies in a temporary file, so the system can take its memory back."""
+    size = 8 * n_rows * width
+    if size <= (0 if on_disk else _MOST_BYTES_IN_MEMORY):
+        return np.zeros((n_rows, width))
+    # A mapped file that cannot grow would end the process, with no message.
+    if shutil.disk_usage(tempfile.gettempdir()).free < 1.1 * size:
+        require_memory(size, f"The vectors of {n_rows:,} rows", "Set TMPDIR to a larger disk.")
+        return np.zeros((n_rows, width))
+    with tempfile.TemporaryFile() as file:
+        return np.asarray(np.memmap(file, np.float64, "w+", shape=(n_rows, width)))

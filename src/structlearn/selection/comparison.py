@@ -12,6 +12,7 @@ from joblib import Parallel, delayed
 
 from structlearn import arguments
 from structlearn.errors import InputError
+from structlearn.features.embeddings.keeping import keeping_vectors
 from structlearn.selection.examples import Examples, check_labels, checked_examples, naming
 from structlearn.selection.families import GENERATIVE, model_bytes, plan_families
 from structlearn.selection.overlap import is_drawn_from
@@ -146,6 +147,7 @@ class _Contest:
             raise results[0]
         return runs, {name: str(why) for name, why in named if name not in runs}
 
+    @keeping_vectors()
     def _run(self, name: str, search: Search) -> _Run | ValueError:
         """The family's results, or why it was skipped."""
         observe = printer(self.judge, wanted=self.verbose, prefix=f"{name}, ")

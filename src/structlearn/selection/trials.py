@@ -14,6 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from structlearn.errors import InputError
 from structlearn.estimators.access import training_columns
+from structlearn.features.embeddings.keeping import keeping_vectors
 from structlearn.selection.examples import Examples, naming
 from structlearn.selection.ladders import Ladder, Measure, walk
 from structlearn.selection.results import Params
@@ -101,6 +102,7 @@ class Trials:
             fit_quietly(clone(self._template).set_params(**params), self._data)
 
 
+@keeping_vectors()
 def _fit_and_tally(model: Any, split: Split, judge: Judge) -> tuple[Any, bool, Any]:
     converged = fit_quietly(model, split.train)
     with naming("held-out"), allowing_absent_labels():

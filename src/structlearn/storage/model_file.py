@@ -14,6 +14,7 @@ from structlearn._arrays import starts_of
 from structlearn.errors import InputError
 from structlearn.features import ENCODERS
 from structlearn.features.base import Encoder
+from structlearn.features.joined import JoinedEncoder
 from structlearn.formats.atomic import write_atomically
 from structlearn.limits import MAX_LABELS
 from structlearn.linear.base import Table
@@ -131,7 +132,8 @@ def _restored(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     encoder = ENCODERS[value.pop("kind")](**{key: _restored(item) for key, item in value.items()})
-    if any(child.other_halves() or not child.widths() for child in encoder.children):
+    passed_on = encoder.other_halves().keys() if isinstance(encoder, JoinedEncoder) else set()
+    if any(x.other_halves().keys() - passed_on or not x.widths() for x in encoder.children):
         raise ValueError("an encoder holds one that makes more than the rows of tokens")
     return encoder
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from structlearn import arguments
-from structlearn._arrays import Floats, Ints
+from structlearn._arrays import Floats, Ints, split
 from structlearn.data.codes import LABEL_MASK
 from structlearn.data.inputs import Inputs, Sequences
 from structlearn.data.labelled import Labelled
@@ -26,7 +26,7 @@ from structlearn.linear.rows import Rows
 from structlearn.losses import LOSSES
 from structlearn.losses.base import Loss
 from structlearn.losses.cost import Cost
-from structlearn.model import Model, split
+from structlearn.model import Model
 from structlearn.objective.dataset import Dataset
 from structlearn.objective.objective import Penalty, TrainingSet
 from structlearn.solvers.plan import TrainingPlan
@@ -34,6 +34,8 @@ from structlearn.structures.base import Structure
 from structlearn.tasks import costs, tallies
 from structlearn.tasks.tallies import Gold, Metric
 
+_TOL_WITH_VECTORS = 0.01
+"""Each pass costs more with them, and held-out scores have levelled off by then."""
 _DOMINANT = 0.9
 """Once one label has this share, accuracy hardly tells a useful model from a constant one."""
 
@@ -190,6 +192,8 @@ class Task:
             raise InputError(
                 'class_weight scales the cost of single labels, so it cannot go with "zero_one"'
             )
+        if plan.tol is None and plan.loss.smooth and self.specification().has_pretrained:
+            return dataclasses.replace(plan, tol=_TOL_WITH_VECTORS)
         return plan
 
     def has_whole_cost(self) -> bool:

@@ -12,6 +12,7 @@ from structlearn.data.inputs import Inputs, Sequences
 from structlearn.data.labelled import Labelled
 from structlearn.data.labels import Label
 from structlearn.errors import InputError
+from structlearn.features import Words
 from structlearn.model import Model
 from structlearn.objective.dataset import Dataset
 from structlearn.objective.entities import find_entities
@@ -48,6 +49,9 @@ class Tagging(TokenTask):
         super().check()
 
     def admitted(self, data: Labelled) -> Labelled:
+        for part in self.specification().parts:
+            if isinstance(part, Words):
+                part.refuse_labels(data.inputs, data.outputs)
         if self.constraints is None:
             return data
         assert isinstance(data.outputs, Sequences)
@@ -98,6 +102,8 @@ class JointTagging(JointTask, Tagging):
     def check(self) -> None:
         if self.specification().needs_all_examples:
             raise InputError("an HMM counts its features, so it cannot take a Kernel")
+        if self.specification().has_pretrained:
+            raise InputError("an HMM counts its features, so it cannot take Embeddings")
         self.refuse_pair_features("an HMM")
         super().check()
 

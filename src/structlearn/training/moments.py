@@ -200,7 +200,7 @@ class FeatureMoments(dict[str, Moments]):
         for group, grouped in ({LABELS: rows} | rows.others).items():
             if grouped.dense is not None or grouped.sparse is not None:
                 weights = np.repeat(sample_weight, grouped.lengths)
-            if grouped.dense is not None:
+            if grouped.dense is not None and not grouped.is_standard:
                 columns[table_name(group, "dense")] = Moments.of_dense(grouped.dense, weights)
             if grouped.sparse is not None:
                 name = table_name(group, "sparse")

@@ -1,0 +1,109 @@
+"""From any source's raw vectors to features: centred, reduced and scaled."""
+
+import hashlib
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from structlearn._arrays import Longs, starts_of
+from structlearn.errors import InputError
+from structlearn.features.columns import Column
+
+Vectors = NDArray[np.float32]
+_LENGTH_OF_TOKENS, _LENGTH_OF_TEXTS = 4.0, 1.0
+"""The root mean square length of a row, which suits the sparse features beside it."""
+_SAMPLE = 16_000
+"""About so many rows decide the principal components."""
+
+
+class Passages(NamedTuple):
+    """Sequences of words, or whole texts. Each word or text gets a vector."""
+
+    units: Column
+    starts: Longs
+    of_texts: bool
+
+    def sample(self) -> "Passages":
+        """Whole examples, spread evenly, so that an encoder's work on them is used again."""
+        lengths, step = np.diff(self.starts), len(self.units.numbers) // _SAMPLE + 1
+        lengths = np.minimum(lengths[::step], _SAMPLE)
+        lengths = lengths[: np.searchsorted(lengths.cumsum(), 2 * _SAMPLE) + 1]
+        starts, firsts = starts_of(lengths), self.starts[:-1:step][: len(lengths)]
+        rows = np.repeat(firsts - starts[:-1], lengths) + np.arange(starts[-1])
+        used, numbers = np.unique(self.units.numbers[rows], return_inverse=True)
+        distinct = list(map(self.units.distinct.__getitem__, used.tolist()))
+        return Passages(Column(distinct, numbers.astype(np.int32)), starts, self.of_texts)
+
+    def digest(self) -> bytes:
+        text = ascii((self.units.distinct, self.of_texts)).encode()
+        return hashlib.sha256(text + self.units.numbers.tobytes() + self.starts.tobytes()).digest()
+
+
+class Reduction(NamedTuple):
+    """A row is (vector - centre) @ axes, and then the first numbers of both neighbours' rows."""
+
+    centre: Vectors
+    axes: Vectors
+    n_of_neighbours: int
+
+    @classmethod
+    def fitted(
+        cls, vectors: Vectors, weights: Any, width: int, n_of_neighbours: int, of_texts: bool
+    ) -> Self:
+        shares = (weights / weights.sum()).astype(np.float32)
+        centre = shares @ vectors
+        scaled = (vectors - centre) * np.sqrt(shares)[:, None]
+        covariance = (scaled.T @ scaled).astype(float)
+        import os
+
+        sd = np.sqrt(covariance.diagonal() + 1e-3 * covariance.diagonal().mean()) ** float(
+            os.environ.get("STD", 0)
+        )
+        variances, axes = np.linalg.eigh(covariance / sd / sd[:, None])
+        variances, axes = (
+            np.maximum(variances[::-1][:width], 0),
+            axes[:, ::-1][:, :width] / sd[:, None],
+        )
+        g = (variances + 0.1 * variances.mean()) ** -float(os.environ.get("WHITE", 0))
+        variances, axes = variances * g * g, axes * g
+        n_of_neighbours = min(n_of_neighbours, len(variances))
+        total = variances.sum() + 2 * variances[:n_of_neighbours].sum()
+        # With one distinct vector, its own length is the only scale that there is.
+        total = total if total > 1e-10 * (centre @ centre) else centre @ centre or 1.0
+        length = _LENGTH_OF_TEXTS if of_texts else _LENGTH_OF_TOKENS
+        length = float(os.environ.get("LEN", length))
+        return cls(centre, (axes * length / np.sqrt(total)).astype(np.float32), n_of_neighbours)
+
+    def checked(self) -> Self:
+        centre, axes, count = self
+        if not (
+            axes.dtype == centre.dtype == np.float32
+            and (axes.ndim, axes.shape[:1]) == (2, centre.shape)
+            and type(count) is int
+            and 0 <= count <= axes.shape[1]
+            and np.isfinite(axes).all()
+            and np.isfinite(centre).all()
+        ):
+            raise ValueError("the embeddings' centre or axes are not valid")
+        return self
+
+    @property
+    def width(self) -> int:
+        return self.axes.shape[1] + 2 * self.n_of_neighbours
+
+    def applied(self, vectors: Vectors) -> Vectors:
+        if vectors.shape[1:] != self.centre.shape:
+            raise InputError("the model's embeddings do not have the width of their source")
+        return (vectors - self.centre) @ self.axes
+
+
+class Source:
+    layer = 0
+
+    def reduction(self, passages: Passages, width: int | None) -> Reduction:
+        raise NotImplementedError
+
+    def features(self, passages: Passages, reduction: Reduction, *, keep: bool) -> Any:
+        """A dense row for each word or text. With `keep`, they are likely to be wanted again."""
+        raise NotImplementedError
