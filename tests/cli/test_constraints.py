@@ -67,7 +67,7 @@ def test_a_scheme_and_a_file_of_pairs_are_the_argument(trained):
     free = last_column(trained("predict model train").out)
     barred = last_column(trained("predict model train --constraints pairs").out)
     assert "I-A" in {tags[-1] for tags in free} - {tags[-1] for tags in barred}
-    assert barred == load("model").set_params(constraints=["IOB2", ("I-A", None)]).predict(X)
+    assert barred == load("model").set_params(constraints=[(None, "I-A"), ("I-A", None)]).predict(X)
 
 
 def test_tune_and_compare_take_constraints_and_partial_labels(trained):

@@ -9,6 +9,7 @@ from structlearn.files.base import Reading
 from structlearn.files.rows import RowFiles
 from structlearn.formats import batches, csv_rows
 from structlearn.schemes import spans_to_tags
+from structlearn.storage.container import MAGIC
 from tests.toy import tagged_words
 from tests.toy_spans import segmented_words
 from tests.toy_trees import as_conllu, clauses
@@ -66,10 +67,11 @@ def test_several_files_are_one_corpus_in_memory_and_on_disk(run, monkeypatch, ta
     ],
 )
 def test_refusals(run, arguments, message):
-    for name, text in (("a", TEXTS["tag"](0)), ("empty", ""), ("model", "kept")):
+    for name, text in (("a", TEXTS["tag"](0)), ("empty", "")):
         Path(name).write_text(text)
+    Path("model").write_bytes(MAGIC + b"kept")
     assert message in run(f"train {arguments} -o model", code=2).err
-    assert Path("model").read_text() == "kept"
+    assert Path("model").read_bytes() == MAGIC + b"kept"
 
 
 def test_predictions_come_before_the_end_of_the_file_is_read(run, monkeypatch):

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from structlearn import SequenceTagger, load
+from structlearn.storage.container import MAGIC
 from tests.toy import tagged_words
 
 COMMAND = [sys.executable, "-m", "structlearn"]
@@ -70,7 +71,7 @@ def test_help_imports_nothing_heavy(folder):
 @pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_ctrl_c_keeps_the_weights_so_far_and_the_previous_model(folder, number):
-    (folder / "model").write_text("previous")
+    (folder / "model").write_bytes(MAGIC + b"previous")
     arguments = "train train -o model --l2 0.0001 --tol 0 --max-iter 1000000"
     with subprocess.Popen(
         [*COMMAND, *arguments.split()],
@@ -83,7 +84,7 @@ def test_ctrl_c_keeps_the_weights_so_far_and_the_previous_model(folder, number):
         process.send_signal(number)
         assert "model.interrupted" in process.communicate(timeout=60)[1]
     assert process.returncode == 130
-    assert (folder / "model").read_text() == "previous"
+    assert (folder / "model").read_bytes() == MAGIC + b"previous"
     assert load(folder / "model.interrupted").score(*tagged_words(50, 20, seed=1)) > 0.3
 
 

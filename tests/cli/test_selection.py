@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from structlearn import SequenceTagger, load
+from structlearn.storage.container import MAGIC
 from tests.toy import tagged_words
 
 
@@ -60,9 +61,9 @@ def test_ctrl_c_keeps_the_best_model_so_far_and_the_previous_one(run, monkeypatc
             raise KeyboardInterrupt
 
     monkeypatch.setattr(SequenceTagger, "fit", interrupted)
-    (tmp_path / "model").write_text("previous")
+    (tmp_path / "model").write_bytes(MAGIC + b"previous")
     assert "model.interrupted" in run("tune train --dev dev --l2 2,0.5 -o model", code=130).err
-    assert (tmp_path / "model").read_text() == "previous"
+    assert (tmp_path / "model").read_bytes() == MAGIC + b"previous"
     assert load("model.interrupted").l2_ == 2
 
 

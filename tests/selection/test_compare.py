@@ -64,7 +64,7 @@ def test_each_family_sees_the_test_set_once_even_with_a_report(monkeypatch, tmp_
     seen, predict = [], SequenceTagger.predict
 
     def spy(self, X):
-        if any(words is TEST[0][0] for words in X):
+        if list(X) == TEST[0]:
             seen.append(self.loss)
         return predict(self, X)
 

@@ -14,7 +14,7 @@ def expendable_messages() -> Iterator[None]:
     with (
         # If standard error is closed, this takes its descriptor, which a model file must not get.
         Path(os.devnull).open("w", encoding="utf-8") as nowhere,
-        contextlib.redirect_stderr(_Forgiving(sys.stderr or nowhere)),  # type: ignore[type-var]
+        contextlib.redirect_stderr(_Forgiving(sys.stderr or nowhere)),
     ):
         yield
 

@@ -228,5 +228,9 @@ def _has_header(table: TableFile, specs: list[str]) -> bool:
 def _are_ids(table: TableFile, column: int, n_sentences: int) -> bool:
     """Whether they count up, and enough stand for several rows, as tokens' numbers never do."""
     cells = [table.headings[column], *table.cells(column)]
-    filled: list[str] = list(itertools.accumulate(cells, lambda above, cell: cell or above))
+    filled = list(itertools.accumulate(cells, _or_above))
     return count_up(filled) and sum(n > 1 for n in Counter(filled).values()) >= n_sentences
+
+
+def _or_above(above: str, cell: str) -> str:
+    return cell or above
