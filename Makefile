@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test test-pretrained lint benchmark
 
 demo: .venv/.installed
 	$(BIN)/structlearn demo
 
 test: .venv/.installed-test
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+test-pretrained: .venv/.installed-test-pretrained
+	$(BIN)/pytest tests/pretrained
 
 lint: .venv/.installed-lint
 	$(BIN)/ruff check .

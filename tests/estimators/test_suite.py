@@ -18,7 +18,7 @@ from structlearn import (
     compare,
     load,
 )
-from structlearn.features import Kernel
+from structlearn.features import Embeddings, Kernel, Words
 from structlearn.schemes import spans_to_tags, tags_to_spans
 from tests.estimators.suite import (
     Compares,
@@ -34,6 +34,7 @@ from tests.hard_inputs.problems import Choice
 from tests.structures.test_tree import all_heads
 from tests.toy_spans import segmented_words
 from tests.toy_trees import as_conllu, clauses
+from tests.toy_vectors import write_vectors
 
 WORDS, SPANS = segmented_words(25)
 TAGS = list(map(spans_to_tags, SPANS, map(len, WORDS)))
@@ -61,6 +62,20 @@ class Tags(EstimatorSuite, TakesAllowed, FindsEntities, HasCommandsForSequences)
 
 class TestTagger(Tags, Compares, Explains, WarmStarts):
     new = staticmethod(SequenceTagger)
+
+
+class WithVectors:
+    @pytest.fixture(scope="class", autouse=True)
+    @classmethod
+    def vectors(cls, tmp_path_factory):
+        path = write_vectors(tmp_path_factory.mktemp("vectors") / "vectors.txt")
+        cls.features = [Words(), Embeddings(path)]
+        cls.options = f"{super().options} --embeddings {path}"
+
+
+class TestTaggerWithVectors(WithVectors, Tags, Compares, WarmStarts):
+    def new(self):
+        return SequenceTagger(features=self.features)
 
 
 class TestHMM(Tags, Explains):
@@ -197,6 +212,13 @@ class Classes(EstimatorSuite, Explains, HasCommands):
 
 class TestClassifier(Classes, Compares, WarmStarts):
     new = staticmethod(LinearClassifier)
+
+
+class TestClassifierWithVectors(WithVectors, Classes, WarmStarts):
+    x = "a0 b0 o0"
+
+    def new(self):
+        return LinearClassifier(features=self.features)
 
 
 class TestNaiveBayes(Classes):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from structlearn.errors import InputError
+from structlearn.features.joined import joined_in
 from structlearn.linear.hashed import HashedTable
 from structlearn.model import Model, table_name
 from structlearn.structures.axes import Group, PartName
@@ -31,8 +32,10 @@ class NamedTable:
 
     def vectors(self) -> list[tuple[str, Any]]:
         """The name and the rows of each vector, which is shown as one feature."""
-        found = self.model.encoder.dense_vectors() if self.half == "dense" else []
-        return [(f"vector {name}", rows) for name, rows in found]
+        joined = joined_in(self.model.encoder)
+        if not joined or self.half != "dense" or joined.widths().get("dense") != len(self.matrix):
+            return []
+        return [(f"vector {name}", rows) for name, rows in joined.dense_vectors()]
 
     def features(self, rows: list[int]) -> list[str]:
         return self.model.encoder.names_at(self.half, rows)

@@ -87,9 +87,6 @@ class SegmentEncoder(WrappingEncoder):
             names[~of_spans] = self.inner.names_at(half, (columns - n_spans)[~of_spans].tolist())
         return names.tolist()
 
-    def dense_vectors(self) -> list[tuple[str, Any]]:
-        return self.inner.dense_vectors()
-
     def without_unused(self, used: NDArray[np.bool_]) -> tuple[Self, NDArray[np.bool_]]:
         kept = used.copy()
         inner, kept[~self.of_spans] = self.inner.without_unused(used[~self.of_spans])

@@ -69,8 +69,10 @@ class Sdca(DualSolver):
             or _tied_parts_dominate(objective.data)
         ):
             return False
-        dense = objective.rows.dense is not None
-        intercept = objective.n_penalised < objective.n_weights
+        rows, intercept = objective.rows, objective.n_penalised < objective.n_weights
+        # Beside sparse features, of which L-BFGS needs many more passes, dense ones hardly count.
+        is_beside_sparse = rows.sparse is not None and (rows.is_standard or not intercept)
+        dense = rows.dense is not None and not is_beside_sparse
         if dense == intercept:
             return not dense
         # The reach is how far one example can move its own scores. Dense features, which are

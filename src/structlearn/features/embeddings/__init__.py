@@ -17,6 +17,9 @@ from structlearn.features.embeddings.opening import open_source
 from structlearn.features.embeddings.source import Passages, Reduction, Source
 from structlearn.linear.rows import Rows
 
+_LENGTH = 4.0
+"""Of a typical row, which suits the sparse features beside it. A text alone has the length 1."""
+
 
 @dataclasses.dataclass
 class Embeddings(Specification):
@@ -74,19 +77,26 @@ class Embeddings(Specification):
         pin, files = locate(self.source, self.revision)
         source = open_source(files, None if self.layer == "auto" else int(self.layer), of_texts)
         reduction = source.reduction(passages, None if self.width == "auto" else int(self.width))
-        return EmbeddingsEncoder(pin, source.layer, column, of_texts, reduction)
+        alone = of_texts and automatic(inputs, None).has_only_texts
+        length = np.float32(1.0 if alone else float(os.environ.get("LEN", _LENGTH)))
+        reduction = reduction._replace(axes=reduction.axes * length)
+        return EmbeddingsEncoder(pin, source.layer, column, of_texts, reduction, alone)
 
 
 class EmbeddingsEncoder(Encoder):
     """It opens its source when it is first used, so a model can be inspected without."""
 
     kind = "embeddings"
-    saved = ("pin", "layer", "column", "of_texts", "reduction")
+    saved = ("pin", "layer", "column", "of_texts", "reduction", "alone")
 
-    def __init__(self, pin: Any, layer: int, column: Any, of_texts: bool, reduction: Any) -> None:
+    def __init__(
+        self, pin: Any, layer: int, column: Any, of_texts: bool, reduction: Any, alone: bool
+    ) -> None:
         self.pin, self.layer = Pin(*map(str, pin)), range(1 << 16).index(layer)
         self.column, self.of_texts = TextColumn.restored(column), bool(of_texts)
         self.reduction = Reduction(*reduction).checked()
+        self.alone = bool(alone)
+        """Whether the examples are texts with no other columns."""
         self._source: Source | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -106,6 +116,10 @@ class EmbeddingsEncoder(Encoder):
     @property
     def reads_in_parts(self) -> bool:  # An encoder has its own threads.
         return self.layer == 0
+
+    @property
+    def has_only_texts(self) -> bool:
+        return self.alone
 
     @property
     def token_columns(self) -> list[int]:

@@ -49,7 +49,7 @@ class Contextual(Source):
             vectors = np.zeros((len(sample.units.numbers), self._network.width), np.float32)
             self._fill(vectors, sample, None, keep=True)
             weights = np.ones(len(vectors))
-            return Reduction.fitted(vectors, weights, width or _WIDTH, 0, passages.of_texts)
+            return Reduction.fitted(vectors, weights, width or _WIDTH, 0)
 
         sample = passages.sample()
         return self._recent.get((sample.digest(), width), fit)

@@ -11,8 +11,6 @@ from structlearn.errors import InputError
 from structlearn.features.columns import Column
 
 Vectors = NDArray[np.float32]
-_LENGTH_OF_TOKENS, _LENGTH_OF_TEXTS = 4.0, 1.0
-"""The root mean square length of a row, which suits the sparse features beside it."""
 _SAMPLE = 16_000
 """About so many rows decide the principal components."""
 
@@ -48,9 +46,8 @@ class Reduction(NamedTuple):
     n_of_neighbours: int
 
     @classmethod
-    def fitted(
-        cls, vectors: Vectors, weights: Any, width: int, n_of_neighbours: int, of_texts: bool
-    ) -> Self:
+    def fitted(cls, vectors: Vectors, weights: Any, width: int, n_of_neighbours: int) -> Self:
+        """The rows of these vectors then have a root mean square length of 1."""
         shares = (weights / weights.sum()).astype(np.float32)
         centre = shares @ vectors
         scaled = (vectors - centre) * np.sqrt(shares)[:, None]
@@ -71,9 +68,7 @@ class Reduction(NamedTuple):
         total = variances.sum() + 2 * variances[:n_of_neighbours].sum()
         # With one distinct vector, its own length is the only scale that there is.
         total = total if total > 1e-10 * (centre @ centre) else centre @ centre or 1.0
-        length = _LENGTH_OF_TEXTS if of_texts else _LENGTH_OF_TOKENS
-        length = float(os.environ.get("LEN", length))
-        return cls(centre, (axes * length / np.sqrt(total)).astype(np.float32), n_of_neighbours)
+        return cls(centre, (axes / np.sqrt(total)).astype(np.float32), n_of_neighbours)
 
     def checked(self) -> Self:
         centre, axes, count = self

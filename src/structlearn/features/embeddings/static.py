@@ -38,7 +38,6 @@ class Static(Source):
             counts,
             width,
             0 if of_texts else int(os.environ.get("NB", _OF_NEIGHBOURS)),
-            of_texts,
         )
 
     def features(self, passages: Passages, reduction: Reduction, *, keep: bool) -> Any:

@@ -48,7 +48,7 @@ class WordFile(Static):
                 if len(fields) == 2 and all(map(bytes.isdigit, fields)):
                     promised, self._width = map(int, fields)
                     continue
-                self._width = max(len(fields) - 1, 1)
+                self._width = max(len(list(itertools.takewhile(_is_number, fields[:0:-1]))), 1)
             word = cells.partition(b" ")[0]
             if cells.count(b" ") != self._width:  # A phrase, or wider gaps.
                 word, *values = cells.rsplit(None, self._width)
@@ -106,3 +106,11 @@ def _unpacked(path: Path) -> IO[bytes]:
         raise InputError(f"{path} is damaged, or is not gzipped: {error}") from None
     file.seek(0)
     return file
+
+
+def _is_number(field: bytes) -> bool:
+    try:
+        float(field)
+    except ValueError:
+        return False
+    return True
