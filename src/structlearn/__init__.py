@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from structlearn.ahead import compile
     from structlearn.estimators.base import load
     from structlearn.estimators.classifier import LinearClassifier
+    from structlearn.estimators.extractor import EntityExtractor
     from structlearn.estimators.graph_labeler import GraphLabeler
     from structlearn.estimators.hmm import HMM
     from structlearn.estimators.multilabel import MultilabelClassifier
@@ -22,6 +23,7 @@ __version__ = "0.1.0"
 __all__ = [
     "HMM",
     "DependencyParser",
+    "EntityExtractor",
     "Graph",
     "GraphLabeler",
     "LinearClassifier",
@@ -39,6 +41,7 @@ __all__ = [
 # Imported on first use, so that the command line starts without scikit-learn.
 _HOMES = {
     "DependencyParser": "structlearn.estimators.parser",
+    "EntityExtractor": "structlearn.estimators.extractor",
     "Graph": "structlearn.features.graphs",
     "GraphLabeler": "structlearn.estimators.graph_labeler",
     "MultilabelClassifier": "structlearn.estimators.multilabel",

@@ -17,7 +17,7 @@ from structlearn.schemes import OUTSIDE
 _EXAMPLE = 'such as [[(0, 2, "PER"), (3, 4, "LOC")], []]'
 
 
-class _Triples(Sequences):
+class Triples(Sequences):
     """Each example's spans as a sequence, whose tokens are their labels."""
 
     def __init__(self, examples: Any, name: str) -> None:
@@ -69,7 +69,7 @@ class Spans(Inputs):
     """The spans of all examples, in order, with positions counted over all the tokens."""
 
     def __init__(self, examples: Any, inputs: Inputs, name: str = "y") -> None:
-        self.name, self.starts, self._given = name, inputs.starts, _Triples(examples, name)
+        self.name, self.starts, self._given = name, inputs.starts, Triples(examples, name)
         given = self._given
         if len(given) != len(inputs):
             raise InputError(

@@ -13,6 +13,7 @@ from structlearn.features.joined import JoinedEncoder
 from structlearn.features.kernel import Kernel, KernelEncoder
 from structlearn.features.lexicon import Lexicon, LexiconEncoder
 from structlearn.features.named import NamedEncoder
+from structlearn.features.raw_text import RawTextEncoder
 from structlearn.features.rescaled import RescaledEncoder
 from structlearn.features.segments import SegmentEncoder
 from structlearn.features.symbols import SymbolEncoder
@@ -40,6 +41,7 @@ ENCODERS: dict[str, type[Encoder]] = {
         KernelEncoder,
         LexiconEncoder,
         NamedEncoder,
+        RawTextEncoder,
         RescaledEncoder,
         SegmentEncoder,
         SymbolEncoder,

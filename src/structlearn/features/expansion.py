@@ -75,6 +75,9 @@ class TemplateEncoder(NamingEncoder):
         if n_tokens * len(self.templates) >= 2**31:
             raise InputError("That is over two billion features at once. Give fewer examples.")
         columns = {column: self._column(inputs, column) for column in columns_of(self.templates)}
+        return self.expanded(inputs, columns, learn)
+
+    def expanded(self, inputs: Inputs, columns: dict[int, Column], learn: bool) -> Rows:
         expander = Expander(self.templates, columns, inputs.starts, self.wapiti)
         first_of_pairs = len(self.templates) - self.n_pair_templates
         tokens = expander.encode(self.vocabulary, range(first_of_pairs), grow=learn)

@@ -12,7 +12,7 @@ from structlearn._arrays import Bytes, Ints
 from structlearn.data.inputs import Inputs
 from structlearn.errors import InputError
 from structlearn.features.base import Automatic, Encoder, Specification
-from structlearn.linear.rows import Rows, SparseRows, new_matrix
+from structlearn.linear.rows import Rows, new_matrix, side_by_side
 
 _MOST_PARTS = 255
 _HALVES = ("sparse", "dense")
@@ -155,7 +155,7 @@ class JoinedEncoder(Encoder):
         entries = [rows.sparse for rows in found if rows.sparse is not None]
         return Rows(
             inputs.starts,
-            _side_by_side(entries) if entries else None,
+            side_by_side(entries) if entries else None,
             self._dense(found),
             others={name: other for rows in found for name, other in rows.others.items()},
             is_standard={rows.is_standard for rows in found if rows.dense is not None} == {True},
@@ -196,20 +196,3 @@ class JoinedEncoder(Encoder):
         """For each part, the features that have no place yet."""
         widths = [part.widths().get(half, 0) for part in self.parts]
         return widths - np.bincount(self._owners[half], minlength=len(widths))
-
-
-def _side_by_side(parts: list[SparseRows]) -> SparseRows:
-    if len(parts) == 1:
-        return parts[0]
-    starts = np.sum([part.starts for part in parts], axis=0)
-    columns, ends = np.empty(starts[-1], np.int32), starts[:-1].copy()
-    values = np.ones(starts[-1] if any(len(part.values) for part in parts) else 0)
-    for part in parts:
-        lengths = np.diff(part.starts)
-        places = np.repeat(ends - part.starts[:-1], lengths) + np.arange(len(part.columns))
-        columns[places] = part.columns
-        if len(part.values):
-            values[places] = part.values
-        ends += lengths
-    merged = all(part.merged for part in parts)
-    return SparseRows(starts, columns, values, parts[0].n_columns, merged)

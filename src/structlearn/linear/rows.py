@@ -144,3 +144,21 @@ def new_matrix(n_rows: int, width: int, *, on_disk: bool = False) -> NDArray[np.
         return np.zeros((n_rows, width))
     with tempfile.TemporaryFile() as file:
         return np.asarray(np.memmap(file, np.float64, "w+", shape=(n_rows, width)))
+
+
+def side_by_side(parts: list[SparseRows]) -> SparseRows:
+    """Rows whose columns already share one numbering, each with the entries of all the parts."""
+    if len(parts) == 1:
+        return parts[0]
+    starts = np.sum([part.starts for part in parts], axis=0)
+    columns, ends = np.empty(starts[-1], np.int32), starts[:-1].copy()
+    values = np.ones(starts[-1] if any(len(part.values) for part in parts) else 0)
+    for part in parts:
+        lengths = np.diff(part.starts)
+        places = np.repeat(ends - part.starts[:-1], lengths) + np.arange(len(part.columns))
+        columns[places] = part.columns
+        if len(part.values):
+            values[places] = part.values
+        ends += lengths
+    merged = all(part.merged for part in parts)
+    return SparseRows(starts, columns, values, parts[0].n_columns, merged)

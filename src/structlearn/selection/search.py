@@ -60,7 +60,12 @@ def _for_path(estimator: Any, plan: TrainingPlan) -> Any:
             max_iter = _KINKED_MAX_ITER
     # A non-convex loss finds its own start, and would stay in the last penalty's valley.
     return copy_with(
-        estimator, warm_start=plan.loss.convex, tol=tol, max_iter=max_iter, verbose=False
+        estimator,
+        warm_start=plan.loss.convex,
+        tol=tol,
+        max_iter=max_iter,
+        verbose=False,
+        calibrate=callable(getattr(estimator, "scoring", None)),
     )
 
 

@@ -7,6 +7,7 @@ from structlearn.model import Model
 from structlearn.tasks.base import Task
 from structlearn.tasks.classification import Classification, JointClassification
 from structlearn.tasks.custom import CustomTask
+from structlearn.tasks.extraction import Extraction
 from structlearn.tasks.graphs import GraphLabelling
 from structlearn.tasks.label_sets import LabelSets
 from structlearn.tasks.parsing import Parsing
@@ -19,6 +20,7 @@ TASKS: dict[str, type[Task]] = {
     for task in (
         Classification,
         CustomTask,
+        Extraction,
         GraphLabelling,
         JointClassification,
         JointTagging,

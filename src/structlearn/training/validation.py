@@ -17,7 +17,7 @@ from structlearn.tasks.tallies import Gold
 from structlearn.training.preparing import Prepared
 from structlearn.training.scoring import Scorer, choose_scoring
 
-_FEW_POSITIVES, _RARE_SHARE = 50, 0.2
+FEW_POSITIVES, _RARE_SHARE = 50, 0.2
 
 
 def validation_on(
@@ -66,4 +66,4 @@ def validation_on(
 def _has_few_positives(gold: Gold) -> bool:
     """Then the best of many iterates is the luckiest, and on average worse than the last."""
     n_positives = gold.totals.sum() - gold.totals.max()
-    return bool(n_positives < min(_FEW_POSITIVES, _RARE_SHARE * gold.totals.sum()))
+    return bool(n_positives < min(FEW_POSITIVES, _RARE_SHARE * gold.totals.sum()))

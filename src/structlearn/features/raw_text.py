@@ -1,0 +1,141 @@
+"""The built-in features of tokens that were cut from raw text.
+
+Beside those of words, they have what only the text shows: spaces, and how else a word is written.
+"""
+
+import functools
+import unicodedata
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from structlearn._arrays import Bytes, starts_of
+from structlearn.data.inputs import Inputs
+from structlearn.data.passages import Passages
+from structlearn.features.columns import Column
+from structlearn.features.expansion import TemplateEncoder
+from structlearn.features.phrases import Text, number_names
+from structlearn.features.templates import Cell, Template
+from structlearn.features.vocabulary import Vocabulary
+from structlearn.features.words import WORD_TEMPLATES
+from structlearn.linear.rows import Rows, SparseRows, side_by_side
+
+_WORD, _SPACE, _SCRIPT, _USAGE = range(4)
+_COLUMN_NAMES = ("shape", "space", "script", "usage")
+_LEVELS, _LEVEL_NAMES = (1, 3, 10), ("never", "seldom", "at times", "often")
+_USAGES = [
+    *(f"capital, {level} lower" for level in _LEVEL_NAMES),
+    *(f"{own} lower, {other} capital" for own in _LEVEL_NAMES for other in _LEVEL_NAMES),
+    "no case",
+]
+_MOST_TRIGRAMS = 20
+
+
+def _feature(*cells: tuple[int, int]) -> Template:
+    name = "|".join(f"{_COLUMN_NAMES[column]}[{offset}]" for column, offset in cells)
+    pieces: Template = [f"{name}="]
+    for column, offset in cells:
+        pieces += [Cell(offset, column, "shape" if column == _WORD else "text"), "|"]
+    return pieces[:-1]
+
+
+_TEMPLATES: list[Template] = [
+    *WORD_TEMPLATES,
+    _feature((_SPACE, 0), (_WORD, 0), (_SPACE, 1)),
+    _feature((_WORD, -1), (_SPACE, 0), (_WORD, 0)),
+    _feature((_WORD, 0), (_SPACE, 1), (_WORD, 1)),
+    _feature((_SCRIPT, -1), (_SCRIPT, 0)),
+    _feature((_SCRIPT, 0), (_SCRIPT, 1)),
+    *(_feature((_USAGE, offset)) for offset in (-1, 0, 1)),
+    _feature((_WORD, -1), (_USAGE, 0)),
+]
+
+
+class RawTextEncoder(TemplateEncoder):
+    kind = "raw text"
+    saved = ("templates", "levels")
+    reads_in_parts = False
+
+    def __init__(
+        self, templates: Sequence[Sequence[Any]], words: Bytes, levels: Bytes, names: Any = None
+    ) -> None:
+        """For each of the training `words`, how often it was in lower case and with a capital."""
+        super().__init__(templates, True, names)
+        self.words, self.levels = Vocabulary(words), levels
+        if levels.shape != (self.words.size + 1, 2) or levels.max() > len(_LEVELS):
+            raise ValueError("the counts of words do not fit them")
+
+    @classmethod
+    def for_passages(cls, passages: Inputs) -> Self:
+        (distinct, numbers), words = Column.of_cells(passages.tokens), Vocabulary()
+        lowered = number_names(words, list(map(str.lower, distinct)), grow=True)[numbers]
+        cases = _cases(distinct)[numbers]
+        # After a full stop, or at the start, a capital says nothing of the word.
+        follows_word = np.roll(np.array(list(map(str.isalnum, distinct)))[numbers], 1)
+        follows_word[passages.starts[:-1]] = False
+        counts = [
+            np.bincount(lowered[chosen], minlength=words.size + 1)
+            for chosen in (cases == 0, (cases == 1) & follows_word)
+        ]
+        levels = np.digitize(np.column_stack(counts), _LEVELS).astype(np.uint8)
+        return cls(_TEMPLATES, words.packed(), levels)
+
+    def state(self) -> dict[str, Any]:
+        return super().state() | {"words": self.words.packed()}
+
+    def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
+        assert isinstance(inputs, Passages)
+        words = self._column(inputs, _WORD)
+        scripts = Column.of_cells([_script(word[0]) for word in words.distinct])
+        columns = {
+            _WORD: words,
+            _SPACE: Column(["no", "yes"], inputs.spaces()),
+            _SCRIPT: Column(scripts.distinct, scripts.numbers[words.numbers]),
+            _USAGE: Column(_USAGES, self._usages(words.distinct)[words.numbers]),
+        }
+        expanded = self.expanded(inputs, columns, learn).sparse
+        assert expanded is not None
+        return Rows(inputs.starts, side_by_side([self._trigrams(words, learn), expanded]))
+
+    def _usages(self, distinct: list[str]) -> Any:
+        """Chiefly how a word is written elsewhere, so that training's own tokens are not special."""
+        known = number_names(self.words, list(map(str.lower, distinct)), grow=False)
+        (lower, capital), size = self.levels[known].T.astype(np.int32), len(_LEVEL_NAMES)
+        # In training, a word has always been seen at least once.
+        options = size + size * np.maximum(lower, 1) + capital, lower, len(_USAGES) - 1
+        return np.choose(_cases(distinct), options).astype(np.int32)
+
+    def _trigrams(self, words: Column, learn: bool) -> SparseRows:
+        """Those within each word of four characters or more. Affixes have the others."""
+        lowered = [word.lower()[: _MOST_TRIGRAMS + 2] for word in words.distinct]
+        lengths = np.fromiter(map(len, lowered), np.int64, len(lowered))
+        counts = np.where(lengths > 3, lengths - 2, 0)
+        firsts = _runs(starts_of(lengths)[:-1], counts)
+        text = Text(list("".join(lowered)))
+        found = text.look_up(self.vocabulary, (firsts, firsts + 3), 12, b"trigram=", grow=learn)
+        columns = found[_runs(starts_of(counts)[words.numbers], counts[words.numbers])]
+        return SparseRows(
+            starts_of(counts[words.numbers]), columns, np.zeros(0), self.vocabulary.size
+        )
+
+
+def _runs(firsts: Any, counts: Any) -> Any:
+    """The numbers from each first on, end to end."""
+    starts = starts_of(counts)
+    return np.repeat(firsts - starts[:-1], counts) + np.arange(starts[-1])
+
+
+def _cases(words: list[str]) -> Any:
+    """0 for a word in lower case, 1 for one with a capital, and 2 for one with no case."""
+    is_lower = np.fromiter(map(str.islower, words), bool, len(words))
+    has_capital = np.fromiter(map(str.__ne__, words, map(str.lower, words)), bool, len(words))
+    return np.where(is_lower, 0, 2 - has_capital)
+
+
+@functools.cache
+def _script(character: str) -> str:
+    """For a letter, the first word of its name in Unicode, such as LATIN or KATAKANA."""
+    category = unicodedata.category(character)
+    name = unicodedata.name(character, "").replace("HALFWIDTH ", "").replace("FULLWIDTH ", "")
+    return name.replace("-", " ").partition(" ")[0] if category[0] == "L" else category[0]

@@ -1,0 +1,242 @@
+"""Entities in raw text, as spans of characters.
+
+Texts become passages of tokens, and a chain of tags or a structure of nested spans labels those.
+"""
+
+import dataclasses
+import itertools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from structlearn import arguments
+from structlearn._arrays import Floats, Ints, split
+from structlearn.data.inputs import Inputs
+from structlearn.data.labelled import Labelled
+from structlearn.data.labels import Label
+from structlearn.data.offsets import Offsets
+from structlearn.data.passages import Passages, Splitting
+from structlearn.data.tokenising import Tokens, checked_pattern, checked_texts
+from structlearn.errors import InputError
+from structlearn.features.base import Encoder
+from structlearn.features.raw_text import RawTextEncoder
+from structlearn.model import Model
+from structlearn.objective.dataset import Dataset
+from structlearn.objective.entities import find_entities
+from structlearn.schemes import OUTSIDE
+from structlearn.solvers.plan import TrainingPlan
+from structlearn.structures.base import Structure
+from structlearn.structures.chain import Chain
+from structlearn.tasks import constraints, costs
+from structlearn.tasks.base import Summary
+from structlearn.tasks.extraction import tags
+from structlearn.tasks.extraction.aligning import Aligned, LabelledTexts
+from structlearn.tasks.extraction.calibration import AS_THEY_ARE, calibrated
+from structlearn.tasks.extraction.tallies import METRICS, GoldSpans, span_rows
+from structlearn.tasks.tallies import Gold, Metric
+from structlearn.tasks.tokens import TokenTask
+
+_TOL = 0.01
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Extraction(TokenTask):
+    estimator = "EntityExtractor"
+    structures = ("chain",)
+    losses = ("softmax_margin", "log", "perceptron", "hinge")
+    metrics = tuple(METRICS)
+    gives_alternatives = False
+    nouns = ("text", "token")
+
+    loss: Any = "softmax_margin"
+    all_pairs: Any = True
+    pattern: Any = None
+    nested: Any = "auto"
+    miss_weight: Any = "auto"
+    calibrate: Any = True
+    splitting: Any = None
+    calibration: Any = AS_THEY_ARE
+    """These two are known once it is trained."""
+
+    def check(self) -> None:
+        checked_pattern(self.pattern)
+        arguments.flag("calibrate", self.calibrate)
+        if not costs.is_named(self.nested, "auto"):
+            arguments.flag("nested", self.nested)
+        if not costs.is_named(self.miss_weight, "auto"):
+            arguments.positive("miss_weight", self.miss_weight)
+        self.refuse_pair_features("an EntityExtractor")
+        super().check()
+
+    def adjusted(self, plan: TrainingPlan) -> TrainingPlan:
+        if not (plan.uses_cost or costs.is_named(self.miss_weight, "auto")):
+            raise InputError(f"miss_weight would have no effect with loss={plan.loss.name!r}")
+        tol = _TOL if plan.tol is None and plan.loss.smooth else plan.tol
+        return super().adjusted(dataclasses.replace(plan, tol=tol))
+
+    # Reading X and y.
+
+    def examples(self, X: Any) -> list[Any]:
+        return checked_texts(X)
+
+    def inputs(self, X: Any, name: str = "X") -> Passages:
+        splitting = Splitting(*self.splitting or (self.pattern,))
+        return Passages(Tokens(checked_texts(X, name), splitting.pattern), splitting, name=name)
+
+    def outputs(self, y: Any, X: Any, name: str = "y") -> Offsets:
+        return Offsets(y, checked_texts(X), name)
+
+    def read(self, X: Any, y: Any, suffix: str = "", model: Model | None = None) -> LabelledTexts:
+        texts, splitting = checked_texts(X, f"X{suffix}"), model and Splitting(*self.splitting)
+        tokens = Tokens(texts, splitting.pattern if splitting else self.pattern)
+        nested = None if costs.is_named(self.nested, "auto") else bool(self.nested)
+        nested = nested if model is None else is_nested(model)
+        aligned = Aligned(Offsets(y, texts, f"y{suffix}"), tokens, nested)
+        spans = aligned.firsts, aligned.stops
+        splitting = splitting or Splitting.learnt(self.pattern, tokens, spans)
+        passages = Passages(tokens, splitting, spans, f"X{suffix}")
+        outputs = tags.tagged(aligned, passages)
+        return LabelledTexts(passages, outputs, aligned=aligned, passages=passages)
+
+    def as_passages(self, X: Any, y: Any, weights: Floats) -> tuple[list[str], list[Any], Floats]:
+        """The same data, with each passage as a text of its own."""
+        data = self.read(X, y)
+        passages, tokens = data.passages, data.passages.found
+        firsts, stops = tokens.firsts[passages.starts[:-1]], tokens.stops[passages.starts[1:] - 1]
+        texts = list(map(tokens.joined.__getitem__, map(slice, firsts.tolist(), stops.tolist())))
+        spans = [
+            [
+                (int(tokens.firsts[at + a] - first), int(tokens.stops[at + b - 1] - first), x)
+                for a, b, x in own
+            ]
+            for own, at, first in zip(
+                data.aligned.by_passage(passages), passages.starts, firsts, strict=False
+            )
+        ]
+        return texts, spans, weights[passages.owners]
+
+    def admitted(self, data: Labelled) -> Labelled:
+        assert isinstance(data, LabelledTexts)
+        data.aligned.warn()
+        return data
+
+    def labels_in(self, outputs: Inputs) -> list[Label]:
+        if isinstance(outputs, Offsets):
+            return sorted(set(outputs.tokens))
+        return list(tags.with_all_kinds(set(outputs.tokens)))
+
+    def listed(self, outputs: Inputs) -> list[Any]:
+        given = getattr(outputs, "given", outputs)
+        assert isinstance(given, Offsets)
+        return given.to_lists()
+
+    def codes(self, outputs: Inputs, labels: list[Label]) -> Ints:
+        return (
+            span_rows(outputs, labels)
+            if isinstance(outputs, Offsets)
+            else super().codes(outputs, labels)
+        )
+
+    def gold(self, outputs: Inputs, trained: list[Label], weights: Floats) -> Gold:
+        assert isinstance(outputs, Offsets)
+        return GoldSpans.of(outputs, trained, weights)
+
+    def site_labels(self, y: Any, X: Any) -> list[list[Any]]:
+        """For each text, the IOB2 tags of its outermost entities."""
+        tokens = Tokens(checked_texts(X), self.pattern)
+        return tags.by_text(Aligned(self.outputs(y, X), tokens, False), tokens)
+
+    # Making a model.
+
+    def automatic_encoder(self, inputs: Inputs, hash_bits: int | None) -> Encoder:
+        return RawTextEncoder.for_passages(inputs).hashed(hash_bits, inputs)
+
+    def new_structure(
+        self, summary: Summary, previous: Model | None, plan: TrainingPlan
+    ) -> Structure:
+        if summary.labels == [OUTSIDE]:
+            raise InputError("there is nothing to learn from: y has no span")
+        return Chain(
+            len(summary.labels), constraints.barred_pairs("IOB2", tags.plain(summary.labels))
+        )
+
+    def default_l2(self, encoder: Encoder) -> float:
+        return 1.0 if self.loss == "softmax_margin" else super().default_l2(encoder)
+
+    def can_go_on(self, model: Model) -> bool:
+        is_same_kind = costs.is_named(self.nested, "auto") or self.nested == is_nested(model)
+        return is_same_kind and self.pattern == self.splitting[0] and super().can_go_on(model)
+
+    def cost_matrix(self, labels: list[Label]) -> NDArray[np.float64]:
+        is_inside = np.array(labels, object) != OUTSIDE
+        weight = self.miss_weight
+        if costs.is_named(weight, "auto"):
+            weight = 5.0
+        return (1 - np.eye(len(labels))) * np.where(is_inside, weight, 1.0)[:, None]
+
+    # Using a model.
+
+    def types(self, model: Model) -> list[str]:
+        return sorted({str(label)[2:] for label in model.labels if label != OUTSIDE})
+
+    def extract(
+        self, model: Model, X: Any, n_jobs: int | None, *, confidences: bool = False
+    ) -> list[list[Any]]:
+        """Each text's spans of characters, as (start, stop, label) and perhaps a confidence."""
+        passages = self.inputs(X)
+        return self.found_in(passages, model, model.dataset(passages), n_jobs, confidences)
+
+    def codes_in(self, passages: Passages, model: Model, spans: Any) -> list[Ints]:
+        """For each passage of one text, the codes of spans that the model must be able to give."""
+        given = Offsets([spans], [passages.found.joined[:-1]], "the output")
+        aligned = Aligned(given, passages.found, is_nested(model))
+        is_cut = np.not_equal(
+            *(passages.starts.searchsorted(x, "right") for x in (aligned.firsts, aligned.stops - 1))
+        )
+        if is_cut.any() or passages.in_texts(aligned.by_passage(passages)) != given.to_lists():
+            raise InputError(
+                f"the model can never give {spans!r}: they overlap, or do not fit its tokens"
+            )
+        if unknown := set(given.tokens).difference(self.types(model)):
+            raise InputError(
+                f"the model has no label {min(unknown)!r}, so that output has no score"
+            )
+        return split(self.codes(tags.tagged(aligned, passages), model.labels), passages.starts)
+
+    def found_in(
+        self, passages: Passages, model: Model, data: Dataset, n_jobs: int | None, confidences: bool
+    ) -> list[list[Any]]:
+        codes = model.decode(data, n_jobs)
+        if not confidences:
+            return passages.in_texts(tags.spans_of(codes, data.site_starts, model.labels))
+        return passages.in_texts(self.entities(model, data, codes, n_jobs))
+
+    def entities(self, model: Model, data: Dataset, codes: Ints, n_jobs: int | None) -> list[Any]:
+        found = find_entities(data, model.weights, tags.plain(model.labels), codes, n_jobs)
+        raw = [entity[3] for entity in itertools.chain.from_iterable(found)]
+        chances, types = (
+            iter(calibrated(np.array(raw), self.calibration).tolist()),
+            self.types(model),
+        )
+        return [[(x[0], x[1], types[int(x[2][1:])], next(chances)) for x in own] for own in found]
+
+    def score(
+        self, model: Model, X: Any, y: Any, sample_weight: Any = None, n_jobs: int | None = None
+    ) -> float:
+        texts = checked_texts(X)
+        weights = arguments.sample_weights(sample_weight, len(texts))
+        gold = self.gold(self.outputs(y, texts), list(self.types(model)), weights)
+        found = self.outputs(self.extract(model, texts, n_jobs), texts)
+        return METRICS["f1"].score(gold, span_rows(found, gold.labels))
+
+    def default_metric(self, labels: list[Label], totals: Floats, *, partial: bool) -> str:
+        return "f1"
+
+    def metric(self, name: str, labels: list[Label], totals: Floats) -> Metric:
+        return METRICS[name]
+
+
+def is_nested(model: Model) -> bool:
+    return not isinstance(model.structure, Chain)
