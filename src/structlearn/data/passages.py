@@ -89,7 +89,7 @@ def _cuts(tokens: Tokens, by_sentence: bool, kept: Any) -> Longs:
         start, end = cuts[at : at + 2].tolist()
         while end - start > _WHOLE:
             start += _SHORTEST + int(places[start + _SHORTEST : start + _LONGEST].argmax())
-            further += [start] * (places[start] != _BARRED)
+            further += [start] if places[start] != _BARRED else []
     return np.union1d(cuts, np.array(further, np.int64))
 
 
