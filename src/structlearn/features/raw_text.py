@@ -1,6 +1,7 @@
 """The built-in features of tokens that were cut from raw text.
 
-Beside those of words, they have what only the text shows: spaces, and how else a word is written.
+Beside those of words, they have what only the text shows: spaces, how else a word is written,
+and which words are used as it is.
 """
 
 import functools
@@ -13,6 +14,7 @@ import numpy as np
 from structlearn._arrays import Bytes, starts_of
 from structlearn.data.inputs import Inputs
 from structlearn.data.passages import Passages
+from structlearn.features.clusters import SIZES, word_clusters
 from structlearn.features.columns import Column
 from structlearn.features.expansion import TemplateEncoder
 from structlearn.features.phrases import Text, number_names
@@ -22,14 +24,16 @@ from structlearn.features.words import WORD_TEMPLATES
 from structlearn.linear.rows import Rows, SparseRows, side_by_side
 
 _WORD, _SPACE, _SCRIPT, _USAGE = range(4)
-_COLUMN_NAMES = ("shape", "space", "script", "usage")
+_CLUSTERS = range(4, 4 + len(SIZES))
+_COLUMN_NAMES = ("shape", "space", "script", "usage", *(f"cluster{size}" for size in SIZES))
+_CLUSTER_NAMES = ["rare", *map(str, range(1, 256))]
 _LEVELS, _LEVEL_NAMES = (1, 3, 10), ("never", "seldom", "at times", "often")
 _USAGES = [
     *(f"capital, {level} lower" for level in _LEVEL_NAMES),
     *(f"{own} lower, {other} capital" for own in _LEVEL_NAMES for other in _LEVEL_NAMES),
     "no case",
 ]
-_MOST_TRIGRAMS = 20
+_PIECE, _LONGEST_CUT = 4, 24
 
 
 def _feature(*cells: tuple[int, int]) -> Template:
@@ -49,6 +53,7 @@ _TEMPLATES: list[Template] = [
     _feature((_SCRIPT, 0), (_SCRIPT, 1)),
     *(_feature((_USAGE, offset)) for offset in (-1, 0, 1)),
     _feature((_WORD, -1), (_USAGE, 0)),
+    *(_feature((column, offset)) for column in _CLUSTERS for offset in (-1, 0, 1)),
 ]
 
 
@@ -60,10 +65,13 @@ class RawTextEncoder(TemplateEncoder):
     def __init__(
         self, templates: Sequence[Sequence[Any]], words: Bytes, levels: Bytes, names: Any = None
     ) -> None:
-        """For each of the training `words`, how often it was in lower case and with a capital."""
+        """For each of the training `words`, `levels` has how often it was in lower case and with
+        a capital, and then its clusters. A last row is for other words."""
         super().__init__(templates, True, names)
         self.words, self.levels = Vocabulary(words), levels
-        if levels.shape != (self.words.size + 1, 2) or levels.max() > len(_LEVELS):
+        if levels.shape != (self.words.size + 1, 2 + len(SIZES)) or levels[:, :2].max() > len(
+            _LEVELS
+        ):
             raise ValueError("the counts of words do not fit them")
 
     @classmethod
@@ -79,7 +87,9 @@ class RawTextEncoder(TemplateEncoder):
             for chosen in (cases == 0, (cases == 1) & follows_word)
         ]
         levels = np.digitize(np.column_stack(counts), _LEVELS).astype(np.uint8)
-        return cls(_TEMPLATES, words.packed(), levels)
+        return cls(
+            _TEMPLATES, words.packed(), np.hstack([levels, word_clusters(lowered, len(levels))])
+        )
 
     def state(self) -> dict[str, Any]:
         return super().state() | {"words": self.words.packed()}
@@ -88,32 +98,30 @@ class RawTextEncoder(TemplateEncoder):
         assert isinstance(inputs, Passages)
         words = self._column(inputs, _WORD)
         scripts = Column.of_cells([_script(word[0]) for word in words.distinct])
+        known = number_names(self.words, list(map(str.lower, words.distinct)), grow=False)
+        levels = self.levels[known].T.astype(np.int32)
         columns = {
             _WORD: words,
             _SPACE: Column(["no", "yes"], inputs.spaces()),
             _SCRIPT: Column(scripts.distinct, scripts.numbers[words.numbers]),
-            _USAGE: Column(_USAGES, self._usages(words.distinct)[words.numbers]),
+            _USAGE: Column(_USAGES, _usages(words.distinct, *levels[:2])[words.numbers]),
         }
+        for column, clusters in zip(_CLUSTERS, levels[2:], strict=True):
+            columns[column] = Column(_CLUSTER_NAMES, clusters[words.numbers])
         expanded = self.expanded(inputs, columns, learn).sparse
         assert expanded is not None
-        return Rows(inputs.starts, side_by_side([self._trigrams(words, learn), expanded]))
+        return Rows(inputs.starts, side_by_side([self._pieces(words, learn), expanded]))
 
-    def _usages(self, distinct: list[str]) -> Any:
-        """Chiefly how a word is written elsewhere, so that training's own tokens are not special."""
-        known = number_names(self.words, list(map(str.lower, distinct)), grow=False)
-        (lower, capital), size = self.levels[known].T.astype(np.int32), len(_LEVEL_NAMES)
-        # In training, a word has always been seen at least once.
-        options = size + size * np.maximum(lower, 1) + capital, lower, len(_USAGES) - 1
-        return np.choose(_cases(distinct), options).astype(np.int32)
-
-    def _trigrams(self, words: Column, learn: bool) -> SparseRows:
-        """Those within each word of four characters or more. Affixes have the others."""
-        lowered = [word.lower()[: _MOST_TRIGRAMS + 2] for word in words.distinct]
+    def _pieces(self, words: Column, learn: bool) -> SparseRows:
+        """Each four neighbouring characters of a word, wherever they lie in it."""
+        lowered = [word.lower()[:_LONGEST_CUT] for word in words.distinct]
         lengths = np.fromiter(map(len, lowered), np.int64, len(lowered))
-        counts = np.where(lengths > 3, lengths - 2, 0)
+        counts = np.maximum(lengths - _PIECE + 1, 0)
         firsts = _runs(starts_of(lengths)[:-1], counts)
         text = Text(list("".join(lowered)))
-        found = text.look_up(self.vocabulary, (firsts, firsts + 3), 12, b"trigram=", grow=learn)
+        found = text.look_up(
+            self.vocabulary, (firsts, firsts + _PIECE), 4 * _PIECE, b"piece=", grow=learn
+        )
         columns = found[_runs(starts_of(counts)[words.numbers], counts[words.numbers])]
         return SparseRows(
             starts_of(counts[words.numbers]), columns, np.zeros(0), self.vocabulary.size
@@ -124,6 +132,14 @@ def _runs(firsts: Any, counts: Any) -> Any:
     """The numbers from each first on, end to end."""
     starts = starts_of(counts)
     return np.repeat(firsts - starts[:-1], counts) + np.arange(starts[-1])
+
+
+def _usages(words: list[str], lower: Any, capital: Any) -> Any:
+    """Chiefly how a word is written elsewhere, so that training's own tokens are not special."""
+    size = len(_LEVEL_NAMES)
+    # In training, a word has always been seen at least once.
+    options = size + size * np.maximum(lower, 1) + capital, lower, len(_USAGES) - 1
+    return np.choose(_cases(words), options).astype(np.int32)
 
 
 def _cases(words: list[str]) -> Any:

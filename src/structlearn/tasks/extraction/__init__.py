@@ -39,6 +39,8 @@ from structlearn.tasks.tallies import Gold, Metric
 from structlearn.tasks.tokens import TokenTask
 
 _TOL = 0.01
+_BALANCED_SHARE, _MISS_WEIGHTS = 0.25, (1.5, 4.0)
+"""The weight of a miss is this share over that of the tokens in entities, within these bounds."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -173,10 +175,14 @@ class Extraction(TokenTask):
         is_inside = np.array(labels, object) != OUTSIDE
         weight = self.miss_weight
         if costs.is_named(weight, "auto"):
-            weight = 5.0
+            share = self.label_totals[is_inside].sum() / self.label_totals.sum()
+            weight = np.clip(_BALANCED_SHARE / max(share, 1e-9), *_MISS_WEIGHTS)
         return (1 - np.eye(len(labels))) * np.where(is_inside, weight, 1.0)[:, None]
 
     # Using a model.
+
+    def deciding(self, model: Model) -> Model:
+        return model
 
     def types(self, model: Model) -> list[str]:
         return sorted({str(label)[2:] for label in model.labels if label != OUTSIDE})
@@ -190,7 +196,7 @@ class Extraction(TokenTask):
 
     def codes_in(self, passages: Passages, model: Model, spans: Any) -> list[Ints]:
         """For each passage of one text, the codes of spans that the model must be able to give."""
-        given = Offsets([spans], [passages.found.joined[:-1]], "the output")
+        given = Offsets([spans], [passages.found.joined[:-1]])
         aligned = Aligned(given, passages.found, is_nested(model))
         is_cut = np.not_equal(
             *(passages.starts.searchsorted(x, "right") for x in (aligned.firsts, aligned.stops - 1))

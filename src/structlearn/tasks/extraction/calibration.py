@@ -7,7 +7,7 @@ import numpy as np
 from structlearn._arrays import Floats
 
 AS_THEY_ARE = (1.0, 0.0)
-USUAL, _FIRMNESS = (0.7, -0.3), np.array([4.0, 1.0])
+USUAL, _FIRMNESS = (0.5, -0.7), np.array([4.0, 1.0])
 """A slope and an offset for when no entities are held out, and how firmly they resist a few."""
 _SUREST = 1e-6
 
