@@ -37,8 +37,11 @@ class DependencyParser(StructuredEstimator, TrainedEstimator):
         Multiplies the cost of missing each relation.
     decode : {"map", "min_cost"}, default="map"
         Predict the tree with the best score, or the one of least expected cost.
-    features : "auto", default="auto"
-        The built-in features are the only ones.
+    features : "auto" or list, default="auto"
+        The built-in features, or a list of `Words()`, which stands for them, and any `Embeddings`,
+        `Lexicon`, `Templates` and functions of a sentence. Those score each word's relations to
+        its head and its dependents, and vectors also score pairs of words as arcs. Templates
+        number the columns as CoNLL-U does, from 1 for the form to 5 for feats.
     projective : bool or "auto", default="auto"
         Whether to forbid crossing arcs. "auto" does if at most 1% of the training arcs cross.
     hash_bits : int or "auto", default="auto"
@@ -71,7 +74,7 @@ class DependencyParser(StructuredEstimator, TrainedEstimator):
     cost: Any = "hamming"
     class_weight: Any = None
     decode: str = "map"
-    features: str = "auto"
+    features: Any = "auto"
     projective: bool | str = "auto"
     hash_bits: int | str = "auto"
     n_jobs: int | None = None

@@ -1,6 +1,7 @@
 """Ways to turn tokens into features, for the `features` argument of the estimators."""
 
 from structlearn.features.arcs import ArcEncoder
+from structlearn.features.arcs.additions import BuiltInEncoder, FieldsEncoder
 from structlearn.features.arrays import ArrayEncoder
 from structlearn.features.base import Auto, Encoder, Specification
 from structlearn.features.custom import CustomEncoder
@@ -31,8 +32,10 @@ ENCODERS: dict[str, type[Encoder]] = {
     for encoder in (
         ArcEncoder,
         ArrayEncoder,
+        BuiltInEncoder,
         CustomEncoder,
         EmbeddingsEncoder,
+        FieldsEncoder,
         FunctionEncoder,
         GaussianEncoder,
         GraphEncoder,

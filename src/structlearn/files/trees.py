@@ -20,7 +20,7 @@ from structlearn.tasks.parsing import Parsing
 class TreeFiles(TaskFiles):
     name = "parse"
     task_class = Parsing
-    takes = ("projective",)
+    takes = ("projective", "lexicon")
 
     def __init__(self, reading: Reading, template: str | None = None) -> None:
         super().__init__(reading)

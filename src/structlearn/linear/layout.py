@@ -96,13 +96,19 @@ class Layout:
         if self.size > MAX_WEIGHTS:
             raise InputError(f"{self.size:,} weights are more than the limit of {MAX_WEIGHTS:,}")
 
-    def bind(self, blanks: Mapping[str, Floats], rows: Mapping[str, Rows]) -> LinearMap:
-        """Both arguments have an entry for each group of parts; `blanks` gives their order."""
+    def bind(
+        self,
+        blanks: Mapping[str, Floats],
+        rows: Mapping[str, Rows],
+        viewed: Mapping[str, str] | None = None,
+    ) -> LinearMap:
+        """`blanks` gives the order of the groups of parts, and `viewed` the group of each view."""
         groups = list(blanks)
         terms = []
         for name, table in self.tables.items():
             term = table.bind(rows[table.group])
-            term.group, term.penalised = groups.index(table.group), table.penalised
+            term.group = groups.index((viewed or {}).get(table.group, table.group))
+            term.penalised = table.penalised
             term.first_weight, term.end_weight = self.slices[name].start, self.slices[name].stop
             terms.append(term)
         sizes = [rows[group].lengths * len(blanks[group]) for group in groups]

@@ -22,7 +22,7 @@ from structlearn.structures.workspace import Workspace
 def rows_by_group(structure: Structure, rows: Rows) -> dict[str, Rows]:
     examples = np.arange(len(rows.example_starts), dtype=np.int64)
     untied = {LABELS: rows} | rows.others
-    return {
+    return rows.others | {
         name: untied[name] if group.tied_rows is None else Rows(examples * group.tied_rows)
         for name, group in structure.groups().items()
     }
@@ -30,10 +30,9 @@ def rows_by_group(structure: Structure, rows: Rows) -> dict[str, Rows]:
 
 def check_room(structure: Structure, rows: Rows) -> None:
     """Refuses an example whose scores would not fit, before there are any weights."""
-    groups = structure.groups()
+    grouped = rows_by_group(structure, rows)
     sizes = sum(
-        grouped.lengths * len(groups[name].blank)
-        for name, grouped in rows_by_group(structure, rows).items()
+        grouped[name].lengths * len(group.blank) for name, group in structure.groups().items()
     )
     _require_room(np.asarray(sizes), structure)
 
@@ -56,13 +55,14 @@ class Dataset(Record):
     ) -> None:
         groups = structure.groups()
         blanks = {name: group.blank for name, group in groups.items()}
+        viewed = {name: view.of for name, view in structure.views().items()}
         n_sites, links = rows.lengths * structure.sites_per_row, None
         if rows.edges is not None:
             links = Links(rows.edges, rows.others[PAIRS].example_starts)
         shapes, shape_starts = structure.shapes(n_sites, links)
         super().__init__(
             structure=structure,
-            linear_map=layout.bind(blanks, rows_by_group(structure, rows)),
+            linear_map=layout.bind(blanks, rows_by_group(structure, rows), viewed),
             shapes=shapes,
             shape_starts=shape_starts,
             site_starts=rows.example_starts * structure.sites_per_row,

@@ -13,11 +13,13 @@ from scipy import sparse
 from structlearn._arrays import starts_of
 from structlearn.errors import InputError
 from structlearn.features import ENCODERS
+from structlearn.features.arcs.additions import BuiltInEncoder
 from structlearn.features.base import Encoder
 from structlearn.features.joined import JoinedEncoder
 from structlearn.formats.atomic import write_atomically
 from structlearn.limits import MAX_LABELS
 from structlearn.linear.base import Table
+from structlearn.linear.bilinear import BilinearTable
 from structlearn.linear.dense import DenseTable
 from structlearn.linear.hashed import HashedTable
 from structlearn.linear.layout import Layout
@@ -28,7 +30,7 @@ from structlearn.storage import container, crfsuite_model, crfsuite_model_chunks
 from structlearn.structures import STRUCTURES
 from structlearn.structures.base import LABELS, Structure
 
-_PADDED_TABLES = {table.kind: table for table in (DenseTable, HashedTable, TiedTable)}
+_PADDED_TABLES = {each.kind: each for each in (BilinearTable, DenseTable, HashedTable, TiedTable)}
 _WRONG_CONTENT = (
     ArithmeticError,
     AttributeError,
@@ -133,7 +135,10 @@ def _restored(value: Any) -> Any:
         return value
     encoder = ENCODERS[value.pop("kind")](**{key: _restored(item) for key, item in value.items()})
     passed_on = encoder.other_halves().keys() if isinstance(encoder, JoinedEncoder) else set()
-    if any(x.other_halves().keys() - passed_on or not x.widths() for x in encoder.children):
+    children = encoder.children
+    if isinstance(encoder, JoinedEncoder):
+        children = [x for x in children if not isinstance(x, BuiltInEncoder)]
+    if any(x.other_halves().keys() - passed_on or not x.widths() for x in children):
         raise ValueError("an encoder holds one that makes more than the rows of tokens")
     return encoder
 
@@ -194,7 +199,7 @@ def _model(content: dict[str, Any]) -> Model:
 def _fits(encoder: Encoder, structure: Structure) -> bool:
     untied = {name for name, group in structure.groups().items() if group.tied_rows is None}
     return (
-        untied - {LABELS} == encoder.other_halves().keys()
+        untied - {LABELS} == encoder.other_halves().keys() - structure.views().keys()
         and min(encoder.widths().values(), default=0) >= 0
         and encoder.fits(structure)
     )
@@ -202,7 +207,8 @@ def _fits(encoder: Encoder, structure: Structure) -> bool:
 
 def _table(entry: dict[str, Any], structure: Structure, encoder: Encoder) -> tuple[Table, Any]:
     """The table, and its matrix for the model and for each voter."""
-    kind, group, stored = entry["kind"], structure.groups()[entry["group"]], entry["weights"]
+    kind, stored = entry["kind"], entry["weights"]
+    group = structure.groups_and_views()[entry["group"]]
     n_rows: int | None
     if kind == TiedTable.kind:
         # Any other group may have no row in some example.

@@ -124,3 +124,11 @@ class Group:
         """The row matters only in a tied group."""
         name = PartName("(intercept)" if self.tied_rows is None else "(transition)", ())
         return self.rows.describe(row, self.columns.describe(column, name, labels), labels)
+
+
+class View(Group):
+    """The parts of the group `of` again, in other rows, for features that have such rows."""
+
+    def __init__(self, of: str, rows: Axis, columns: Fixed) -> None:
+        super().__init__(rows, columns)
+        self.of = of

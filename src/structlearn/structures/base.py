@@ -15,7 +15,7 @@ from structlearn._kernels.random import Random
 from structlearn._kernels.records import Record
 from structlearn._kernels.rows import add_combination, add_scaled, dot
 from structlearn.data.codes import LABEL_MASK
-from structlearn.structures.axes import Group
+from structlearn.structures.axes import Group, View
 
 LABELS = "labels"
 """The group of parts that has one row per site and one column per label. It comes last."""
@@ -88,8 +88,18 @@ class Structure(Record):
         """
         return None
 
+    def views(self) -> dict[str, View]:
+        """Tables of weights may name these in place of groups. An encoder need not feed them."""
+        return {}
+
+    def groups_and_views(self) -> dict[str, Group]:
+        return {**self.groups(), **self.views()}
+
     def gold_columns(self, group: str, gold: Ints, site_starts: Longs) -> Ints:
-        """For each row of an untied group, its gold part's column or -1. Codes of -1 have none."""
+        """For each row of an untied group, its gold part's column or -1. Codes of -1 have none.
+
+        Where a row may have several, there are several such lists, as the rows of a matrix.
+        """
         return np.where(gold < 0, gold, gold & LABEL_MASK)
 
     def impossible_sites(self, codes: Ints, site_starts: Longs) -> NDArray[np.bool_]:

@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from structlearn import arguments
 from structlearn._arrays import Floats, Ints
 from structlearn.data.codes import LABEL_BITS, LABEL_MASK
 from structlearn.data.inputs import Inputs
@@ -16,8 +15,9 @@ from structlearn.data.labels import Label
 from structlearn.data.trees import Sentences, TrainingSentences, Trees
 from structlearn.errors import InputError
 from structlearn.features.arcs import HASH_BITS, ArcEncoder
+from structlearn.features.arcs.listing import for_parser, further_features
 from structlearn.features.arcs.templates import TEMPLATES
-from structlearn.features.base import Encoder
+from structlearn.features.base import Encoder, Specification
 from structlearn.metrics import attachment_scores
 from structlearn.model import Model
 from structlearn.objective.arcs import arc_probabilities
@@ -82,11 +82,12 @@ class Parsing(Task):
     metrics = ("las", "uas", "balanced_accuracy", "cost", "exact_match")
     nouns = ("sentence", "word")
 
+    all_pairs: Any = False
     hash_bits: Any = "auto"
     projective: Any = "auto"
 
     def check_features(self) -> None:
-        arguments.choice("features", self.features, ["auto"])
+        self.specification()
         if not is_named(self.projective, "auto") and not isinstance(
             self.projective, bool | np.bool_
         ):
@@ -97,6 +98,9 @@ class Parsing(Task):
         ):
             valid = f'"auto" or an integer from {HASH_BITS[0]} to {HASH_BITS[-1]}'
             raise InputError(f"hash_bits must be {valid}, not {bits!r}")
+
+    def specification(self) -> Specification:
+        return for_parser(self.features)
 
     def adjusted(self, plan: TrainingPlan) -> TrainingPlan:
         tol = _CONVEX_TOL if plan.loss.convex else _OTHER_TOL
@@ -130,11 +134,11 @@ class Parsing(Task):
     def encoder(self, inputs: Inputs, previous: Model | None) -> Encoder:
         if previous is not None:
             return previous.encoder
-        return ArcEncoder(self._bits_for(int(inputs.starts[-1])), **TEMPLATES)
+        further = further_features(self.specification(), inputs)
+        return ArcEncoder(self._bits_for(int(inputs.starts[-1])), **TEMPLATES, **further)
 
     def sized_encoder(self, summary: Summary) -> Encoder:
-        coverage = summary.encoder.state()["coverage"]
-        return ArcEncoder(self._bits_for(summary.n_sites), **TEMPLATES, coverage=coverage)
+        return summary.encoder.replaced(hash_bits=self._bits_for(summary.n_sites))
 
     def _bits_for(self, n_words: int) -> int:
         needed = np.clip((_WEIGHTS_PER_WORD * n_words).bit_length(), *_AUTO_BITS)
@@ -170,7 +174,8 @@ class Parsing(Task):
         return _DEFAULT_L2.get(self.loss, 1.0)
 
     def can_go_on(self, model: Model) -> bool:
-        return self.hash_bits in ("auto", model.encoder.state()["hash_bits"])
+        has_same_size = self.hash_bits in ("auto", model.encoder.state()["hash_bits"])
+        return has_same_size and self.specification().made(model.encoder, None)
 
     def check_shown(self, model: Model | None, outputs: Inputs) -> None:
         assert isinstance(outputs, Trees)

@@ -40,7 +40,7 @@ def _moved(
     shape: tuple[int, int],
 ) -> Any:
     """Parts move as their axes say. Features keep their rows, since new ones come last."""
-    old, new = previous.structure.groups()[group], structure.groups()[group]
+    old, new = (each.groups_and_views()[group] for each in (previous.structure, structure))
     numbers = number_labels(previous.labels, labels)
     old_columns, columns = old.columns.places(), old.columns.places_in(new.columns, numbers)
     if sparse.issparse(matrix):

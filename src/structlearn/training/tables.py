@@ -12,6 +12,7 @@ from structlearn._arrays import Floats, Ints, Longs, aligned_zeros, starts_of
 from structlearn.data.labels import Label
 from structlearn.features.base import Encoder
 from structlearn.linear.base import Table
+from structlearn.linear.bilinear import BilinearTable, VectorRows, n_bilinear_rows
 from structlearn.linear.dense import DenseTable
 from structlearn.linear.hashed import HashedRows, HashedTable
 from structlearn.linear.layout import Layout
@@ -61,9 +62,9 @@ def usage_of(
         pairs = None
         if seen is not None:
             gold = [structure.gold_columns(group, one, site_starts) for one in np.atleast_2d(seen)]
-            columns = np.arange(structure.groups()[group].width)
+            columns = np.arange(structure.groups_and_views()[group].width)
             pairs = choose_pairs(
-                entries, np.array(gold), columns, all_pairs=False, min_count=min_count
+                entries, np.vstack(gold), columns, all_pairs=False, min_count=min_count
             )
         usage[group] = Usage(len(entries.starts) - 1, entries.counts, pairs)
     return usage
@@ -86,7 +87,7 @@ def new_model(
     # Labels and transitions number their features together, and each has only those that it uses.
     # Without `usage`, which of them will use a feature is yet to be seen.
     least = choice.min_count if choice.min_count > 1 else int(TRANSITIONS in (usage or ()))
-    groups, usage = structure.groups(), usage or usage_of(structure, rows)
+    groups, usage = structure.groups_and_views(), usage or usage_of(structure, rows)
     earlier = {} if previous is None else previous.layout.tables
     tables: dict[str, Table] = {}
     for group, grouped in ({LABELS: rows} | rows.others).items():
@@ -96,6 +97,9 @@ def new_model(
         if isinstance(grouped, HashedRows):
             name = table_name(group, HashedTable.kind)
             tables[name] = HashedTable(group, (grouped.n_rows, width), stride)
+        if isinstance(grouped, VectorRows):
+            shape = (n_bilinear_rows(grouped.vectors.shape[1]), width)
+            tables[table_name(group, BilinearTable.kind)] = BilinearTable(group, shape, stride)
         if grouped.sparse is not None:
             name, parts = table_name(group, "sparse"), np.flatnonzero(groups[group].blank == 0)
             pairs = _chosen_pairs(group, usage[group], parts, least)

@@ -2,14 +2,17 @@
 
 import functools
 import re
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from structlearn._arrays import LANES, Ints, Longs, starts_of
+from structlearn._arrays import LANES, Ints, Longs, padded, starts_of
 from structlearn.data.inputs import Inputs
 from structlearn.data.trees import TrainingSentences, too_long
 from structlearn.errors import InputError
+from structlearn.features.arcs.additions import ReadSentences, paired_vectors
 from structlearn.features.arcs.attributes import ATTRIBUTES, Words
 from structlearn.features.arcs.contexts import MASKS, arc_contexts
 from structlearn.features.arcs.coverage import (
@@ -19,10 +22,12 @@ from structlearn.features.arcs.coverage import (
     unseen_fields,
 )
 from structlearn.features.base import Encoder
+from structlearn.features.joined import JoinedEncoder
 from structlearn.limits import MAX_SENTENCE_WORDS, require_memory
 from structlearn.linear import hashed
+from structlearn.linear.bilinear import BilinearTable, n_bilinear_rows
 from structlearn.linear.rows import Rows
-from structlearn.structures.tree.parts import ARCS, N_ROLES, RELATIONS, ROLES
+from structlearn.structures.tree.parts import ARCS, N_ROLES, RELATIONS, ROLES, WORD_PAIRS, WORDS
 
 HASH_BITS = range(8, 27)
 _ATTRIBUTE = re.compile(rf"({'|'.join(ATTRIBUTES)})([-+][1-9])?")
@@ -35,6 +40,9 @@ Key = tuple[tuple[str, int], ...]
 
 class ArcEncoder(Encoder):
     kind = "arcs"
+    inner: JoinedEncoder | None = None
+    """It gives each word further features, of which the dense columns in `paired` score arcs."""
+    paired: Sequence[list[int]] = ()
     latest: Longs
     """What the last words that it learnt from added to `coverage`."""
 
@@ -46,11 +54,17 @@ class ArcEncoder(Encoder):
         relations: list[str],
         coverage: Any = None,
         tags: list[str] | None = None,
+        inner: JoinedEncoder | None = None,
+        paired: Sequence[Sequence[int]] = (),
     ) -> None:
         """Each group of parts has templates. `coverage` counts training's values of each field."""
         if type(hash_bits) is not int or hash_bits not in HASH_BITS:
             raise ValueError("the number of hashed weights is out of range")
         self.hash_bits, self.coverage = hash_bits, saved_counts(coverage, tags)
+        if not isinstance(inner, JoinedEncoder | None):
+            raise TypeError("the further features of words are no list")
+        self.inner, columns = inner, range(inner.widths().get("dense", 0) if inner else 0)
+        self.paired = [list(map(columns.index, vector)) for vector in paired]
         self.templates = {ARCS: arcs, ROLES: roles, RELATIONS: relations}
         self._columns: dict[Key, int] = {(): 0}
         self._compiled = {
@@ -62,17 +76,35 @@ class ArcEncoder(Encoder):
         vars(self).update(state, coverage=saved_counts(state.get("coverage"), state.get("tags")))
 
     def state(self) -> dict[str, Any]:
-        return {"hash_bits": self.hash_bits, **self.templates, "coverage": self.coverage.tolist()}
+        own = {"hash_bits": self.hash_bits, **self.templates, "coverage": self.coverage.tolist()}
+        return own | ({"inner": self.inner, "paired": self.paired} if self.inner else {})
+
+    @property
+    def children(self) -> list[Encoder]:
+        return [self.inner] if self.inner else []
 
     def widths(self) -> dict[str, int]:
-        return {}
+        return self.inner.widths() if self.inner else {}
+
+    def names_at(self, half: str, columns: list[int]) -> list[str]:
+        return self.inner.names_at(half, columns) if self.inner else []
+
+    def without_unused(self, used: NDArray[np.bool_]) -> tuple[Self, NDArray[np.bool_]]:
+        assert self.inner is not None
+        inner, kept = self.inner.without_unused(used)
+        return self.replaced(inner=inner), kept
 
     def other_halves(self) -> dict[str, list[str]]:
-        return {group: [hashed.HashedTable.kind] for group in self.templates}
+        halves = {group: [hashed.HashedTable.kind] for group in self.templates}
+        further = {WORDS: list(self.widths()), WORD_PAIRS: [BilinearTable.kind] * bool(self.paired)}
+        return halves | {view: kinds for view, kinds in further.items() if kinds}
 
     def n_features(self, group: str, table_kind: str) -> int | None:
-        is_read = group in self.templates and table_kind == hashed.HashedTable.kind
-        return self.n_hashed_rows(group) if is_read else None
+        if table_kind not in self.other_halves().get(group, []):
+            return None
+        if group == WORD_PAIRS:
+            return n_bilinear_rows(padded(sum(map(len, self.paired))))
+        return self.widths()[table_kind] if group == WORDS else self.n_hashed_rows(group)
 
     def n_hashed_rows(self, group: str) -> int:
         """With 64 relations, the arcs' table would be as large as the other two together."""
@@ -111,10 +143,15 @@ class ArcEncoder(Encoder):
             )
             for group, (starts, term) in groups.items()
         }
+        if self.inner:
+            others[WORDS] = self.inner.encode(ReadSentences(inputs, words), learn=learn)
+        if self.paired:
+            others[WORD_PAIRS] = paired_vectors(others[WORDS], self.paired)
         return Rows(inputs.starts, others=others)
 
     def merge(self, other: Self) -> None:
         """Both began alike, so only what the other has just counted is new."""
+        super().merge(other)
         self.coverage, self.latest = self.coverage + other.latest, self.latest + other.latest
 
     def _compile(self, template: str) -> list[int]:

@@ -55,6 +55,12 @@ class Words:
         """Whether each word has a value."""
         return self._mapped(field, lambda value: value not in (_ABSENT, "")) > 0
 
+    def cells(self) -> list[tuple[str, ...]]:
+        """Each word's first six columns in CoNLL-U."""
+        columns = [np.array(values, object)[numbers] for values, numbers in self._fields.values()]
+        ids = map(str, (self._positions - self._first + 1).tolist())
+        return list(zip(ids, *columns, strict=True))
+
     def attribute(self, name: str, offset: int = 0) -> Codes:
         """Of each word's neighbour at that offset; 1 past the ends of its sentence."""
         if name not in self._known:

@@ -15,7 +15,7 @@ from structlearn._kernels.random import Random
 from structlearn._kernels.rows import add_scaled
 from structlearn.data.codes import LABEL_BITS, LABEL_MASK
 from structlearn.limits import require_memory
-from structlearn.structures.axes import Axis, Fixed, Group, Labels, Named
+from structlearn.structures.axes import Axis, Fixed, Group, Labels, Named, Sites, View
 from structlearn.structures.base import Links, Structure, keep_only_bars
 from structlearn.structures.candidates import heap_size, split_heap
 from structlearn.structures.tree.gold import crossing_words
@@ -26,6 +26,8 @@ from structlearn.structures.tree.parts import (
     RELATIONS,
     ROLES,
     ROOT,
+    WORD_PAIRS,
+    WORDS,
     Arcs,
     best_relation,
     code_of,
@@ -83,6 +85,26 @@ class Tree(Structure):
             ROLES: Group(Axis(), labels, role_bars),
             RELATIONS: Group(Arcs(), labels),
         }
+
+    def views(self) -> dict[str, View]:
+        roles, labels = np.indices((N_ROLES, self.n_labels)).reshape(2, -1)
+        return {
+            WORDS: View(ROLES, Sites(), Labels(labels[:, None], roles * self.stride + labels)),
+            WORD_PAIRS: View(ARCS, Sites(), Fixed(LANES)),
+        }
+
+    def gold_columns(self, group: str, gold: Ints, site_starts: Longs) -> Ints:
+        """Of `WORDS`: a word's role as a dependent, and one for each kind of dependent it has."""
+        words, width = np.flatnonzero(gold >= 0), N_ROLES * self.stride
+        firsts = np.repeat(site_starts[:-1], np.diff(site_starts))[words]
+        heads = firsts + (gold[words] >> LABEL_BITS) - 1
+        columns = (heads > words) * self.stride + (gold[words] & LABEL_MASK)
+        of_heads = (heads * width + 2 * self.stride + columns)[heads >= firsts]
+        rows, columns = np.divmod(np.union1d(words * width + columns, of_heads), width)
+        ranks = np.arange(len(rows)) - rows.searchsorted(rows)
+        found = np.full((ranks.max(initial=0) + 1, len(gold)), -1, np.int32)
+        found[ranks, rows] = columns
+        return found
 
     def _bars(self) -> tuple[Floats | None, Floats | None]:
         """For the root's row, and for a word's roles. Every other arc has a word as its head."""

@@ -34,6 +34,10 @@ ROLES = "roles"
 RELATIONS = "relations"
 """A row of relations for each [dependent, head]."""
 N_ROLES = 4
+WORDS = "words"
+"""A view of the roles, with one row for all of a word's."""
+WORD_PAIRS = "word pairs"
+"""A view of the arcs, for features that are given word by word."""
 
 
 class Arcs(Axis):
