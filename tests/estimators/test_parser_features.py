@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 
-from structlearn import DependencyParser, InputError, load, tune
+from structlearn import DependencyParser, load
+from structlearn.errors import InputError
+from structlearn.selection import tune
 from structlearn._arrays import aligned_copy, aligned_zeros
 from structlearn.features import Embeddings, Kernel, Lexicon, Templates, Words
-from structlearn.solvers import SOLVERS
 from structlearn.storage import container
 from structlearn.training.batches import InMemory
 from structlearn.training.preparing import plan_of, prepare
@@ -40,7 +41,7 @@ def sentences(count, numbers, seed=0):
 
 X, y = sentences(120, TRAINED)
 X_new, y_new = sentences(40, UNSEEN, seed=1)
-LEXICON = Lexicon([word(1, number) for number in range(40)])
+LEXICON = Lexicon({name: [word(kind, n) for n in range(40)] for kind, name in enumerate(RELATIONS)})
 TEMPLATES = Templates('u:%m[0,1,"\\.\\d\\."]')
 
 
@@ -156,11 +157,11 @@ def test_a_list_that_adds_nothing_is_auto():
 
 
 def test_a_warm_start_keeps_the_weights_of_the_same_list_only(everything):
-    parser = DependencyParser(features=everything, warm_start=True, tol=1e-4).fit(X, y)
+    parser = DependencyParser(features=everything, warm_start=True, tol=0.01).fit(X, y)
     cold = parser.history_[0]["objective"]
     assert parser.fit(X, y).history_[0]["objective"] < cold / 2
     for features in ([Words(), LEXICON], "auto", everything):
-        fresh = DependencyParser(features=features, tol=1e-4).fit(X, y)
+        fresh = DependencyParser(features=features, tol=0.01).fit(X, y)
         assert parser.set_params(features=features).fit(X, y).objective_ == fresh.objective_
 
 
@@ -176,11 +177,10 @@ def test_partial_fit_takes_on_relations_and_features(everything):
     assert last_arcs(parser) == (1, 1)
 
 
-def test_training_from_disk_gives_the_same_model(everything, monkeypatch):
-    monkeypatch.setattr("structlearn.training.sources._BATCH_SIZE", 100)
-    parser = DependencyParser(features=[*everything, Templates("U:%x[0,1]")], tol=1e-8)
-    parser.set_params(features=[each for each in parser.features if each is not everything[2]])
-    parser.features.append(huge_vectors)
+def test_training_from_disk_gives_the_same_model(monkeypatch):
+    monkeypatch.setattr("structlearn.formats.batches.SITES_AT_ONCE", 130)
+    features = [Words(), LEXICON, Templates("U:%x[0,1]"), huge_vectors, kinds]
+    parser = DependencyParser(features=features, solver="lbfgs", l2=100, hash_bits=10, tol=1e-6)
     in_parts = clone(parser).fit(list(zip(X, y, strict=True)))
     assert in_parts.objective_ == pytest.approx(parser.fit(X, y).objective_, rel=1e-5)
 
@@ -188,12 +188,12 @@ def test_training_from_disk_gives_the_same_model(everything, monkeypatch):
 def test_held_out_data_and_tuning(vectors):
     parser = DependencyParser(features=[Words(), vectors])
     assert parser.fit(X, y, X_val=X_new, y_val=y_new).validation_score_ == 1
-    assert tune(parser, X, y, X_val=X_new, y_val=y_new).best_estimator_.score(X_new, y_new) == 1
+    assert tune(parser, X, y, X_val=X_new, y_val=y_new).estimator.score(X_new, y_new) == 1
 
 
 @pytest.mark.parametrize("where", ["", "--on-disk"])
 def test_the_commands(run, vectors, where):
-    Path("list").write_text("\n".join(LEXICON.lists))
+    Path("list").write_text("\n".join(LEXICON.lists["obj"]))
     for name, (inputs, trees) in {"train": (X, y), "new": (X_new, y_new)}.items():
         words = [[each | {"upos": "_", "feats": "_"} for each in x] for x in inputs]
         Path(name).write_text(as_conllu(words, trees))
@@ -208,7 +208,7 @@ def test_the_commands(run, vectors, where):
     [
         ([LEXICON], r"with Words\(\) in it"),
         (kinds, r"with Words\(\) in it"),
-        (Kernel(), r"with Words\(\) in it"),
+        (Kernel("rbf"), r"with Words\(\) in it"),
         ([Words(others=["upos"]), LEXICON], "takes no arguments"),
         ([Words(), Lexicon(["a"], column=1)], "by its name"),
         ([Words(), Lexicon(["a"], column="lemma")], "no column named 'lemma'"),

@@ -3,7 +3,7 @@ import pytest
 
 from structlearn._arrays import aligned_copy, aligned_zeros, padded, starts_of
 from structlearn.linear.bilinear import BilinearTable, VectorRows, n_bilinear_rows
-from structlearn.linear.gradient import SparseGradient, add_gradient
+from structlearn.linear.gradient import SparseGradient
 from structlearn.linear.layout import Layout
 from structlearn.linear.rows import Rows
 
@@ -36,7 +36,9 @@ def test_scores_are_the_products(bound, shrink):
         theta = aligned_zeros(200)
         linear_map.scores(example, laid_out(matrices), 0.7, shrink, theta)
         wanted = np.tril(v @ earlier @ v.T, -1) + np.triu(v @ later @ v.T, 1)
-        np.testing.assert_allclose(theta, np.pad(wanted.ravel(), (0, 200 - wanted.size)), atol=1e-10)
+        np.testing.assert_allclose(
+            theta, np.pad(wanted.ravel(), (0, 200 - wanted.size)), atol=1e-10
+        )
 
 
 @pytest.mark.parametrize("share", [1.0, 0.05])

@@ -17,7 +17,7 @@ VERSION = 1
 _SIZES = struct.Struct("<IQQ")
 """The version, the length of the JSON, and the length of the JSON and the arrays together."""
 _DIGEST_SIZE = hashlib.sha256().digest_size
-_DTYPES = ("<f8", "<i4", "<i8", "|u1")
+_DTYPES = ("<f8", "<f4", "<i4", "<i8", "|u1")
 
 
 def pack(content: dict[str, Any], level: int = 1) -> bytes:
