@@ -143,9 +143,10 @@ def test_empty_strings_are_absent_and_features_may_be_sets():
     assert DependencyParser().fit(given, y).objective_ == DependencyParser().fit(X, y).objective_
 
 
-def test_the_saved_model_still_gives_its_confidences():
+@pytest.mark.parametrize("name", ["v1-parser.json", "v1-parser-list.json"])
+def test_the_saved_model_still_gives_its_confidences(name):
     """It fixes the hashes, and the meaning of every attribute and context."""
-    path = Path(__file__).parent.parent / "saved_models" / "v1-parser.json"
+    path = Path(__file__).parent.parent / "saved_models" / name
     recorded = json.loads(path.read_text("utf-8"))
     found = load(path.with_suffix(".model")).predict_confidence(recorded["X"])
     np.testing.assert_allclose(np.hstack(found), recorded["confidences"], atol=1e-9)

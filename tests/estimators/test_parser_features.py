@@ -8,10 +8,11 @@ import pytest
 from sklearn.base import clone
 
 from structlearn import DependencyParser, load
-from structlearn.errors import InputError
-from structlearn.selection import tune
 from structlearn._arrays import aligned_copy, aligned_zeros
+from structlearn.errors import InputError
 from structlearn.features import Embeddings, Kernel, Lexicon, Templates, Words
+from structlearn.feedback import FeedbackLearner
+from structlearn.selection import tune
 from structlearn.storage import container
 from structlearn.training.batches import InMemory
 from structlearn.training.preparing import plan_of, prepare
@@ -183,6 +184,16 @@ def test_training_from_disk_gives_the_same_model(monkeypatch):
     parser = DependencyParser(features=features, solver="lbfgs", l2=100, hash_bits=10, tol=1e-6)
     in_parts = clone(parser).fit(list(zip(X, y, strict=True)))
     assert in_parts.objective_ == pytest.approx(parser.fit(X, y).objective_, rel=1e-5)
+
+
+def test_feedback(everything):
+    learner = FeedbackLearner(
+        DependencyParser(features=everything), classes=["conj", "root", *RELATIONS]
+    )
+    learner.fit(
+        X[:30], lambda i, tree: len(set(enumerate(tree)) - set(enumerate(y[i]))), n_epochs=20
+    )
+    assert learner.estimator_.score(X_new, y_new) > 0.8
 
 
 def test_held_out_data_and_tuning(vectors):

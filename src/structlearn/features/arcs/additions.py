@@ -1,6 +1,5 @@
 """What a list in the argument `features` adds to the parser's built-in features."""
 
-import os
 from collections.abc import Sequence
 from typing import Self
 
@@ -14,7 +13,8 @@ from structlearn.features.base import Encoder, WrappingEncoder
 from structlearn.linear.bilinear import VectorRows
 from structlearn.linear.rows import Rows, new_matrix
 
-_PAIRED_LENGTH = 3.0
+_PAIRED_LENGTH = 2.0
+"""Part of the model format. On held-out sentences, longer vectors overfit."""
 
 
 def paired_vectors(rows: Rows, paired: Sequence[list[int]]) -> VectorRows:
@@ -24,9 +24,7 @@ def paired_vectors(rows: Rows, paired: Sequence[list[int]]) -> VectorRows:
     for columns in paired:
         block = rows.dense[:, columns]
         lengths = np.sqrt(len(paired) * np.einsum("ij,ij->i", block, block))
-        block *= (
-            float(os.environ.get("PL", _PAIRED_LENGTH)) / np.where(lengths > 0, lengths, 1)[:, None]
-        )
+        block *= _PAIRED_LENGTH / np.where(lengths > 0, lengths, 1)[:, None]
         vectors[:, first : first + len(columns)] = block
         first += len(columns)
     return VectorRows(rows.example_starts, vectors=vectors)

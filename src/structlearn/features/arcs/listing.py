@@ -1,6 +1,5 @@
 """The parser's argument `features`: which lists it takes, and their encoders."""
 
-import os
 from typing import Any
 
 from structlearn.data.inputs import Inputs
@@ -55,8 +54,8 @@ def further_features(found: Specification, inputs: Inputs) -> dict[str, Any]:
     Words(inputs)  # Which says best what is wrong with a word.
     inner = JoinedEncoder([_encoder(part, inputs) for part in found.parts], found.origin())
     vectors = [columns.tolist() for _, columns in inner.dense_vectors()]
-    width = int(os.environ.get("PW", _PAIRED_WIDTH))
-    return {"inner": inner, "paired": [each[: width // len(vectors)] for each in vectors if width]}
+    share = max(_PAIRED_WIDTH // max(len(vectors), 1), 1)
+    return {"inner": inner, "paired": [columns[:share] for columns in vectors]}
 
 
 def _encoder(part: Specification, inputs: Inputs) -> Encoder:
