@@ -153,8 +153,9 @@ def test_words(make, hidden):
     given = [[None if rng.random() < hidden else label for label in own] for own in y[::2]]
     words, labels = np.hstack(X[::2]), np.hstack([np.array(own, object) for own in given])
     known = np.not_equal(labels, None)
-    alone = make_pipeline(DictVectorizer(), LogisticRegression(C=10, max_iter=1000))
-    alone.fit([{"word": word.lower()} for word in words[known]], labels[known])
+    alone = make_pipeline(DictVectorizer(), LogisticRegression(max_iter=1000))
+    lightly = {"logisticregression__sample_weight": np.full(known.sum(), 10.0)}
+    alone.fit([{"word": word.lower()} for word in words[known]], labels[known], **lightly)
     baseline = alone.score(
         [{"word": word.lower()} for word in np.hstack(X[1::2])], np.hstack(y[1::2])
     )

@@ -42,7 +42,8 @@ def test_the_docstring_example(module):
 def test_logistic_regression(n_classes, class_weight, form):
     X, y = data(n_classes)
     ours = LinearClassifier(l2=2.5, tol=1e-13, class_weight=class_weight).fit(form(X), y)
-    theirs = LogisticRegression(C=0.2, tol=1e-10, class_weight=class_weight).fit(X, y)
+    theirs = LogisticRegression(tol=1e-10, class_weight=class_weight)
+    theirs.fit(X, y, sample_weight=np.full(len(y), 0.2))  # As C=0.2, which newer releases lack.
     np.testing.assert_allclose(ours.coef_, theirs.coef_, atol=1e-5)
     np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-5)
 
