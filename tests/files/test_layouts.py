@@ -47,6 +47,15 @@ READ = {
     "id once, no header": laid_out("{once},{w},N,{t}", after=""),
     "id last": laid_out("{t};{w};{s}", after="", header="labels;words;sentence_id\n"),
     "id after a row number": laid_out("{i},{s},{w},{t}", after="", header=",sent_id,token,ner\n"),
+    "id once, then NA": laid_out(
+        "{once},{w},{t}", after="", header="Sentence #,Word,Tag\n"
+    ).replace("\n,", "\nNA,"),
+    "tags before another column": laid_out(
+        "{s},{w},{t},N", after="", header="sent_id,word,ne,pos\n"
+    ),
+    "tokens' numbers before words": laid_out(
+        "{s},{n},{w},{t}", after="", header="sent_id,n,mot,tag\n"
+    ),
     "id between tabs": laid_out("{s}\t{w}\t{t}", after=""),
     "a separator at the end": laid_out("{s}\t{w}\t{t}\t", after=""),
     "an empty row within an id": laid_out("{s},{w},{t}", after="").replace("0,Berg", ",,\n0,Berg"),
@@ -137,6 +146,7 @@ def test_small_and_unusual_files_pass(text):
         (laid_out("{w},{t},doc{s}", after="", header="word,tag,doc\n"), "doc"),
         (laid_out("{w}\t{t}\tdoc{s}", after="", header="word\ttag\tdoc\n"), "2"),
         (laid_out("{w},{s},{t}", after=""), "1"),
+        (laid_out("{s},{w},{t}", after="", header="Satz,Wort,Klasse\n"), "0"),
     ],
 )
 def test_sentence_column_settles_doubt_and_is_remembered(run, text, column):
@@ -145,6 +155,31 @@ def test_sentence_column_settles_doubt_and_is_remembered(run, text, column):
     assert files.read("file", sentence_column=column) == (X, y)
     run(f"train file -o model --sentence-column {column}")
     assert files.read("file", model="model") == (X, y)
+
+
+def test_two_likely_columns_of_labels_are_a_doubt_only_in_training(run):
+    saved(laid_out("{s},{w},N,N,{t}", after="", header="sent_id,word,pos_tag,fine_tag,ne\n"))
+    assert "--label-column: 'pos_tag', 'fine_tag', 'ne'" in run("train file -o model", code=2).err
+    run("train file -o model --label-column ne --l2 0.01")
+    out = run("predict model -", "sent_id,word,pos_tag,fine_tag\n1,see,V,V\n1,Rome,N,N\n").out
+    assert out.endswith("1,Rome,N,N,B-LOC\n")
+
+
+def test_naming_later_columns_does_not_hide_an_endless_sentence():
+    with pytest.warns(UserWarning, match="one sentence of 2,400.*sentence_column"):
+        files.read(saved("a it O\na is O\na . O\n" * 800), word_column=1)
+
+
+def test_other_columns_under_the_suffix_of_conllu():
+    with pytest.raises(InputError, match="file_format='columns'"):
+        files.read(saved(CLEAN, "file.conllu"))
+    assert files.read("file.conllu", file_format="columns") == (X, y)
+
+
+@pytest.mark.parametrize("name", ["text", "mot"])
+def test_plus_without_a_form(name):
+    text = laid_out("{n}\t{w}\t{t}", header=f"# global.columns = id {name} ner\n")
+    assert files.read(saved(text)) == (X, y)
 
 
 def test_a_table_gains_a_column_and_converts(run):
@@ -220,6 +255,15 @@ def test_parquet_with_its_names(run, feature):
     assert [json.loads(line)["predicted"] for line in lines] == y
     parquet({"tokens": X[1:], "ner_tags": [[-100, 3]]}, {"ner_tags": feature})
     assert files.read(path)[1] == [[None, "B-LOC"]]
+
+
+def test_parquet_with_a_token_a_row(run):
+    columns = {"word": [*X[0], *X[1]], "tag": [*y[0], *y[1]]}
+    assert files.read(parquet(columns | {"sentence_id": [7, 7, 7, 8, 8]}, {})) == (X, y)
+    path = parquet(columns | {"doc": list("aaabb")}, {})
+    assert "--sentence-column" in run(f"train {path} -o model", code=2).err
+    run(f"train {path} -o model --sentence-column doc")
+    assert files.read(path, model="model") == (X, y)
 
 
 def test_parquet_as_a_table():

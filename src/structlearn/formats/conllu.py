@@ -9,10 +9,7 @@ from structlearn.data.documents import Document
 from structlearn.data.notes import are_texts, require_note
 from structlearn.errors import InputError
 from structlearn.formats.base import UNSPECIFIED, Request, most
-from structlearn.formats.column_layout import (
-    may_be_row,
-    split_on_tabs,
-)
+from structlearn.formats.column_layout import WORD_HEADINGS, may_be_row, split_on_tabs
 from structlearn.formats.columns import ColumnFile, tab_separated
 from structlearn.formats.conllu_layout import FIELDS, ConlluLayout, declared_fields
 from structlearn.schemes import OUTSIDE
@@ -29,10 +26,13 @@ class ConlluFile(ColumnFile):
 
     def _layout_of(self, head: list[str]) -> ConlluLayout:
         names = declared_fields(head) or FIELDS
+        others = [name for name in names if name != "id"]
+        word = next(iter([x for x in names if x in WORD_HEADINGS] or others or names))
+        word = "form" if "form" in names else word
         # Whoever adds a field does so for its labels.
-        added = [name for name in names if name not in FIELDS]
+        added = [name for name in names if name not in (*FIELDS, word)]
         label = added[-1] if added else "upos" if "upos" in names else -1
-        self.usual_columns = ("form" if "form" in names else 0, label)
+        self.usual_columns = (word, label)
         return ConlluLayout(self.file_name, len(names) if any(map(may_be_row, head)) else 0, names)
 
     @classmethod

@@ -81,7 +81,8 @@ class ConlluLayout:
                 number,
                 f"expected the {len(self.column_names)} tab-separated columns of CoNLL-U, found "
                 f"{len(cells)} in {line[:80]!r}. Only tabs separate columns, an empty cell is "
-                "written _, and a title or comment starts with #.",
+                "written _, and a title or comment starts with #. If it has other columns, give "
+                "`file_format='columns'`.",
             )
         return cells
 

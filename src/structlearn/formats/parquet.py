@@ -1,10 +1,11 @@
 """Parquet, as the lines of the text formats that hold the same: JSON Lines, or CSV."""
 
+import contextlib
 import csv
 import io
 import json
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
@@ -28,9 +29,24 @@ class ParquetFile(JsonLinesFile):
     def lines_of(cls, path: str | Path, encoding: str) -> Generator[str, None, None]:
         return (json.dumps(row, ensure_ascii=False, default=str) for row in _rows(path, IGNORED))
 
+    def choose(self, request: Request, *, labelled: bool) -> None:
+        if not self.is_empty and is_flat(self.file_name):
+            raise InputError(
+                f"{self.file_name} has no lists of tokens. If it has a token a row, name the ids "
+                "of its sentences with `sentence_column=`; for a table of examples, use "
+                "`task='classify'`."
+            )
+        super().choose(request, labelled=labelled)
+
     @classmethod
     def recognises(cls, file_name: str, lines: list[str], request: Request) -> bool:
         return False
+
+
+def is_flat(path: str | Path) -> bool:
+    """Whether its first row has no list, and so cannot be a sequence."""
+    with contextlib.closing(_rows(path, None)) as rows:
+        return not any(isinstance(cell, list) for cell in next(rows, {}).values())
 
 
 def table_lines(path: str | Path, encoding: str) -> Generator[str, None, None]:
@@ -48,7 +64,7 @@ def table_lines(path: str | Path, encoding: str) -> Generator[str, None, None]:
         yield from re.split("\r\n|\r|\n", text.getvalue())
 
 
-def _rows(path: str | Path, unknown: Any) -> Iterator[dict[str, Any]]:
+def _rows(path: str | Path, unknown: Any) -> Generator[dict[str, Any], None, None]:
     """Classes have their names, and `unknown` stands for a negative one."""
     try:
         import pyarrow

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import warnings
 from collections.abc import Sequence
 
 from structlearn.data.cells import is_number
@@ -19,8 +20,8 @@ _ENDS_A_SENTENCE = (".", "!", "?", "。")
 _ENOUGH_TOKENS = 50
 _ENDLESS = 2000
 _WITHOUT_BLANK_LINES = (
-    " If it numbers the sentences, give it as `sentence_column=`. Spans that stand apart from "
-    "their text must first become a tag for each token."
+    " If it numbers the sentences, give it as `sentence_column=`, with tabs or commas between the "
+    "cells. Spans that stand apart from their text must first become a tag for each token."
 )
 _ONE_A_LINE = "Write each token on a line of its own, with a blank line after each sentence"
 
@@ -50,10 +51,13 @@ def check_reading(
         problem = _odd_words(name, X, columns)
     if labels and request.label_column is None:
         problem = problem or _odd_labels(name, words, labels, len(columns))
-    if labels and request.word_column is None:
-        problem = problem or _odd_sentences(name, X, labels)
     if problem:
         raise InputError(problem)
+    if labels and request.word_column != "0" and (problem := _odd_sentences(name, X, labels)):
+        if request.word_column is None:
+            raise InputError(f"{problem} If it is meant so, name the words with `word_column=`.")
+        # The columns before the words may well hold the ids of sentences.
+        warnings.warn(problem, stacklevel=2)
 
 
 def _odd_words(name: str, X: list[list[str]], columns: Sequence[Sequence[str]]) -> str | None:
@@ -111,7 +115,7 @@ def _odd_sentences(name: str, X: list[list[str]], labels: list[str]) -> str | No
         return None
     return (
         f"{name} {found}. {_ONE_A_LINE}, or name a column of sentences' ids with "
-        "`sentence_column=`. If it is meant so, say where the words are, as in `word_column=0`."
+        "`sentence_column=`."
     )
 
 

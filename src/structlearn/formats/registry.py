@@ -12,7 +12,7 @@ from structlearn.formats.conllu import ConlluFile
 from structlearn.formats.conllu_layout import declared_fields
 from structlearn.formats.crfsuite_text import CrfsuiteFile
 from structlearn.formats.json_lines import JsonLinesFile
-from structlearn.formats.parquet import ParquetFile
+from structlearn.formats.parquet import ParquetFile, is_flat
 from structlearn.formats.svm_hmm import SvmHmmFile
 from structlearn.formats.text import display_name
 from structlearn.formats.token_table import TokenTableFile
@@ -63,6 +63,10 @@ def open_file(
             raise InputError(f"`sentence_column=` does not apply to the format {file_format}")
         kind = TokenTableFile
     kind = kind or format_by_suffix(file_name)
+    if kind is ParquetFile and is_flat(path):
+        with contextlib.closing(TokenTableFile.lines_of(path, encoding)) as lines:
+            if TokenTableFile.recognises(file_name, read_head(lines), request):
+                kind = TokenTableFile
     with contextlib.closing((kind or Format).lines_of(path, encoding)) as lines:
         head = read_head(lines)
         yield (kind or detect_format(file_name, head, request))(file_name, head, lines)

@@ -16,9 +16,12 @@ from structlearn.formats.column_layout import LABEL_HEADINGS, WORD_HEADINGS
 from structlearn.formats.csv_table import TableFile, fold, parse_table
 from structlearn.formats.parquet import table_lines
 from structlearn.formats.plausibility import check_reading, count_up
+from structlearn.schemes import is_span_scheme
 
 _SENTENCE_HEADING = re.compile(r"sent(ence)? ?(#|id|idx|index|no\.?|nr|num|number)")
 _LABEL_HEADING = re.compile(r"(.* )?(tag|label)s?")
+# As pandas, R and databases write an empty cell.
+_NO_ID = {"", "NA", "NaN", "nan", "N/A", "<NA>", "None", "null", "NULL"}
 _ROLES = ("sentence", "word", "label")
 
 
@@ -64,7 +67,7 @@ class TokenTableFile(Format):
         given = (request.sentence_column, request.word_column, request.label_column)
         named = {role: spec for role, spec in zip(_ROLES, given, strict=True) if spec is not None}
         table, noted = self._table, _noted(request)
-        if _has_header(table, [*named.values(), *noted.values()]):
+        if _has_header(table, [*named.values(), *noted.values()], (noted | named).get("sentence")):
             table = table.without_repeated_headers()
             places = {role: table.find(heading) for role, heading in noted.items()}
         else:
@@ -77,7 +80,7 @@ class TokenTableFile(Format):
             named_before = not table.is_number(noted["label"])
             if named_before and not _headed(table, _LABEL_HEADING.fullmatch):
                 raise self.no_labels()
-        self._take_usual_columns()
+        self._take_usual_columns(labelled)
         if labelled and "label" not in self._places:
             raise self.no_labels()
         if len(set(self._places.values())) < len(self._places):
@@ -94,28 +97,37 @@ class TokenTableFile(Format):
         if request.template_columns is not None:
             self._check_templates(request.template_columns, labelled)
 
-    def _take_usual_columns(self) -> None:
+    def _take_usual_columns(self, labelled: bool) -> None:
         table, places = self._table, self._places
         places.setdefault("sentence", _headed_as_ids(table) or 0)
-        candidates = {
-            "word": _headed(table, WORD_HEADINGS.__contains__),
-            "label": _headed(table, _LABEL_HEADING.fullmatch),
-        }
-        for role, headed in candidates.items():
-            free = [at for at in range(table.width) if at not in places.values()]
-            free = [
-                at for at in free if (table.headings[at] if table.header else any(table.cells(at)))
-            ]
-            headed = [at for at in headed if at in free]
-            if role in places:
-                continue
-            if len(headed) > 1 or (role == "word" and not free):
-                raise InputError(
-                    f"Cannot tell which column of {self.file_name} holds the {role}s. Name it "
-                    f"with `{role}_column=`."
-                )
-            if free:
-                places[role] = (headed or free)[0 if role == "word" else -1]
+        if "word" not in places:
+            free = self._free_columns()
+            # If only numbers are left beside the labels, they are the words.
+            free = [at for at in free[:-1] if not _number_tokens(table.cells(at))] or free
+            places["word"] = self._sole(
+                "word", _headed(table, WORD_HEADINGS.__contains__), free[:1]
+            )
+        if labelled and "label" not in places and (free := self._free_columns()):
+            headed = [at for at in _headed(table, _LABEL_HEADING.fullmatch) if at in free]
+            tagged = [at for at in free if table.header and is_span_scheme(set(table.cells(at)))]
+            if not set(headed) & set(tagged):
+                headed += tagged[-1:]
+            places["label"] = self._sole("label", headed, free[-1:])
+
+    def _free_columns(self) -> list[int]:
+        table = self._table
+        free = (at for at in range(table.width) if at not in self._places.values())
+        return [at for at in free if (table.headings[at] if table.header else any(table.cells(at)))]
+
+    def _sole(self, role: str, likely: list[int], otherwise: list[int]) -> int:
+        found = [at for at in likely if at not in self._places.values()] or otherwise
+        if len(found) != 1:
+            choices = f": {', '.join(repr(self._table.headings[at]) for at in found)}" * bool(found)
+            raise InputError(
+                f"Cannot tell which column of {self.file_name} holds the {role}s. Name it with "
+                f"`{role}_column=`{choices}."
+            )
+        return found[0]
 
     def _check_templates(self, read: list[int], labelled: bool) -> None:
         if max(read, default=0) >= self._table.width or (
@@ -161,19 +173,20 @@ class TokenTableFile(Format):
         table, ids = self._table, self._places["sentence"]
         by_line = {row.line: row for row in table.rows}
         # If a blank line comes before every new id, they part the sentences of a document too.
-        blanks_part = all(
-            below.line > above.line + 1
-            for above, below in itertools.pairwise(table.rows)
-            if below.cells[ids] not in ("", above.cells[ids])
-        )
-        part, current, is_parted = replace(table, source=[], rows=[]), "", False
+        filled = zip(table.rows, itertools.accumulate(table.cells(ids), _or_above), strict=True)
+        starts = {
+            below.line: below.line > above.line + 1
+            for (above, old), (below, new) in itertools.pairwise(filled)
+            if new != old
+        }
+        blanks_part = all(starts.values())
+        part, is_parted = replace(table, source=[], rows=[]), False
         for line in table.source:
             if (row := by_line.get(line.line)) is not None:
-                if part.rows and (is_parted or row.cells[ids] not in ("", current)):
+                if part.rows and (is_parted or row.line in starts):
                     yield part
                     part = replace(table, source=[], rows=[])
                 part.rows.append(row)
-                current = row.cells[ids] or current
             # A second header starts another file.
             is_parted = row is None and (is_parted or blanks_part or bool(line.cells))
             part.source.append(line)
@@ -213,9 +226,13 @@ def _headed_as_ids(table: TableFile) -> int | None:
     return found[0] if found and len(found) < table.width else None
 
 
-def _has_header(table: TableFile, specs: list[str]) -> bool:
+def _has_header(table: TableFile, specs: list[str], ids: str | None) -> bool:
     if _headed_as_ids(table) is not None:
         return True
+    if ids is not None and table.is_number(ids):
+        first, *others = table.headings[int(ids)], *table.cells(int(ids))[:1]
+        if first not in _NO_ID and not count_up([first]) and others and count_up(others):
+            return True
     if any(not table.is_number(spec) and table.find(spec) is not None for spec in specs):
         return True
     is_label_heading = _LABEL_HEADING.fullmatch
@@ -233,4 +250,11 @@ def _are_ids(table: TableFile, column: int, n_sentences: int) -> bool:
 
 
 def _or_above(above: str, cell: str) -> str:
-    return cell or above
+    return above if cell in _NO_ID else cell
+
+
+def _number_tokens(cells: list[str]) -> bool:
+    """Whether each is one more than the last, or starts again."""
+    return all(map(str.isdecimal, cells)) and all(
+        new == cells[0] or float(new) == float(old) + 1 for old, new in itertools.pairwise(cells)
+    )
