@@ -12,13 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.timing import report
-from structlearn import (
-    DependencyParser,
-    GraphLabeler,
-    LinearClassifier,
-    Segmenter,
-    SequenceTagger,
-)
+from structlearn import DependencyParser, Graph, GraphLabeler, Segmenter, SequenceTagger
 from structlearn.files import read_table
 from structlearn.graphs import grid_edges
 
@@ -81,10 +75,6 @@ def _alternatives():
     ):
         call_of = functools.partial(functools.partial, model.predict_nbest, [example])
         _compare(f"n-best, {name}", call_of, 10_000, 100_000, lambda n: n * np.log(n))
-    rows = np.random.default_rng(0).normal(size=(6_000, 2))
-    model = LinearClassifier("perceptron", max_iter=1).fit(rows, np.arange(6_000) % 2_000)
-    call_of = functools.partial(functools.partial, model.predict_nbest, rows[:100])
-    _compare("n-best, classes", call_of, 200, 2_000, lambda n: n * np.log(n))
 
 
 def _projective():
@@ -116,7 +106,7 @@ def _columns():
 
 def _grid(side):
     features = np.random.default_rng(0).normal(size=(side * side, 3))
-    return features, grid_edges((side, side))
+    return Graph(features, *grid_edges((side, side)))
 
 
 def _interrupts():
@@ -133,7 +123,7 @@ def _interrupts():
         ("graph", graph_model(12, inference="max_product").predict, _grid(400)),
         ("LP relaxation", graph_model(6, inference="lp").predict, _grid(50)),
     ):
-        method([_grid(3) if isinstance(example, tuple) else example[:150]])
+        method([_grid(3) if isinstance(example, Graph) else example[:150]])
         waits = [_wait(method, example, delay) for delay in _SECONDS_BEFORE_SIGNAL]
         heard = [wait for wait in waits if wait is not None]
         figure = f"heard within {max(heard):.2f} s" if heard else "finished first"

@@ -48,11 +48,13 @@ def compile(*models: Any, cpu: str | None = None, n_jobs: int | None = None) -> 
         "NUMBA_CACHE_DIR": str(root),
         "NUMBA_CPU_NAME": processor,
         "NUMBA_CPU_FEATURES": features,
+        # With -P they import what this process does, and nothing from the working folder.
+        "PYTHONPATH": os.pathsep.join(map(str, sys.path)),
     }
     with contextlib.ExitStack() as stack:
         processes = []
         for share in range(n_shares):
-            command = [sys.executable, "-m", __name__, str(share), str(n_shares), *unneeded]
+            command = [sys.executable, "-Pm", __name__, str(share), str(n_shares), *unneeded]
             process = subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True)
             processes.append(stack.enter_context(process))
             stack.callback(process.kill)

@@ -187,7 +187,10 @@ def test_after_compiling_for_a_baseline_no_method_compiles(tmp_path, monkeypatch
     model = structlearn.Segmenter().fit(*segmented_words(25))
     model.save(path := tmp_path / "model")
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "numba.py").write_text("raise SystemExit('a script of the working folder ran')")
     assert structlearn.compile(path, cpu="generic") == tmp_path / FOLDER
+    (tmp_path / "numba.py").unlink()
     result = python(EVERY_METHOD.format(path=str(path)), tmp_path)
     assert (result.stdout, result.stderr) == (
         f"{model.predict([['a0', 'new', 'b1'], ['b0']])}\n",
