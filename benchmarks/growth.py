@@ -112,7 +112,7 @@ def _grid(side):
 def _interrupts():
     def graph_model(n_labels, **arguments):
         labels = np.arange(36) * n_labels // 36
-        return GraphLabeler("perceptron", max_iter=2, **arguments).fit([_grid(6)], [labels])
+        return GraphLabeler("hinge", max_iter=2, **arguments).fit([_grid(6)], [labels])
 
     tagger, tokens = _tagger(1_000), [[word] for word in _words(20_000)]
     for name, method, example in (
