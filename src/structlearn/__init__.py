@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     from structlearn.estimators.predictor import StructuredPredictor
     from structlearn.estimators.segmenter import Segmenter
     from structlearn.estimators.tagger import SequenceTagger
+    from structlearn.explaining.highlighting import highlight
     from structlearn.features.graphs import Graph
-    from structlearn.selection import compare, tune
+    from structlearn.selection import compare, review, tune
 
 __version__ = "0.1.0"
 __all__ = [
@@ -34,7 +35,9 @@ __all__ = [
     "StructuredPredictor",
     "compare",
     "compile",
+    "highlight",
     "load",
+    "review",
     "tune",
 ]
 
@@ -54,6 +57,8 @@ _HOMES = {
     "load": "structlearn.estimators.base",
     "compile": "structlearn.ahead",
     "compare": "structlearn.selection",
+    "highlight": "structlearn.explaining.highlighting",
+    "review": "structlearn.selection",
     "tune": "structlearn.selection",
 }
 

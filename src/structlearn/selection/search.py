@@ -65,7 +65,7 @@ def _for_path(estimator: Any, plan: TrainingPlan) -> Any:
         tol=tol,
         max_iter=max_iter,
         verbose=False,
-        calibrate=callable(getattr(estimator, "scoring", None)),
+        calibrate=False,
     )
 
 

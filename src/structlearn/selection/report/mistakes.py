@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from structlearn.data.frames import Frame, as_columns, is_frame, unwrapped
+from structlearn.explaining.highlighting import Highlighted, excerpt
 from structlearn.features.templates import Templates, columns_of, parse_templates
 from structlearn.selection.examples import Examples
 
@@ -30,6 +31,28 @@ class Mistake:
     n_tokens: int = 1
     cut_before: bool = False
     cut_after: bool = False
+
+
+@dataclass(frozen=True)
+class MistakenText:
+    position: int
+    size: int
+    """The number of entities that are missed or false."""
+    gold: Highlighted
+    found: Highlighted
+
+
+def worst_texts(test: Examples, predicted: Any) -> list[MistakenText]:
+    wrong = [set(gold) ^ set(found) for gold, found in zip(test.y, predicted, strict=True)]
+    worst = sorted(filter(wrong.__getitem__, range(len(test))), key=lambda i: -len(wrong[i]))
+    return [
+        MistakenText(
+            i,
+            len(wrong[i]),
+            *(excerpt(test.X[i], y[i], min(wrong[i])[0], 600) for y in (test.y, predicted)),
+        )
+        for i in worst[:_MOST_EXAMPLES]
+    ]
 
 
 def worst_sequences(test: Examples, predicted: Any) -> list[Mistake]:

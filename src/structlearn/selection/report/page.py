@@ -11,8 +11,9 @@ from structlearn.selection.examples import Examples
 from structlearn.selection.report import charts
 from structlearn.selection.report.confusion import confusion
 from structlearn.selection.report.curves import Curves
-from structlearn.selection.report.mistakes import worst_rows, worst_sequences
+from structlearn.selection.report.mistakes import worst_rows, worst_sequences, worst_texts
 from structlearn.selection.results import Comparison
+from structlearn.tasks.extraction import Extraction
 
 
 def render(
@@ -24,6 +25,7 @@ def render(
     tuned_on: str,
 ) -> str:
     best = comparison.families[comparison.best].tuning.estimator
+    worst = worst_texts if isinstance(test.task, Extraction) else worst_sequences
     return _template().render(
         comparison=comparison,
         scale=wording.Scale(comparison.metric),
@@ -35,9 +37,7 @@ def render(
         charts=charts.draw(comparison, curves),
         markers=list(charts.MARKERS.values()),
         confusion=confusion(*(test.task.site_labels(y, test.X) for y in (test.y, predicted))),
-        mistakes=worst_rows(best, test, predicted)
-        if test.flat
-        else worst_sequences(test, predicted),
+        mistakes=worst_rows(best, test, predicted) if test.flat else worst(test, predicted),
         version=structlearn.__version__,
     )
 
