@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.decomposition import PCA
+from sklearn.preprocessing import scale
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from structlearn import HMM, LinearClassifier, SequenceTagger, load
@@ -48,12 +49,12 @@ def test_vectors_tell_what_words_cannot(vectors):
     assert model.fit(table, kinds).score(pd.DataFrame({"n": 1.0, "body": test[0]}), test[1]) > 0.9
 
 
-def test_rows_are_principal_components_of_length_four_with_those_of_the_neighbours(vectors):
+def test_rows_are_principal_components_of_length_three_with_those_of_the_neighbours(vectors):
     words = KNOWN["A"] + KNOWN["B"]
     found = dense(vectors, [words[:25], words[25:]], width=3)
-    expected = PCA(3).fit_transform(np.array([TABLE[word] for word in words]))
-    scale = 4 / np.sqrt(3 * (expected**2).sum(axis=1).mean())
-    np.testing.assert_allclose(abs(found[:, :3]), abs(expected) * scale, atol=1e-4)
+    expected = PCA(3).fit_transform(scale([TABLE[word] for word in words]))
+    factor = 3 / np.sqrt(3 * (expected**2).sum(axis=1).mean())
+    np.testing.assert_allclose(abs(found[:, :3]), abs(expected) * factor, atol=2e-3)
     np.testing.assert_array_equal(found[1:25, 3:6], found[:24, :3])
     np.testing.assert_array_equal(found[25:-1, 6:], found[26:, :3])
     assert not found[[0, 25], 3:6].any()
@@ -70,7 +71,8 @@ def test_a_word_is_also_sought_in_another_case_and_an_unknown_one_is_the_centre(
 def test_large_matrices_lie_in_a_file_with_the_same_values(vectors, monkeypatch):
     expected = dense(vectors, X)
     monkeypatch.setattr(rows, "_MOST_BYTES_IN_MEMORY", 100)
-    assert isinstance((found := dense(vectors, X)).base, np.memmap)
+    found = dense(vectors, X)
+    assert isinstance(found.base, np.memmap)
     np.testing.assert_array_equal(found, expected)
 
 

@@ -64,7 +64,7 @@ def test_vectors_are_the_means_of_a_middle_layer_of_transformers(small):
     np.testing.assert_allclose(found, encoder.reduction.applied(expected), atol=1e-4)
     rows = encoder.encode(Sequences(X)).dense
     assert abs(rows.mean(axis=0)).max() < 1e-4
-    assert (rows**2).sum(axis=1).mean() == pytest.approx(16, rel=1e-3)
+    assert (rows**2).sum(axis=1).mean() == pytest.approx(9, rel=1e-3)
 
 
 @pytest.mark.parametrize(

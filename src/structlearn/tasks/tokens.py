@@ -43,5 +43,5 @@ class TokenTask(Task):
     def default_l2(self, encoder: Encoder) -> float:
         # The built-in features are many and rare, and do best with a light penalty.
         if self.loss == "log" and encoder.reads_plain_words:
-            return 0.1
+            return 0.3 if self.specification().has_pretrained else 0.1
         return _DEFAULT_L2.get(self.loss, 1.0)

@@ -17,7 +17,7 @@ from structlearn.features.embeddings.opening import open_source
 from structlearn.features.embeddings.source import Passages, Reduction, Source
 from structlearn.linear.rows import Rows
 
-_LENGTH = 4.0
+_LENGTH = 3.0
 """Of a typical row, which suits the sparse features beside it. A text alone has the length 1."""
 
 
@@ -78,7 +78,7 @@ class Embeddings(Specification):
         source = open_source(files, None if self.layer == "auto" else int(self.layer), of_texts)
         reduction = source.reduction(passages, None if self.width == "auto" else int(self.width))
         alone = of_texts and automatic(inputs, None).has_only_texts
-        length = np.float32(1.0 if alone else float(os.environ.get("LEN", _LENGTH)))
+        length = np.float32(1.0 if alone else _LENGTH)
         reduction = reduction._replace(axes=reduction.axes * length)
         return EmbeddingsEncoder(pin, source.layer, column, of_texts, reduction, alone)
 

@@ -7,7 +7,7 @@ from structlearn.errors import InputError
 from structlearn.features.embeddings.contextual import Contextual
 from structlearn.features.embeddings.input_table import InputTable
 from structlearn.features.embeddings.locating import Files
-from structlearn.features.embeddings.pieces import count_layers
+from structlearn.features.embeddings.pieces import layers_of
 from structlearn.features.embeddings.source import Source
 from structlearn.features.embeddings.word_file import WordFile
 
@@ -16,9 +16,9 @@ _OPENING = threading.Lock()
 
 def open_source(files: Files, layer: int | None, of_texts: bool) -> Source:
     """None is the default layer."""
-    n_layers = count_layers(files.place) if files.place.is_dir() else 0
+    n_layers, middle = layers_of(files.place) if files.place.is_dir() else (0, 0)
     if layer is None:
-        layer = (n_layers + 1) // 2
+        layer = middle
     elif layer > n_layers:
         raise InputError(
             f"`layer=` is {layer}, but those embeddings have {n_layers or 'no'} layers"

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import operator
 from pathlib import Path
 from typing import Any
@@ -13,14 +14,18 @@ from structlearn.errors import InputError
 from structlearn.features.embeddings.locating import imported
 
 _LAYER_KEYS = ("num_hidden_layers", "n_layers", "n_layer", "encoder_layers", "num_layers")
+_MULTILINGUAL_PIECES = 100_000
 
 
-def count_layers(folder: Path) -> int:
+def layers_of(folder: Path) -> tuple[int, int]:
+    """How many a model has, and which one suits tokens best: in a multilingual model a later one."""
     try:
         config = json.loads((folder / "config.json").read_bytes())
-        return next((int(config[key]) for key in _LAYER_KEYS if key in config), 0)
-    except (TypeError, ValueError) as error:
+        count = next((int(config[key]) for key in _LAYER_KEYS if key in config), 0)
+        share = 2 / 3 if config.get("vocab_size", 0) > _MULTILINGUAL_PIECES else 1 / 2
+    except (AttributeError, TypeError, ValueError) as error:
         raise InputError(f"{folder / 'config.json'} is not valid: {error}") from None
+    return count, math.ceil(count * share)
 
 
 class Tokeniser:

@@ -52,23 +52,15 @@ class Reduction(NamedTuple):
         centre = shares @ vectors
         scaled = (vectors - centre) * np.sqrt(shares)[:, None]
         covariance = (scaled.T @ scaled).astype(float)
-        import os
-
-        sd = np.sqrt(covariance.diagonal() + 1e-3 * covariance.diagonal().mean()) ** float(
-            os.environ.get("STD", 0)
-        )
-        variances, axes = np.linalg.eigh(covariance / sd / sd[:, None])
-        variances, axes = (
-            np.maximum(variances[::-1][:width], 0),
-            axes[:, ::-1][:, :width] / sd[:, None],
-        )
-        g = (variances + 0.1 * variances.mean()) ** -float(os.environ.get("WHITE", 0))
-        variances, axes = variances * g * g, axes * g
+        # Some encoders have a few huge coordinates, which would be all that the length measures.
+        spreads = np.sqrt(covariance.diagonal() + 1e-3 * covariance.diagonal().mean() + 1e-12)
+        variances, axes = np.linalg.eigh(covariance / spreads / spreads[:, None])
+        variances, axes = variances[::-1][:width], axes[:, ::-1][:, :width] / spreads[:, None]
         n_of_neighbours = min(n_of_neighbours, len(variances))
         total = variances.sum() + 2 * variances[:n_of_neighbours].sum()
-        # With one distinct vector, its own length is the only scale that there is.
-        total = total if total > 1e-10 * (centre @ centre) else centre @ centre or 1.0
-        return cls(centre, (axes / np.sqrt(total)).astype(np.float32), n_of_neighbours)
+        # With one distinct vector, there is no spread to go by.
+        axes = axes / np.sqrt(total) if total > 0.5 else axes * spreads[:, None]
+        return cls(centre, axes.astype(np.float32), n_of_neighbours)
 
     def checked(self) -> Self:
         centre, axes, count = self

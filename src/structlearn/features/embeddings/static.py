@@ -30,15 +30,9 @@ class Static(Source):
         if not is_known.any():
             raise InputError("the embeddings have no vector for any of the training words")
         width = width or (_WIDTH_OF_TEXTS if of_texts else _WIDTH)
-        import os
-
-        counts = np.bincount(numbers) ** float(os.environ.get("POW", 1)) * is_known
-        return Reduction.fitted(
-            means @ vectors,
-            counts,
-            width,
-            0 if of_texts else int(os.environ.get("NB", _OF_NEIGHBOURS)),
-        )
+        # By their counts, a few function words would decide the axes.
+        weights = np.sqrt(np.bincount(numbers)) * is_known
+        return Reduction.fitted(means @ vectors, weights, width, 0 if of_texts else _OF_NEIGHBOURS)
 
     def features(self, passages: Passages, reduction: Reduction, *, keep: bool) -> Any:
         (distinct, numbers), starts, of_texts = passages
