@@ -12,6 +12,7 @@ MODULES = [
     *(f"structlearn.{name}" for name in ("graphs", "pointclouds", "feedback", "testing")),
 ]
 INTERNAL = {"check", "from_saved", "made", "new_encoder", "origin", "to_saved"}
+INTERNAL |= {"columns_in", "refuse_labels"}
 
 
 def _call(name, function):

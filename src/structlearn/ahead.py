@@ -16,6 +16,7 @@ from structlearn import arguments
 from structlearn._kernels.cache import BASELINES, FOLDER, KernelCache, roots
 from structlearn._kernels.compiling import CACHED_KERNELS
 from structlearn.errors import InputError
+from structlearn.features.attaching import fetch_sources
 from structlearn.files.registry import model_of
 from structlearn.formats.atomic import check_writable
 from structlearn.objective.team import check_jobs, count_threads
@@ -31,6 +32,7 @@ def compile(*models: Any, cpu: str | None = None, n_jobs: int | None = None) -> 
     ----------
     *models : paths or fitted estimators
         Leave out the kinds of structure that none of these has. With none, compile everything.
+        Their `Embeddings` are fetched, if they are not cached.
     cpu : {"x86-64-v2", "x86-64-v3", "x86-64-v4", "generic"} or None, default=None
         Make code that any processor with those instructions will use. None is for this one alone.
     n_jobs : int or None, default=None
@@ -40,7 +42,10 @@ def compile(*models: Any, cpu: str | None = None, n_jobs: int | None = None) -> 
     if cpu is not None:
         valid = BASELINES if system.startswith("x86_64") else ["generic"]
         processor, features = arguments.choice("`cpu=`", cpu, valid), ""
-    needed = {_package(cls) for given in models for cls in type(model_of(given).structure).__mro__}
+    opened = list(map(model_of, models))
+    for model in opened:
+        fetch_sources(model.encoder)
+    needed = {_package(cls) for model in opened for cls in type(model.structure).__mro__}
     unneeded = sorted(set(map(_package, STRUCTURES.values())) - needed) if models else []
     root, n_shares = _writable_root(), min(count_threads(check_jobs(n_jobs)), _MOST_PROCESSES)
     # Numba settles on its processor when it is imported, so the work needs new processes.

@@ -124,7 +124,11 @@ class Explains:
             for w in (*inspection.features, *inspection.transitions)
         }
         for each in () if inspection.centred else explanation.shares:
-            assert listed[each.group, each.feature, each.labels] == pytest.approx(each.weight)
+            weight = listed[each.group, each.feature, each.labels]
+            if str(each.feature).startswith("vector "):  # Listed by the length of its weights.
+                assert abs(each.weight) < weight
+            else:
+                assert weight == pytest.approx(each.weight)
         assert str(explanation.shares[0].feature) in str(explanation)
         assert str(inspection.features[0].feature) in str(inspection)
 

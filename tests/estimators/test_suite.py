@@ -73,7 +73,7 @@ class WithVectors:
         cls.options = f"{super().options} --embeddings {path}"
 
 
-class TestTaggerWithVectors(WithVectors, Tags, Compares, WarmStarts):
+class TestTaggerWithVectors(WithVectors, Tags, Compares, Explains, WarmStarts):
     def new(self):
         return SequenceTagger(features=self.features)
 

@@ -128,7 +128,7 @@ class TrainingOptions:
         int | None,
         Option(
             min=0,
-            help="Of --embeddings. 0 is the input table, which is fastest.  [default: a middle one]",
+            help="Of --embeddings. 0 is the input table, the fastest.  [default: a middle one]",
         ),
     ] = None
     lexicon: Annotated[

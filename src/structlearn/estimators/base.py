@@ -226,7 +226,7 @@ class ModelEstimator(BaseEstimator):
         super().__setstate__(state)  # An argument that an old pickle lacks has its class's default.
         if isinstance(state.get("_model"), bytes):
             self._model = model_from_bytes(state["_model"], "the pickled model")
-            attach(self._model.encoder, vars(self).pop("_functions", None), "the pickled model")
+            attach(self._model.encoder, self.__dict__.pop("_functions", None), "the pickled model")
 
 
 def load(path: str | Path, structure: Any = None, *, features: Any = None) -> Any:

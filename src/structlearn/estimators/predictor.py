@@ -100,9 +100,9 @@ class StructuredPredictor(StructuredEstimator, TrainedEstimator):
         return columns_of(model).for_user(model.weights)
 
     @classmethod
-    def load(cls, path: str | Path, structure: Any = None) -> Self:
+    def load(cls, path: str | Path, structure: Any = None, *, features: Any = None) -> Self:
         """Like `structlearn.load`, for a file that must hold an estimator of this class."""
-        return restore(path, cls, structure)
+        return restore(path, cls, structure, features)
 
     def _attach(self, structure: Any, path: str | Path) -> None:
         check_match(self._model.notes.get("structure"), structure, path)

@@ -5,6 +5,7 @@ from typing import Any
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
 from structlearn.features.embeddings import Embeddings, EmbeddingsEncoder
+from structlearn.features.embeddings.locating import located
 from structlearn.features.functions import Function, FunctionEncoder
 from structlearn.features.joined import fingerprint, joined_in
 
@@ -14,6 +15,12 @@ def functions_of(encoder: Encoder) -> list[Any]:
     return [
         part.function.call for part in parts if isinstance(part, FunctionEncoder) and part.function
     ]
+
+
+def fetch_sources(encoder: Encoder) -> None:
+    for part in joined.parts if (joined := joined_in(encoder)) else []:
+        if isinstance(part, EmbeddingsEncoder):
+            located(part.pin)
 
 
 def attach(encoder: Encoder, given: Any, subject: object) -> dict[int, Any]:

@@ -3,7 +3,7 @@
 import dataclasses
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -27,7 +27,13 @@ _FEW_TOKENS = 1000
 
 class TemplateEncoder(NamingEncoder):
     kind = "templates"
-    saved = ("templates", "words_only", "n_pair_templates", "wapiti", "columns")
+    saved: ClassVar[tuple[str, ...]] = (
+        "templates",
+        "words_only",
+        "n_pair_templates",
+        "wapiti",
+        "columns",
+    )
     reads_in_parts = True
     columns: Sequence[str] = ()
     """The names of the columns, up to the last that is read, if training had data frames."""

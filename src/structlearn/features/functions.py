@@ -26,7 +26,7 @@ from structlearn.linear.rows import Rows
 
 @dataclasses.dataclass
 class Function(Specification):
-    name, usage, joins = "function", "a function", True
+    name, joins = "function", True
 
     call: Callable[[Any], Any]
 
@@ -64,7 +64,7 @@ class Function(Specification):
             zip(inputs.items, np.diff(inputs.starts), strict=True)
         ):
             given = example.as_dicts() if isinstance(example, Frame) else example
-            result = self.call(given) if size else []
+            result: Any = self.call(given) if size else []
             if sparse.issparse(result) or hasattr(result, "__array__"):
                 result = result.tocsr() if sparse.issparse(result) else np.asarray(result)
             elif isinstance(result, str | Mapping | Set) or not np.iterable(result):
@@ -73,7 +73,7 @@ class Function(Specification):
                     f"example {number} of {inputs.name} it returned {describe(result)}"
                 )
             result = result if getattr(result, "ndim", 1) == 2 else _as_tokens(list(result))
-            if (count := result.shape[0] if hasattr(result, "shape") else len(result)) != size:
+            if (count := len(result) if isinstance(result, list) else result.shape[0]) != size:
                 raise InputError(
                     f"{self.label} returned {count:,} items for the {size:,} tokens of example "
                     f"{number} of {inputs.name}"

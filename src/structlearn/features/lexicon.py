@@ -54,7 +54,10 @@ class Lexicon(Specification):
 
     def origin(self) -> list[Any]:
         lists = read_lexicon(self.lists)
-        return [self.column, *((name, hashlib.sha256(texts).digest()) for name, texts in lists)]
+        return [
+            self.column,
+            *((name, hashlib.sha256(texts.data).digest()) for name, texts in lists),
+        ]
 
     def new_encoder(self, inputs: Inputs, hash_bits: int | None, automatic: Automatic) -> Encoder:
         column = TextColumn.chosen(self.column, inputs)

@@ -25,8 +25,8 @@ def _source(item: Any, tokens: bool) -> Specification:
         return Function(item)
     sources = tuple(kind for kind in SPECIFICATIONS.values() if tokens or not kind.needs_tokens)
     if not isinstance(item, sources):
-        usages = ", ".join(source.usage for source in (*sources, Function))
-        raise InputError(f"features must be {usages} or a list of such, not {item!r}")
+        usages = ", ".join(source.usage for source in sources)
+        raise InputError(f"features must be {usages}, a function or a list of such, not {item!r}")
     item.check()
     return item
 

@@ -94,7 +94,7 @@ def _templates(columns: list[TextColumn]) -> list[Template]:
         for run in _RUNS:
             name = "|".join(f"{column}[{offset}]" for offset in run)
             pieces = [piece for offset in run for piece in ("|", Cell(offset, number))]
-            templates.append([f"{name}=", *pieces[1:]])  # type: ignore[list-item]
+            templates.append([f"{name}=", *pieces[1:]])
     return templates
 
 

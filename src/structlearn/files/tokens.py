@@ -120,7 +120,8 @@ class TokenFiles(TaskFiles):
         has_templates = self.request.template_columns is not None
         if for_model and file.has_rows and not has_templates:
             raise InputError(
-                "several keys in `word_column=` make columns, which need `template=` or `feature_columns=`"
+                "several keys in `word_column=` make columns, which need `template=` or "
+                "`feature_columns=`"
             )
         if file.holds_words and file.holds_features:
             is_row = isinstance(token, list) and has_templates

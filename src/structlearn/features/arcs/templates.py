@@ -3,6 +3,8 @@
 A model keeps the templates that it was trained with, so these may change between releases.
 """
 
+from typing import Any
+
 from structlearn.structures.tree.parts import ARCS, RELATIONS, ROLES
 
 _AGREEMENT = "same_Case same_Number same_Gender"
@@ -108,7 +110,7 @@ upos marker / /
 upos-1 upos upos+1 / / side
 """
 
-TEMPLATES = {
+TEMPLATES: dict[str, Any] = {
     group: text.strip().splitlines()
     for group, text in ((ARCS, _ARCS), (ROLES, _ROLES), (RELATIONS, _RELATIONS))
 }

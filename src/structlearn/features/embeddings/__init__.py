@@ -34,7 +34,7 @@ class Embeddings(Specification):
         A model's name on Hugging Face, its folder, or a text file of word2vec, GloVe or fastText.
     layer : int or "auto", default="auto"
         The model stops after this layer. 0 is its input table alone, which is a hundred times as
-        fast and needs no PyTorch. "auto" is a middle layer.
+        fast and needs no PyTorch. "auto" is a middle layer, or for whole texts the last.
     column : int, str or None, default=None
         As for `Words`. In a classifier's table, the column of texts.
     width : int or "auto", default="auto"
@@ -56,7 +56,7 @@ class Embeddings(Specification):
     def check(self) -> None:
         if not (isinstance(self.source, str | os.PathLike) and os.fspath(self.source)):
             raise InputError(
-                f"the source of Embeddings is a model's name, a folder or a file, not {self.source!r}"
+                f"Embeddings takes a model's name, a folder or a file, not {self.source!r}"
             )
         is_number = isinstance(self.layer, int | np.integer) and not isinstance(self.layer, bool)
         if self.layer != "auto" and not (is_number and int(self.layer) >= 0):

@@ -62,7 +62,7 @@ class Contextual(Source):
 
         if not (keep := keep or keeping.is_wanted()):
             return make()
-        key = passages.digest(), hashlib.sha256(np.ascontiguousarray(reduction.axes)).digest()
+        key = passages.digest(), hashlib.sha256(reduction.axes.tobytes()).digest()
         return self._recent.get(key, make)
 
     def _fill(self, rows: Any, passages: Passages, reduction: Reduction | None, keep: bool) -> None:
@@ -94,7 +94,9 @@ class Contextual(Source):
             for read, first, stop in _stretches(begin, end, size):
                 row, end_row = starts.searchsorted(first, "right") - 1, starts.searchsorted(stop)
                 cuts = np.clip(starts[row : end_row + 1], first, stop) - read.start + len(opening)
-                windows.append(Window(np.concatenate([opening, pieces[read], closing]), row, cuts))
+                windows.append(
+                    Window(np.concatenate([opening, pieces[read], closing]), int(row), cuts)
+                )
         return windows, counts
 
     def _pooled(

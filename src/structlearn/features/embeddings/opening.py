@@ -18,7 +18,7 @@ def open_source(files: Files, layer: int | None, of_texts: bool) -> Source:
     """None is the default layer."""
     n_layers, middle = layers_of(files.place) if files.place.is_dir() else (0, 0)
     if layer is None:
-        layer = middle
+        layer = n_layers if of_texts else middle
     elif layer > n_layers:
         raise InputError(
             f"`layer=` is {layer}, but those embeddings have {n_layers or 'no'} layers"

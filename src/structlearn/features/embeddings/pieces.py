@@ -18,7 +18,7 @@ _MULTILINGUAL_PIECES = 100_000
 
 
 def layers_of(folder: Path) -> tuple[int, int]:
-    """How many a model has, and which one suits tokens best: in a multilingual model a later one."""
+    """How many a model has, and which suits tokens best: in a multilingual model a later one."""
     try:
         config = json.loads((folder / "config.json").read_bytes())
         count = next((int(config[key]) for key in _LAYER_KEYS if key in config), 0)
@@ -61,7 +61,7 @@ class Tokeniser:
         return list(map(operator.attrgetter("ids"), found))
 
     def pieces(self, units: list[str], of_texts: bool) -> tuple[Longs, Longs]:
-        """Of all the words or texts end to end, and where each one's start. Each has at least one."""
+        """Of all the words or texts end to end, and where each one's start. None is empty."""
         space = "" if of_texts else self._space
         texts = [(space + unit).encode(errors="replace").decode() for unit in units]
         ids = [found or self._blank for found in self._ids(texts)]
