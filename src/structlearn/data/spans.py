@@ -11,6 +11,7 @@ from structlearn._arrays import Longs
 from structlearn.data.frames import is_frame, unwrapped
 from structlearn.data.inputs import Inputs, Sequences, describe
 from structlearn.data.labels import distinct_labels
+from structlearn.data.nesting import sites_of
 from structlearn.errors import InputError
 from structlearn.schemes import OUTSIDE
 
@@ -85,16 +86,23 @@ class Spans(Inputs):
             problem = "empty" if stops[row] == firsts[row] else "reversed"
             raise self._error(row, f"is {problem}; stop is the position after the last token")
         firsts, stops = given.ends + self.starts[owners]
-        order = firsts.argsort(kind="stable")
-        if len(overlaps := np.flatnonzero(firsts[order][1:] < stops[order][:-1])):
-            at = overlaps[0]
-            raise self._error(order[at + 1], f"overlaps {tuple(given.spans[order[at]])!r}")
+        order = self._checked_order(firsts, stops)
         labels = np.array(given.tokens, object)
         self._rows = rows = order[labels[order] != OUTSIDE]
         self.owners, self.labels = owners[rows], labels[rows]
         self.firsts: Longs = firsts[rows]
         self.stops: Longs = stops[rows]
         self.longest = int((self.stops - self.firsts).max(initial=1))
+
+    def _checked_order(self, firsts: Longs, stops: Longs) -> Longs:
+        order = firsts.argsort(kind="stable")
+        if len(overlaps := np.flatnonzero(firsts[order][1:] < stops[order][:-1])):
+            other, row = order[overlaps[0] : overlaps[0] + 2]
+            nests = (firsts[row] - firsts[other]) * (stops[row] - stops[other]) <= 0
+            is_same = (firsts[row], stops[row]) == (firsts[other], stops[other])
+            advice = ". Spans within spans need `nested=True`." if nests and not is_same else ""
+            raise self._error(row, f"overlaps {tuple(self._given.spans[other])!r}{advice}")
+        return order
 
     def _error(self, row: int, problem: str) -> InputError:
         return InputError(f"{self._given.locate(row)}: {tuple(self._given.spans[row])!r} {problem}")
@@ -131,9 +139,37 @@ class Spans(Inputs):
         return (self.covering < 0) | (np.diff(self.covering, prepend=-1) != 0)
 
 
+class NestedSpans(Spans):
+    """Spans that may lie within others, outer ones first. Each has one of its ends' two sites."""
+
+    def __init__(self, examples: Any, inputs: Inputs, name: str = "y") -> None:
+        super().__init__(examples, inputs, name)
+        self.starts = 2 * inputs.starts
+        self.sites = sites_of(self.firsts, self.stops)
+
+    def _checked_order(self, firsts: Longs, stops: Longs) -> Longs:
+        order, around = np.lexsort((-stops, firsts)), [(-1, 2**62, -1)]
+        for span in zip(firsts[order].tolist(), stops[order].tolist(), order.tolist(), strict=True):
+            while around[-1][1] <= span[0]:
+                around.pop()
+            if span[1] > around[-1][1] or span[:2] == around[-1][:2]:
+                fault = "crosses" if span[1] > around[-1][1] else "has the same ends as"
+                other = tuple(self._given.spans[around[-1][2]])
+                raise self._error(span[2], f"{fault} {other!r}, and spans may only nest")
+            around.append(span)
+        return order
+
+    @functools.cached_property
+    def covering(self) -> Longs:
+        """For each site, the number of its span, or -1."""
+        numbers = np.full(self.starts[-1], -1)
+        numbers[self.sites] = np.arange(len(self.sites))
+        return numbers
+
+
 class Segmented(Sequences):
     """Sequences that carry their spans, from which an encoder learns lengths and texts."""
 
-    def __init__(self, X: Any, y: Any, suffix: str = "") -> None:
+    def __init__(self, X: Any, y: Any, suffix: str = "", kind: type[Spans] = Spans) -> None:
         super().__init__(X, f"X{suffix}")
-        self.spans = Spans(y, self, f"y{suffix}")
+        self.spans = kind(y, self, f"y{suffix}")

@@ -22,6 +22,9 @@ class Segmenter(StructuredEstimator, TrainedEstimator):
 
     Parameters
     ----------
+    nested : bool, default=False
+        Whether spans may lie within others. They may not cross, nor have the same two ends.
+        `predict_proba` and `allowed` are then about the outermost span around each token.
     max_length : int or None, default=None
         The most tokens in a span. None is the length of the longest in the training data.
     lexicon : list of str, dict of such lists, or None, default=None
@@ -29,7 +32,8 @@ class Segmenter(StructuredEstimator, TrainedEstimator):
         one feature, and is saved in the model.
     cost : {"hamming", "zero_one"}, matrix or dict, default="hamming"
         As for `SequenceTagger`, over the labels of tokens. A token with the right label costs 1
-        if it wrongly starts a span, or fails to.
+        if it wrongly starts a span, or fails to. With `nested`, it is over spans: a missed one
+        costs ``cost[label, "O"]``, and a false one ``cost["O", label]``.
 
     The others, and the attributes of training, are those of `SequenceTagger`.
 
@@ -51,6 +55,7 @@ class Segmenter(StructuredEstimator, TrainedEstimator):
 
     loss: str = "log"
     _: KW_ONLY
+    nested: bool = False
     max_length: int | None = None
     lexicon: Any = None
     cost: Any = "hamming"

@@ -29,6 +29,7 @@ class Explainer:
         self._model, self._inputs, self._tables = model, inputs, named_tables(model)
         rows = model.encoder.encode(inputs)
         self._data, self._edges = Dataset(model.structure, model.layout, rows), rows.edges
+        self._row_starts = rows.example_starts
         self._rows = rows_by_group(model.structure, rows)
         self._sparse = {
             group: rows.sparse.to_matrix() for group, rows in self._rows.items() if rows.sparse
@@ -66,7 +67,7 @@ class Explainer:
             against=None if against is None else self._as_given(against),
             score=score,
             shares=sorted(shares, key=lambda share: -abs(share.share)),
-            words=self._words[sites],
+            words=self._words[slice(*self._row_starts[example : example + 2])],
             top=top,
         )
 

@@ -15,12 +15,19 @@ from structlearn.errors import InputError
 from structlearn.features.base import Encoder, WrappingEncoder
 from structlearn.features.hashing import saved_names, vocabulary_from
 from structlearn.features.phrases import Text, fold, number_names, warn_of_idle_list
+from structlearn.features.span_ends import PAIRS, SpanEnds
 from structlearn.features.vocabulary import Vocabulary
 from structlearn.limits import MAX_CANDIDATE_SPANS, require_memory
 from structlearn.linear.rows import Rows, SparseRows
 from structlearn.structures.base import Structure
-from structlearn.structures.segments import Segments
-from structlearn.structures.segments.parts import FIRST, LAST, SPANS, TOO_LONG, spans_ending_at
+from structlearn.structures.segments.parts import (
+    FIRST,
+    LAST,
+    SPANS,
+    TOO_LONG,
+    SegmentParts,
+    spans_ending_at,
+)
 
 _TEXT = b"span.text="
 _MAX_TEXT_BYTES = 64
@@ -41,7 +48,9 @@ class SegmentEncoder(WrappingEncoder):
         lexicon: Sequence[Sequence[Any]] = (),
         names: Any = None,
         of_spans: Bytes | None = None,
+        joins_ends: bool = False,
     ) -> None:
+        self.joins_ends = bool(joins_ends)
         self.inner, self.max_length = inner, operator.index(max_length)
         self.lexicon = {str(name): Vocabulary(texts) for name, texts in lexicon}
         self.vocabulary = vocabulary_from(names)
@@ -56,11 +65,15 @@ class SegmentEncoder(WrappingEncoder):
             )
 
     def state(self) -> dict[str, Any]:
-        return super().state() | {
-            "lexicon": [(name, texts.packed()) for name, texts in self.lexicon.items()],
-            "names": saved_names(self.vocabulary),
-            "of_spans": self.of_spans.astype(np.uint8),
-        }
+        return (
+            super().state()
+            | {
+                "lexicon": [(name, texts.packed()) for name, texts in self.lexicon.items()],
+                "names": saved_names(self.vocabulary),
+                "of_spans": self.of_spans.astype(np.uint8),
+            }
+            | ({"joins_ends": True} if self.joins_ends else {})
+        )
 
     def merge(self, other: Self) -> None:
         super().merge(other)
@@ -69,7 +82,7 @@ class SegmentEncoder(WrappingEncoder):
         self._place_new_columns()
 
     def fits(self, structure: Structure) -> bool:
-        return isinstance(structure, Segments) and structure.max_length == self.max_length
+        return isinstance(structure, SegmentParts) and structure.max_length == self.max_length
 
     def other_halves(self) -> dict[str, list[str]]:
         return {SPANS: ["sparse"], LAST: list(self.widths()), FIRST: list(self.widths())}
@@ -145,7 +158,7 @@ class SegmentEncoder(WrappingEncoder):
             )
         total = int(n_spans.sum())
         require_memory(
-            total * (_BYTES_PER_SPAN + 10 * len(self.lexicon)),
+            total * (_BYTES_PER_SPAN + 10 * len(self.lexicon) + 30 * len(PAIRS) * self.joins_ends),
             f"The features of {total:,} possible spans of up to {self.max_length:,} tokens",
             TOO_LONG,
         )
@@ -163,12 +176,17 @@ class SegmentEncoder(WrappingEncoder):
             yield number_names(vocabulary, names, grow=learn)[lengths - 1]
         if (token_text := self.token_text) is None:
             return
-        text = Text(token_text(inputs), fold)
+        words = token_text(inputs)
+        text, ends = Text(words, fold), SpanEnds(words, inputs.starts) if self.joins_ends else None
         if learn and isinstance(inputs, Segmented):
             gold = (inputs.spans.firsts, inputs.spans.stops)
             text.look_up(vocabulary, gold, _MAX_TEXT_BYTES, _TEXT, grow=True)
+            if ends:
+                list(ends.features(vocabulary, *gold, grow=True))
         spans = (stops - lengths, stops)
         yield text.look_up(vocabulary, spans, _MAX_TEXT_BYTES, _TEXT)
+        if ends:
+            yield from ends.features(vocabulary, *spans)
         for name, texts in self.lexicon.items():
             n_known = vocabulary.size
             number = number_names(vocabulary, [f"span.list={name}"], grow=learn)

@@ -15,6 +15,7 @@ from structlearn.model import Model
 from structlearn.schemes import likeliest_schemes, spans_to_tags
 from structlearn.schemes.recognition import OUTSIDES, SEPARATORS, MixedLabelsError, spelling_of
 from structlearn.schemes.spelling import OUTSIDE, SCHEMES, Span, Spelling
+from structlearn.structures.nested import NestedSegments
 from structlearn.tasks.base import Task
 from structlearn.tasks.segmentation import Segmentation
 
@@ -42,6 +43,11 @@ class SpanFiles(TagFiles):
     """Those of the training file, once it has been read."""
 
     def use(self, task: Task, model: Model) -> None:
+        if isinstance(model.structure, NestedSegments):
+            raise InputError(
+                "this model's spans may nest, and a file with one tag for each token cannot hold "
+                "those. Use it from Python, with structlearn.load."
+            )
         super().use(task, model)
         scheme = model.notes.get("scheme", "IOB2")
         if scheme not in [*SCHEMES, _RUNS]:

@@ -8,6 +8,7 @@ from structlearn.structures.graph import Pairwise
 from structlearn.structures.graph.multilabel import ListedSets, Multilabel
 from structlearn.structures.graph.relaxation import Relaxed
 from structlearn.structures.multiclass import Multiclass
+from structlearn.structures.nested import NestedSegments
 from structlearn.structures.segments import Segments
 from structlearn.structures.tree import Tree
 
@@ -22,6 +23,7 @@ STRUCTURES: dict[str, type[Structure]] = {
         ListedSets,
         Multilabel,
         Segments,
+        NestedSegments,
         Tree,
         Custom,
     )

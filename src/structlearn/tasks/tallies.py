@@ -16,6 +16,7 @@ from structlearn.errors import InputError
 from structlearn.metrics.counts import ratio
 from structlearn.schemes import OUTSIDE, roles
 from structlearn.schemes.recognition import MixedLabelsError
+from structlearn.structures.nested.codes import spans_in
 from structlearn.structures.segments.parts import OPENS
 
 Tallies = NDArray[np.float64]
@@ -183,6 +184,15 @@ def segment_f1(gold: Gold, found: Ints) -> Tallies:
     kinds = _numbered([None if label == OUTSIDE else label for label in gold.labels])
     spans = (_spans(gold, kinds[x & LABEL_MASK], x & OPENS > 0) for x in (gold.codes, found))
     return _span_f1(gold, *spans)
+
+
+def nested_f1(gold: Gold, found: Ints) -> Tallies:
+    expected, claimed = (np.column_stack(spans_in(codes)) for codes in (gold.codes, found))
+    spans, counts = np.unique(np.vstack([expected, claimed]), axis=0, return_counts=True)
+    right, counted = (
+        np.bincount(2 * spans[:, 0], amounts, len(found)) for amounts in (2 * (counts - 1), counts)
+    )
+    return gold.tallies(right, counted)
 
 
 def _tag_roles(labels: list[Any]) -> tuple[Longs, Flags, Flags]:

@@ -17,19 +17,27 @@ from structlearn.structures.segments.forward import forward, span_options, split
 from structlearn.structures.segments.parts import OPENS, SegmentParts, opening_row
 
 
-@kernel
+@inlined
 def _score_choices(
     segments: SegmentParts, theta: Floats, output: Ints, stop: int, work: Floats
 ) -> int:
-    """Score each choice before `stop` up to its join with the output's rest; return how many."""
-    n_tokens, stride = len(output), segments.stride
+    following = output[stop] & LABEL_MASK if stop < len(output) else 0
+    return score_choices(segments, len(output), theta, stop, following, work)
+
+
+@kernel
+def score_choices(
+    segments: SegmentParts, n_tokens: int, theta: Floats, stop: int, following: int, work: Floats
+) -> int:
+    """Score each choice before `stop` up to its join with the label after it; return how many."""
+    stride = segments.stride
     opened, _, options, _ = split_work(segments, n_tokens, work)
     size = span_options(segments, n_tokens, theta, opened, stop, options)
     for label in range(segments.n_labels):
         if stop == n_tokens:
             onward = theta[opening_row(segments) + stride + label]
         else:
-            onward = theta[label * stride + (output[stop] & LABEL_MASK)]
+            onward = theta[label * stride + following]
         for choice in range(label, size, stride):
             options[choice] += onward
     return size
