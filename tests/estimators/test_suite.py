@@ -32,7 +32,7 @@ from tests.estimators.suite import (
 )
 from tests.hard_inputs.problems import Choice
 from tests.structures.test_tree import all_heads
-from tests.toy_spans import segmented_words
+from tests.toy_spans import nested_words, nestings, segmented_words
 from tests.toy_trees import as_conllu, clauses
 
 WORDS, SPANS = segmented_words(25)
@@ -97,6 +97,23 @@ class TestSegmenter(Tags, Compares, Explains, WarmStarts):
 
     def written(self, output):
         return list(map(tags_to_spans, super().written(output)))
+
+
+class TestNestedSegmenter(
+    EstimatorSuite, TakesAllowed, FindsEntities, Compares, Explains, WarmStarts
+):
+    (X, y), x = nested_words(25), ["a0", "new", "a2"]
+    with_new_label = [["c0", "a0"]], [[(0, 2, "0"), (1, 2, "A")]]
+    spans, metric = staticmethod(list), "f1"
+
+    def new(self):
+        return Segmenter(nested=True)
+
+    def outputs(self):
+        return nestings(3, "AB", 3)
+
+    def sites(self, output):
+        return [next((name for s, e, name in output if s <= t < e), "O") for t in range(3)]
 
 
 class TestParser(EstimatorSuite, Compares, TakesAllowed, WarmStarts, HasCommandsForSequences):

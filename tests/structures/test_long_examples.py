@@ -16,6 +16,7 @@ from structlearn.data.codes import LABEL_BITS
 from structlearn.structures import Chain, Multiclass
 from structlearn.structures.base import Links
 from structlearn.structures.graph import Pairwise
+from structlearn.structures.nested import NestedSegments
 from structlearn.structures.segments import Segments
 from structlearn.structures.tree import Tree
 from tests.structures import test_tree as trees
@@ -100,6 +101,9 @@ def long_example(kind):
         return Chain(400), np.int32([1000]), np.zeros(1402 * 400), 0
     if kind == "segments":
         return Segments(200, 2), np.int32([1000]), segments_theta(Segments(200, 2), 1000), 0
+    if kind == "nested":
+        nested = NestedSegments(2, 150)
+        return nested, np.int32([4000]), segments_theta(nested, 2000), 0
     if kind in ("projective", "crossing"):
         tree = Tree(1, kind == "projective")
         return tree, np.int32([300]), trees.blank_theta(tree, 300), 0
@@ -113,7 +117,7 @@ def long_example(kind):
     ("kind", "operation"),
     [
         *itertools.product(
-            ["chain", "segments", "projective", "max_product"], ["argmax", "marginals"]
+            ["chain", "segments", "nested", "projective", "max_product"], ["argmax", "marginals"]
         ),
         ("crossing", "marginals"),
     ],

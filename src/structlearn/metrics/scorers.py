@@ -3,17 +3,17 @@
 import reprlib
 import warnings
 from dataclasses import KW_ONLY, dataclass, field
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, Self
 
 import numpy as np
 
 from structlearn.errors import InputError
 from structlearn.metrics._inputs import Label, aligned_sequences, sequence_weights
-from structlearn.metrics.counts import Counts, ratio
+from structlearn.metrics.counts import Counts, ratio, tabulate
 from structlearn.metrics.partial import has_unknown_labels, known_tokens
 from structlearn.metrics.strict import check_reading
-from structlearn.metrics.tagging import Scoring, TaggingScores, accuracy_scores, count_labels
+from structlearn.metrics.tagging import Scoring, accuracy_scores, count_labels
 from structlearn.schemes import spans_to_tags
 from structlearn.schemes.spelling import OUTSIDE
 
@@ -62,6 +62,10 @@ class TaggingScorer:
         gold, predicted = list(y), list(estimator.predict(X))
         weights, scheme = sequence_weights(sample_weight, len(gold)), self.scheme
         if all(map(_are_spans, predicted)):
+            if self.metric == "accuracy":
+                raise InputError('spans have no token accuracy: use "f1" or "sentence_accuracy"')
+            if any(map(_some_nest, chain(gold, predicted))):
+                return self._of_nested_spans(gold, predicted, weights)
             gold, predicted = self._as_tags(gold, predicted)
             scheme = scheme or "IOB2"
         elif all(map(np.iterable, gold)) and has_unknown_labels(gold):
@@ -74,7 +78,7 @@ class TaggingScorer:
         scoring = Scoring(self.strict, scheme, labels, by_token='TaggingScorer("accuracy")')
         scores = scoring.scores(gold, predicted, weights)
         if self.label is None:
-            return self._averaged(scores)
+            return self._averaged(scores.overall, scores.by_type)
         by_span = scores.unit == "span"
         by_type = scores.by_type if by_span else count_labels(gold, predicted, weights)
         return getattr(self._counts_of_label(by_type), self.metric)
@@ -95,14 +99,33 @@ class TaggingScorer:
         """A search asks this of each scorer in a dict, when metadata routing is off."""
         return True
 
-    def _averaged(self, scores: TaggingScores) -> float:
+    def _averaged(self, overall: Counts, by_type: dict[Label, Counts]) -> float:
         if self.average == "micro":
-            return getattr(scores.overall, self.metric)
+            return getattr(overall, self.metric)
         weighted = [
             (counts.gold if self.average == "weighted" else 1, getattr(counts, self.metric))
-            for counts in scores.by_type.values()
+            for counts in by_type.values()
         ]
         return ratio(sum(w * score for w, score in weighted), sum(w for w, _ in weighted))
+
+    def _of_nested_spans(
+        self, gold: list[Any], predicted: list[Any], weights: list[float]
+    ) -> float:
+        """Tags cannot hold them, so they are compared as sets."""
+        expected, found = (
+            [{tuple(span) for span in spans if span[2] != OUTSIDE} for spans in side]
+            for side in (gold, predicted)
+        )
+        pairs = list(zip(expected, found, strict=True))
+        if self.metric not in _COUNTED:
+            return ratio(float(np.dot([a == b for a, b in pairs], weights)), sum(weights))
+        sides = ([a & b for a, b in pairs], found, expected)
+        right, claimed, wanted = ([[span[2] for span in own] for own in side] for side in sides)
+        by_type = tabulate(right, claimed, wanted, weights)
+        if self.label is not None:
+            return getattr(self._counts_of_label(by_type), self.metric)
+        totals = (float(np.dot(list(map(len, side)), weights)) for side in sides)
+        return self._averaged(Counts(*totals), by_type)
 
     def _of_known_tokens(
         self, gold: list[Any], predicted: list[Any], weights: list[float]
@@ -126,8 +149,6 @@ class TaggingScorer:
 
     def _as_tags(self, gold: list[Any], predicted: list[Any]) -> tuple[list[Any], list[Any]]:
         """Writes spans as tags. Tokens after the last span matter only to accuracy."""
-        if self.metric == "accuracy":
-            raise InputError('spans have no token accuracy: use "f1" or "sentence_accuracy"')
         lengths = [
             max((span[1] for span in chain(*pair)), default=1)
             for pair in zip(gold, predicted, strict=True)
@@ -138,6 +159,11 @@ class TaggingScorer:
             return spans_to_tags(inside, length, self.scheme or "IOB2")
 
         return list(map(tags, gold, lengths)), list(map(tags, predicted, lengths))
+
+
+def _some_nest(spans: Any) -> bool:
+    ends = sorted((span[0], -span[1]) for span in spans)
+    return any(outer != inner and outer[1] <= inner[1] for outer, inner in pairwise(ends))
 
 
 def _are_spans(output: Any) -> bool:
