@@ -33,8 +33,8 @@ def test_it_learns_under_every_loss_and_solver(loss, solver):
         if solver in ("gis", "sgd"):
             warnings.simplefilter("ignore", ConvergenceWarning)
             estimator.set_params(max_iter=150)
-        if solver == "gis":
-            estimator.set_params(features=WORD_ALONE)
+        if solver == "gis":  # Its steps shrink with the most features that any output has.
+            estimator.set_params(features=WORD_ALONE, max_iter=600)
         estimator.set_params(nested=True).fit(X[:60], y[:60])
         assert estimator.score(X[60:], y[60:]) > 0.9, estimator
 

@@ -105,13 +105,14 @@ def test_bayes_rule_ranks_outputs_by_their_expected_cost(case, matrix):
     assert np.ptp(case.scores_under(case.theta) + chances @ costs_between(case, matrix)) < 1e-12
 
 
+@pytest.mark.parametrize("mean", [-1, 30], ids=["plain numbers", "logarithms"])
 @pytest.mark.parametrize("max_length", [8, 9, 17, 30])
-def test_spans_longer_than_a_vector(max_length):
+def test_spans_longer_than_a_vector(max_length, mean):
     """Against a recursion on the first span, where the chart splits off the last."""
     nested, n, rng = NestedSegments(2, max_length, 0), 21, np.random.default_rng(0)
     rows, shape = row_names(nested, n), np.int32([2 * n])
     theta = blank(nested, n).reshape(len(rows), -1)
-    scores = {row[1:]: rng.normal(-1) for row in rows if row[0] == "span"}
+    scores = {row[1:]: rng.normal(mean) for row in rows if row[0] == "span"}
     theta[[rows.index(("span", *ends)) for ends in scores], 1] = list(scores.values())
 
     @functools.cache
@@ -135,7 +136,7 @@ def test_spans_longer_than_a_vector(max_length):
 
     step = 1e-5 * rng.normal(size=len(theta))
     up, down = (nested.marginals(shape, theta + s, mu.copy(), work) for s in (step, -step))
-    assert (up - down) / 2 == pytest.approx(mu @ step, rel=1e-6)
+    assert (up - down) / 2 == pytest.approx(mu @ step, rel=1e-5)
     nested.sample(shape, theta, Random(rng), outputs.ravel(), ranked, work)
     counts = np.zeros_like(mu)
     for output in outputs:

@@ -11,8 +11,8 @@ from structlearn._arrays import Floats, Ints, split
 from structlearn.data.inputs import Inputs, Sequences
 from structlearn.data.labelled import Labelled
 from structlearn.data.labels import Label, number_labels
-from structlearn.data.spans import NestedSpans, Segmented, Spans
 from structlearn.data.nesting import compatible_spans
+from structlearn.data.spans import NestedSpans, Segmented, Spans
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
 from structlearn.features.hashing import HashedVocabulary, saved_names

@@ -21,6 +21,7 @@ from structlearn.structures.nested.chart import (
     split_chart,
 )
 from structlearn.structures.nested.codes import span_at, spans_in
+from structlearn.structures.nested.masses import add_inner_masses, fill_masses
 from structlearn.structures.nested.paths import QUESTIONS_PER_TOKEN, draw_output, nbest, trace
 from structlearn.structures.segments import Segments
 from structlearn.structures.segments.forward import forward, marginals, split_work, sum_prefixes
@@ -152,10 +153,15 @@ class NestedSegments(NestedParts):
     @kernel
     def marginals(self, shape: Ints, theta: Floats, mu: Floats, work: Floats) -> float:
         n_tokens = shape[0] >> 1
-        fill_chart(self, n_tokens, theta, True, work)
+        is_plain = fill_masses(self, n_tokens, theta, work)
+        if not is_plain:
+            fill_chart(self, n_tokens, theta, True, work)
         lifted, _, _, flat = split_chart(self, n_tokens, len(theta), work)
         log_partition = marginals(self, n_tokens, lifted, mu, flat)
-        add_inner_marginals(self, n_tokens, theta, mu, work)
+        if is_plain:
+            add_inner_masses(self, n_tokens, theta, mu, work)
+        else:
+            add_inner_marginals(self, n_tokens, theta, mu, work)
         return log_partition
 
     @kernel

@@ -60,14 +60,14 @@ def label_options(
 def split_options(chart: Floats, size: int, start: int, stop: int, options: Floats) -> int:
     """Write an interior's scores by the start of its last piece, and return their padded size."""
     n_splits = stop - start - 1
-    pieces = _piece_at(chart, size, stop, n_splits)
+    pieces = piece_at(chart, size, stop, n_splits)
     for at in range(0, n_splits, LANES):
         store(options, at, load(chart, start * size + at) + load(chart, pieces + at))
     return (n_splits + LANES - 1) & -LANES
 
 
 @inlined
-def _piece_at(chart: Floats, size: int, stop: int, length: int) -> int:
+def piece_at(chart: Floats, size: int, stop: int, length: int) -> int:
     return (len(chart) >> 1) + stop * size - LANES - length
 
 
@@ -111,7 +111,7 @@ def fill_chart(nested: NestedParts, n_tokens: int, theta: Floats, soft: bool, wo
             own = _reduce(options[:stride], soft)
             run = interior + max(own, 0.0) + (math.log(1 + math.exp(-abs(own))) if soft else 0.0)
             chart[start * size + length - 1] = run
-            chart[_piece_at(chart, size, stop, length)] = interior + own if length > 1 else run
+            chart[piece_at(chart, size, stop, length)] = interior + own if length > 1 else run
             row = span_row(nested, stop, length)
             for at in range(row, row + stride, LANES):
                 store(spans, at, load(spans, at) + splat(interior))
