@@ -128,7 +128,7 @@ def test_the_commands_refuse_it(unsure, run, tmp_path):
     unsure.save(tmp_path / "model")
     (tmp_path / "words.txt").write_text("a0 B-A\n")
     for command in ("predict", "evaluate"):
-        assert "spans may nest" in run(f"{command} model words.txt", code=1).err
+        assert "spans may nest" in run(f"{command} model words.txt", code=2).err
 
 
 @pytest.mark.parametrize("nested", [False, True])
