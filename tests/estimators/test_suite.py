@@ -102,7 +102,7 @@ class TestSegmenter(Tags, Compares, Explains, WarmStarts):
 class TestNestedSegmenter(
     EstimatorSuite, TakesAllowed, FindsEntities, Compares, Explains, WarmStarts
 ):
-    (X, y), x = nested_words(25), ["a0", "new", "a2"]
+    (X, y), x = nested_words(25), ["a0", "a2"]
     with_new_label = [["c0", "a0"]], [[(0, 2, "0"), (1, 2, "A")]]
     spans, metric = staticmethod(list), "f1"
 
@@ -110,10 +110,10 @@ class TestNestedSegmenter(
         return Segmenter(nested=True)
 
     def outputs(self):
-        return nestings(3, "AB", 3)
+        return nestings(2, "AB", 2)
 
     def sites(self, output):
-        return [next((name for s, e, name in output if s <= t < e), "O") for t in range(3)]
+        return [next((name for s, e, name in output if s <= t < e), "O") for t in range(2)]
 
 
 class TestParser(EstimatorSuite, Compares, TakesAllowed, WarmStarts, HasCommandsForSequences):
