@@ -11,7 +11,7 @@ from structlearn.errors import InputError
 from structlearn.features import Embeddings, Lexicon, Templates, Words
 from structlearn.features.templates import columns_of, parse_templates
 from structlearn.files.base import Reading, TaskFiles
-from structlearn.files.registry import for_training, require_taken
+from structlearn.files.registry import for_training, require_taken, task_for
 from structlearn.formats import open_corpus
 from structlearn.formats.text import read_lines
 from structlearn.schemes import SCHEMES, scheme_named
@@ -24,7 +24,7 @@ Options = Mapping[str, Any]
 
 _SAME_NAME = (
     *("solver", "l1", "alpha", "decode", "all_pairs", "min_count", "hash_bits", "max_iter"),
-    *("tol", "scoring", "max_length", "projective"),
+    *("tol", "scoring", "max_length", "projective", "pattern", "nested", "miss_weight"),
 )
 _START, _END = "(start)", "(end)"
 
@@ -33,10 +33,11 @@ def configure(options: Options) -> tuple[TaskFiles, Any]:
     """The reader of the training files, and the estimator to train."""
     SHOWS_BARS.set(not options["quiet"])
     reading = Reading(**{field.name: options[field.name] for field in dataclasses.fields(Reading)})
-    files = for_training(options["task"], reading, options["template"])
+    path = options["file"] if "file" in options else options["files"][0]
+    files = for_training(task_for(path, reading, options["task"]), reading, options["template"])
     given = {name: value for name, value in options.items() if value not in (None, "auto", [])}
     require_taken(type(files), **given)
-    loss = given.get("loss", "log")
+    loss = given.get("loss")
     estimator, arguments = _new_estimator(files, loss), _arguments(given, reading.encoding)
     known = estimator.get_params(deep=False)
     lists = None if "lexicon" in known else arguments.pop("lexicon", None)
@@ -44,7 +45,7 @@ def configure(options: Options) -> tuple[TaskFiles, Any]:
         arguments["features"] = features
     if unknown := arguments.keys() - known.keys():
         by_loss = loss == "joint" or "alpha" in unknown
-        cause = f"--loss {loss}" if by_loss else f"--task {files.name}"
+        cause = f"--loss {loss or estimator.loss}" if by_loss else f"--task {files.name}"
         name = min(unknown).replace(
             "features", "embeddings" if "embeddings" in given else "lexicon"
         )
@@ -57,9 +58,9 @@ def configure(options: Options) -> tuple[TaskFiles, Any]:
     return files, estimator.set_params(**arguments, n_jobs=options["jobs"])
 
 
-def _new_estimator(files: TaskFiles, loss: str) -> Any:
+def _new_estimator(files: TaskFiles, loss: str | None) -> Any:
     if loss != "joint":
-        return getattr(structlearn, files.task_class.estimator)(loss=loss)
+        return getattr(structlearn, files.task_class.estimator)(**{"loss": loss} if loss else {})
     for name, task in TASKS.items():
         if issubclass(task, JointTask) and issubclass(task, files.task_class):
             return getattr(structlearn, name)()

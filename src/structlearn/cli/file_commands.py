@@ -41,6 +41,13 @@ def predict(
         int | None, Option(min=1, metavar="N", help="Add the N best outputs, with scores.")
     ] = None,
     sample: Annotated[int | None, Option(min=1, metavar="N", help="Add N random outputs.")] = None,
+    to: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="For an extractor: label-studio, doccano, prodigy, spacy, xml, columns or conllu.",
+        ),
+    ] = None,
     seed: Annotated[int, Option(min=0, help="Of --sample.")] = 0,
     jobs: Jobs = None,
     **options: Any,
@@ -50,6 +57,9 @@ def predict(
     A column file or a table gains a last column. JSON Lines gains the key "predicted". In
     other formats they replace the labels. With --confidence, --given, --nbest or --sample the
     output is a line of JSON for each sentence.
+
+    An extractor takes plain text, a folder of .txt files, JSON Lines or an export, and writes a
+    line of JSON for each text, with its "entities".
     """
     from structlearn import files
     from structlearn.cli.arguments import read_constraints
@@ -63,6 +73,7 @@ def predict(
         given=given,
         nbest=nbest,
         sample=sample,
+        to=to,
         random_state=seed,
         n_jobs=jobs,
         unknown=unknown,
@@ -165,8 +176,9 @@ def convert(
         str,
         Option(
             metavar="NAME",
-            help="Such as columns, conllu, crfsuite, svm-hmm or jsonl; for a model, crfsuite or "
-            "structlearn.  [default: by TARGET's suffix]",
+            help="Such as columns, conllu, crfsuite, svm-hmm or jsonl; for texts with spans, also "
+            "doccano, prodigy, spacy, label-studio, entities, brat or xml; for a model, crfsuite "
+            "or structlearn.  [default: by TARGET's suffix]",
         ),
     ] = "auto",
     scheme: Annotated[

@@ -8,7 +8,10 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 File = Annotated[
-    str, Argument(metavar="FILE", help="A corpus or a table, gzipped or not; - is standard input.")
+    str,
+    Argument(
+        metavar="FILE", help="A corpus, a table or texts, gzipped or not; - is standard input."
+    ),
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that train wrote.")]
 Constraints = Annotated[
@@ -21,10 +24,10 @@ Constraints = Annotated[
 ]
 Jobs = Annotated[int | None, Option(min=1, help="Threads.  [default: all cores]")]
 Loss = Annotated[
-    str,
+    str | None,
     Option(
         help="log (a CRF), softmax_margin, perceptron, hinge, ramp, risk, or joint "
-        "(an HMM, naive Bayes)."
+        "(an HMM, naive Bayes).  [default: log; to extract, softmax_margin]"
     ),
 ]
 Solver = Annotated[
@@ -68,7 +71,9 @@ class ReadingOptions:
         Option(
             "--format",
             metavar="NAME",
-            help="Of the input, such as columns, conllu, table, crfsuite, svm-hmm or jsonl.",
+            help="Of the input, such as columns, conllu, table, crfsuite, svm-hmm or jsonl; doccano, "
+            "prodigy, spacy, label-studio, entities, brat or xml; for plain text, lines (a text a "
+            "line) or text (a text a file).",
         ),
     ] = "auto"
     label_names: Annotated[
@@ -95,7 +100,7 @@ class ReadingOptions:
 
 
 class SolvingOptions:
-    loss: Loss = "log"
+    loss: Loss = None
     solver: Solver = "auto"
     solver_options: Annotated[
         list[str] | None,
@@ -112,9 +117,11 @@ class TrainingOptions:
         str,
         Option(
             help="tag: a label for each token. segment: labelled spans. "
-            "parse: a dependency tree for each sentence. classify: a label for each row."
+            "parse: a dependency tree for each sentence. classify: a label for each row. "
+            "extract: entities in raw text. auto is extract for an annotation tool's export, and "
+            "else tag."
         ),
-    ] = "tag"
+    ] = "auto"
     template: Template = None
     feature_columns: Annotated[
         str | None,
@@ -145,6 +152,23 @@ class TrainingOptions:
             "--projective/--no-projective",
             help="To parse: forbid crossing arcs.  [default: if at most 1% cross in training]",
         ),
+    ] = None
+    pattern: Annotated[
+        str | None,
+        Option(
+            metavar="REGEX", help="To extract: what a token is, in place of the built-in rules."
+        ),
+    ] = None
+    nested: Annotated[
+        bool | None,
+        Option(
+            "--nested/--no-nested",
+            help="To extract: allow entities within others.  [default: if over 1% are in training]",
+        ),
+    ] = None
+    miss_weight: Annotated[
+        float | None,
+        Option(help="To extract: the cost of a missed entity, against 1 for a false one."),
     ] = None
     constraints: Constraints = None
     scoring: Annotated[

@@ -11,13 +11,26 @@ from rich.text import Text
 
 from structlearn._text import printable
 from structlearn.metrics.counts import Counts, ratio
+from structlearn.metrics.entities import EntityScores
 from structlearn.metrics.parsing import AttachmentScores
 from structlearn.metrics.tagging import TaggingScores
 
 
-def print_json(scores: TaggingScores | AttachmentScores) -> None:
-    content = _attachments(scores) if isinstance(scores, AttachmentScores) else _labels(scores)
+def print_json(scores: TaggingScores | AttachmentScores | EntityScores) -> None:
+    if isinstance(scores, EntityScores):
+        content = _entities(scores)
+    else:
+        content = _attachments(scores) if isinstance(scores, AttachmentScores) else _labels(scores)
     print(json.dumps(content, indent=2))
+
+
+def _entities(scores: EntityScores) -> dict[str, Any]:
+    return {
+        "exact_match": scores.exact_match,
+        "texts": scores.n_texts,
+        **_fractions(scores.overall),
+        "types": {str(name): _fractions(counts) for name, counts in scores.by_type.items()},
+    }
 
 
 def _attachments(scores: AttachmentScores) -> dict[str, Any]:
@@ -65,7 +78,11 @@ def _fractions(counts: Counts) -> dict[str, Any]:
     }
 
 
-def print_table(scores: TaggingScores | AttachmentScores) -> None:
+def print_table(scores: TaggingScores | AttachmentScores | EntityScores) -> None:
+    if isinstance(scores, EntityScores):
+        _print_types("entity", scores.by_type, scores.overall)
+        print(f"\nexact match  {100 * scores.exact_match:6.2f}  of {scores.n_texts:,} texts")
+        return
     if isinstance(scores, AttachmentScores):
         n_right = sum(counts.correct for counts in scores.by_relation.values())
         _print_types(

@@ -71,7 +71,8 @@ def _train(
     seconds = time.perf_counter() - started
     save(files, estimator, output)
     # Spans of a single label still have boundaries to learn.
-    if len(estimator.classes_) == 1 and getattr(estimator, "max_length_", 1) == 1:
+    has_spans = files.name == "extract" or getattr(estimator, "max_length_", 1) > 1
+    if len(estimator.classes_) == 1 and not has_spans:
         say(
             f"warning: every label is {estimator.classes_.tolist()[0]!r}, so the model is "
             "constant. Is --label-column right?"

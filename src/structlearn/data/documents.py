@@ -19,3 +19,6 @@ class Document:
     weight: float = 1.0
     columns: dict[str, list[str]] = field(default_factory=dict)
     """The tokens' other cells, by the name of their column. Only conversion fills them in."""
+    text: str = ""
+    spans: list[Any] = field(default_factory=list)
+    """An annotation tool's export has these two in place of tokens and labels."""

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 from structlearn.data.inputs import Inputs
 from structlearn.errors import InputError
 from structlearn.files.labels import is_integer
-from structlearn.formats.registry import format_named
+from structlearn.formats.annotations.registry import check_format
 from structlearn.formats.text import display_name, line_error
 from structlearn.model import Model, NoOutputError
 from structlearn.tasks.base import Task
@@ -35,7 +35,7 @@ class Reading:
     """Where a model's pretrained vectors are now, if they have moved."""
 
     def __post_init__(self) -> None:
-        format_named(self.file_format)
+        check_format(self.file_format)
         specs = (self.word_column, self.label_column, self.sentence_column)
         self.word_column, self.label_column, self.sentence_column = (
             None if spec is None else str(spec) for spec in specs

@@ -2,9 +2,8 @@
 
 import itertools
 import warnings
-import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,20 +14,19 @@ from structlearn.features.templates import Templates
 from structlearn.files.base import Reading
 from structlearn.files.feature_values import Numbering, named_values
 from structlearn.files.labels import label_texts, require_known
-from structlearn.files.outputs import check_output, write_model
+from structlearn.files.outputs import check_output, write_model, write_pieces
 from structlearn.files.registry import read_template
+from structlearn.files.text_conversion import convert_texts, involves_texts
 from structlearn.files.tokens import TokenFiles
-from structlearn.formats.atomic import write_atomically
 from structlearn.formats.base import UNSPECIFIED, Format
 from structlearn.formats.registry import FORMATS, format_by_suffix, format_named
-from structlearn.formats.text import line_error, write_output
+from structlearn.formats.text import line_error
 from structlearn.schemes import require_scheme
 from structlearn.schemes.recognition import closest_spelling
 from structlearn.schemes.spelling import SCHEMES, Spelling
 from structlearn.storage import model_file
 
 _SENTENCES_AT_ONCE = 1000
-_GZIP = 16 + zlib.MAX_WBITS
 
 
 def convert(
@@ -55,6 +53,10 @@ def convert(
         return _convert_model(source, target, to)
     if options.unknown is not None:
         raise InputError("convert takes no partly known labels, so `unknown=` does not apply")
+    if involves_texts(source, target, to, options):
+        if template is not None or numbering is not None:
+            raise InputError("`template=` and `numbering=` need tokens. Convert to columns first.")
+        return convert_texts(source, target, to, scheme, options)
     kind = _target_format(target, to, template, numbering)
     if kind is None and scheme is None and options.label_names is None:
         raise InputError(f"say what to write, with `to=` ({_writable()}) or `scheme=`")
@@ -73,12 +75,7 @@ def convert(
                 f"the format {kind.name} is only read. Give `to=` one of {_writable()}."
             )
         converter = _Converter(files, file, kind, retagger, Numbering(numbers))
-        if output is None:
-            for piece in converter.pieces():
-                write_output(piece)
-        else:
-            data = map(str.encode, converter.pieces())
-            write_atomically(output, _gzipped(data) if output.suffix.lower() == ".gz" else data)
+        write_pieces(converter.pieces(), output)
     sizes = map(counted, (converter.n_sentences, converter.n_tokens), ("sentence", "token"))
     return f"Wrote {', '.join(sizes)}, from {file.name} to {converter.target.name}."
 
@@ -122,12 +119,6 @@ def _target_format(target: str, to: str, template: Any, numbering: Any) -> type[
                 f"`template=` makes features, which the format {kind.name} cannot hold"
             )
     return kind
-
-
-def _gzipped(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    compressor = zlib.compressobj(wbits=_GZIP)
-    yield from map(compressor.compress, pieces)
-    yield compressor.flush()
 
 
 class _Converter:

@@ -2,13 +2,18 @@
 
 import dataclasses
 import os
+import zlib
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from structlearn.errors import InputError
-from structlearn.formats.atomic import check_writable
+from structlearn.formats.atomic import check_writable, write_atomically
+from structlearn.formats.text import write_output
 from structlearn.model import Model
 from structlearn.storage.model_file import format_by_name, is_model, save_model
+
+_GZIP = 16 + zlib.MAX_WBITS
 
 
 def check_output(name: str | Path, sources: list[Any], kind: str | None = "model") -> Path:
@@ -33,6 +38,22 @@ def _kind_of(path: Path) -> str:
         return "model"
     with path.open("rb") as file:
         return "report" if file.read(100).lstrip().startswith(b"<!DOCTYPE html>") else "corpus"
+
+
+def write_pieces(pieces: Iterable[str], output: Path | None) -> None:
+    """None is standard output."""
+    if output is None:
+        for piece in pieces:
+            write_output(piece)
+    else:
+        data = (piece.encode(errors="backslashreplace") for piece in pieces)
+        write_atomically(output, _gzipped(data) if output.suffix.lower() == ".gz" else data)
+
+
+def _gzipped(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    compressor = zlib.compressobj(wbits=_GZIP)
+    yield from map(compressor.compress, pieces)
+    yield compressor.flush()
 
 
 def write_model(model: Model, path: Path, model_format: str | None = None) -> None:

@@ -7,9 +7,11 @@ from structlearn.errors import InputError
 from structlearn.features import Embeddings
 from structlearn.features.attaching import relocate
 from structlearn.files.base import Reading, TaskFiles
+from structlearn.files.entities import EntityFiles
 from structlearn.files.rows import RowFiles
 from structlearn.files.spans import SpanFiles
 from structlearn.files.tags import TagFiles
+from structlearn.files.texts import has_texts
 from structlearn.files.trees import TreeFiles
 from structlearn.formats.text import read_lines
 from structlearn.model import Model
@@ -17,8 +19,15 @@ from structlearn.storage.model_file import load_model
 from structlearn.tasks.registry import task_of
 
 TASK_FILES: dict[str, type[TaskFiles]] = {
-    kind.name: kind for kind in (TagFiles, SpanFiles, TreeFiles, RowFiles)
+    kind.name: kind for kind in (TagFiles, SpanFiles, TreeFiles, RowFiles, EntityFiles)
 }
+
+
+def task_for(path: str | Path, reading: Reading, task: str | None) -> str:
+    """The one that was named, else "extract" for an annotation tool's export, else "tag"."""
+    if task in (None, "auto"):
+        return EntityFiles.name if has_texts(path, reading) else TagFiles.name
+    return str(task)
 
 
 def for_training(task: str, reading: Reading, template: str | Path | None = None) -> TaskFiles:

@@ -14,7 +14,8 @@ from structlearn._text import counted
 from structlearn.errors import InputError
 from structlearn.files.alternatives import Wanted, json_lines
 from structlearn.files.base import Reading, TaskFiles
-from structlearn.files.registry import for_model, for_training, require_taken
+from structlearn.files.entities import EntityFiles
+from structlearn.files.registry import for_model, for_training, require_taken, task_for
 from structlearn.formats.csv_columns import read_numbers
 from structlearn.formats.csv_table import parse_table
 from structlearn.formats.parquet import table_lines
@@ -43,8 +44,8 @@ def read(
     path : str or Path
     model : str, Path, fitted estimator or None, default=None
         Use the columns, the label names and the labels that it remembers from training.
-    task : {"tag", "segment", "parse", "classify"} or None, default=None
-        Without a model. None is "tag".
+    task : {"tag", "segment", "parse", "classify", "extract"} or None, default=None
+        Without a model. None is "extract" for an annotation tool's export, and else "tag".
     template : str, Path or None, default=None
         Without a model: a file of templates. Each token is then its row of cells.
     return_weights : bool, default=False
@@ -54,7 +55,8 @@ def read(
         ``label_names``, ``unknown`` and ``encoding``, as the commands take them.
     """
     if model is None:
-        files = for_training(task or "tag", Reading(**reading), template)
+        options = Reading(**reading)
+        files = for_training(task_for(path, options, task), options, template)
     elif task is None and template is None:
         files = for_model(model, Reading(**reading))
     else:
@@ -94,6 +96,7 @@ def annotate(
     given: bool = False,
     nbest: int | None = None,
     sample: int | None = None,
+    to: str | None = None,
     random_state: Any = 0,
     n_jobs: int | None = None,
     **reading: Any,
@@ -102,10 +105,16 @@ def annotate(
 
     `model` is a path or a fitted estimator. `constraints` replace a tagger's own. With
     `confidence`, `given`, `nbest` or `sample`, the text is a line of JSON for each sentence.
+    An extractor writes JSON Lines with confidences, or the format `to`.
     """
     files, path = _constrained(for_model(model, Reading(**reading)), constraints), str(path)
     n_best = 0 if nbest is None else arguments.count("nbest", nbest)
     n_samples = 0 if sample is None else arguments.count("sample", sample)
+    require_taken(type(files), to=to)
+    if isinstance(files, EntityFiles) and not (given or n_best or n_samples):
+        if confidence and not files.task.gives_probabilities():
+            raise InputError(f"`confidence=` needs probabilities, which {files.task.loss} lacks")
+        return files.annotate(path, to, n_jobs)
     if any(wanted := Wanted(confidence, given, n_best, n_samples)):
         return json_lines(files, path, wanted, arguments.generator(random_state), n_jobs)
     return (
@@ -128,7 +137,7 @@ def evaluate(
     """A model's scores on a labelled file, which `structlearn evaluate` prints.
 
     `model` is a path or a fitted estimator. The result is like that of `metrics.tagging_scores`
-    or, for a parser, of `metrics.attachment_scores`.
+    or, for a parser, of `metrics.attachment_scores`. An extractor's has `overall` and `by_type`.
     """
     files = _constrained(for_model(model, Reading(**reading)), constraints)
     counting = {"strict": strict, "scheme": scheme, "tokens": tokens}
@@ -150,6 +159,9 @@ def explain(
 
     files, n_examples = for_model(model, Reading(**reading)), 0
     require_named_weights(files.model)
+    if isinstance(files, EntityFiles):
+        yield from files.explain(str(path), examples, top)
+        return
     as_saved = dataclasses.replace(files.model, labels=list(map(files.label, files.model.labels)))
     for stretch in files.stretches(str(path), _SENTENCES_AT_ONCE):
         inputs = files.inputs(str(path), stretch.X)

@@ -6,7 +6,7 @@ import io
 import re
 import sys
 import zlib
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
@@ -58,13 +58,44 @@ def read_lines(path: str | Path, encoding: str = "utf-8") -> Generator[str, None
 
     A name that ends in `.gz` is decompressed, and `-` is standard input.
     """
+    return _read(path, encoding, _checked_lines)
+
+
+def read_verbatim(path: str | Path, encoding: str = "utf-8") -> Generator[str, None, None]:
+    """Yield pieces of the text just as it is, for when offsets count its characters."""
+    return _read(path, encoding, _checked_chunks)
+
+
+def decoded(data: bytes, encoding: str, name: str) -> str:
+    """The same for a whole file that is already in memory."""
+    _check_encoding_name(encoding)
+    stream = io.TextIOWrapper(io.BytesIO(data), encoding, errors=_MARK_WITH_NUL, newline="")
+    try:
+        return "".join(_checked_chunks(stream, name))
+    except UnicodeError:
+        raise line_error(name, 1, _not_text(encoding)) from None
+
+
+def _checked_chunks(stream: io.TextIOWrapper, name: str) -> Iterator[str]:
+    line = 1
+    while chunk := stream.read(_CHUNK_LENGTH):
+        if "\0" in chunk:
+            line += chunk.count("\n", 0, chunk.index("\0"))
+            raise line_error(name, line, _not_text(stream.encoding))
+        line += chunk.count("\n")
+        yield chunk
+
+
+def _read(
+    path: str | Path, encoding: str, pieces: Callable[[io.TextIOWrapper, str], Iterator[str]]
+) -> Generator[str, None, None]:
     name = display_name(path)
     _check_encoding_name(encoding)
     try:
         with _open_bytes(path) as binary:
             stream = io.TextIOWrapper(binary, encoding, errors=_MARK_WITH_NUL, newline="")
             try:
-                yield from _checked_lines(stream, name)
+                yield from pieces(stream, name)
             finally:
                 # A wrapper closes what it wraps, and standard input is not ours to close.
                 if not stream.closed:
