@@ -71,9 +71,9 @@ class ReadingOptions:
         Option(
             "--format",
             metavar="NAME",
-            help="Of the input, such as columns, conllu, table, crfsuite, svm-hmm or jsonl; doccano, "
-            "prodigy, spacy, label-studio, entities, brat or xml; for plain text, lines (a text a "
-            "line) or text (a text a file).",
+            help="Of the input, such as columns, conllu, table, crfsuite, svm-hmm or jsonl; "
+            "doccano, prodigy, spacy, label-studio, entities, brat or xml; for plain text, lines "
+            "(a text a line) or text (a text a file).",
         ),
     ] = "auto"
     label_names: Annotated[

@@ -72,7 +72,7 @@ class EntityFiles(TokenFiles):
         kind = writer_named("jsonl" if to in (None, "auto") else str(to))
         if kind.is_folder:
             raise InputError(
-                f"the format {kind.name} is a folder. Predict without `to=`, and convert the result."
+                f"the format {kind.name} is a folder. Predict without `to=`, and then convert."
             )
         with self._texts(path, labelled=False) as file:
             documents = file.documents(labelled=False)

@@ -52,15 +52,19 @@ def _openers(source: Source, stack: contextlib.ExitStack) -> _Openers:
     if source.has_suffix(".zip"):
         archive = stack.enter_context(zipfile.ZipFile(path))
         return {name: functools.partial(_from_zip, archive, name) for name in archive.namelist()}
-    # A compressed tar can only be read forwards, so its texts wait in one temporary file.
-    spool, found = stack.enter_context(tempfile.TemporaryFile()), {}
+    return _spooled(path, stack.enter_context(tempfile.TemporaryFile()))
+
+
+def _spooled(path: Path, spool: IO[bytes]) -> _Openers:
+    """A compressed tar can only be read forwards, so its texts wait in one temporary file."""
+    found: _Openers = {}
     with tarfile.open(path) as tar:
         for member in tar:
             name = member.name.removeprefix("./")
             if member.isfile() and _is_wanted(name) and (content := tar.extractfile(member)):
                 at, size = spool.tell(), spool.write(content.read(MAX_LINE_LENGTH + 1))
                 found[name] = functools.partial(_from_spool, spool, at, size)
-    return dict(found)
+    return found
 
 
 def _is_wanted(name: str) -> bool:

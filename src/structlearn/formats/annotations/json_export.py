@@ -170,6 +170,6 @@ class JsonWriter(Writer):
     def objects(self, document: Document, score: str = "confidence") -> list[dict[str, Any]]:
         return [
             {"start": start, "end": stop, "label": label, TEXT: document.text[start:stop]}
-            | {score: round(chance, 4) for chance in rest}
+            | ({score: round(rest[0], 4)} if rest else {})
             for start, stop, label, *rest in document.spans
         ]

@@ -162,7 +162,7 @@ class LabelStudioWriter(JsonWriter):
         start, stop, label, *rest = span
         value = {"start": start, "end": stop, TEXT: document.text[start:stop], _LABELS: [label]}
         result = {"id": f"span{number}", **self._control(), "type": _LABELS, "value": value}
-        return result | {"score": round(chance, 4) for chance in rest}
+        return result | ({"score": round(rest[0], 4)} if rest else {})
 
     def _control(self) -> dict[str, Any]:
         """The names in the input's project, or else those of the tool's template for entities."""

@@ -8,12 +8,12 @@ from structlearn.formats.annotations.base import Export, Writer
 from structlearn.formats.annotations.brat import BratFile, BratWriter
 from structlearn.formats.annotations.doccano import DoccanoFile, DoccanoWriter
 from structlearn.formats.annotations.inline_xml import XmlFile, XmlWriter
-from structlearn.formats.annotations.json_export import JsonExport, JsonWriter, objects
+from structlearn.formats.annotations.json_export import JsonExport, JsonWriter, are_spans, objects
 from structlearn.formats.annotations.label_studio import LabelStudioFile, LabelStudioWriter
 from structlearn.formats.annotations.plain import LinesFile, TextFile
 from structlearn.formats.annotations.prodigy import ProdigyFile, ProdigyWriter
 from structlearn.formats.annotations.source import Source
-from structlearn.formats.annotations.spacy import SpacyFile, SpacyWriter
+from structlearn.formats.annotations.spacy import SpacyFile, SpacyWriter, is_annotators
 from structlearn.formats.annotations.token_columns import ColumnWriter, ConlluWriter
 from structlearn.formats.json_lines import JsonLinesFile
 from structlearn.formats.registry import FORMATS, format_by_suffix
@@ -33,6 +33,7 @@ WRITERS: dict[str, type[Writer]] = {
         *(BratWriter, XmlWriter, ColumnWriter, ConlluWriter),
     )
 }
+_TOKEN_KEYS = ("tokens", "words", "features", "token", "word", "sentence", "text", "x")
 _TOKEN_SUFFIXES = (".conll", ".iob", ".iob2", ".bio")
 
 
@@ -86,7 +87,7 @@ def _detected(source: Source, is_json: bool, labelled: bool) -> type[Export] | N
         return kind
     if (by_suffix := format_by_suffix(source.name)) not in (None, JsonLinesFile):
         return None
-    if is_json or by_suffix or (source.starts_as_json and source.head):
+    if is_json or by_suffix or (source.starts_as_json and objects(source.head)):
         records = objects(source.head)
         has_texts = any(isinstance(x.get(source.text_key or "text"), str) for x in records)
         return None if any(map(_has_tags, records)) and (labelled or not has_texts) else JsonExport
@@ -94,15 +95,21 @@ def _detected(source: Source, is_json: bool, labelled: bool) -> type[Export] | N
 
 
 def _may_have_spans(source: Source) -> bool:
-    return source.starts_as_json and not any(map(_has_tags, objects(source.head)))
+    if not source.starts_as_json or any(map(_has_tags, objects(source.head))):
+        return False
+    # With only lists of tokens and labels, an empty one would pass for a text without spans.
+    return not all(
+        isinstance(record, dict) and all(isinstance(x, list) for x in record.values())
+        for record in source.head
+    ) or any(map(is_annotators, source.head))
 
 
 def _has_tags(record: dict[str, Any]) -> bool:
     """Whether it has tokens, and a list that is as long and could be their labels."""
     lists = {key.lower(): x for key, x in record.items() if isinstance(x, list) and x}
-    tokens = [lists.pop(key) for key in ("tokens", "words", "features") if key in lists]
+    tokens = [lists.pop(key) for key in _TOKEN_KEYS if key in lists]
     return any(
-        len(x) == len(own) and isinstance(x[0], str | int) and key != "accept"
+        len(x) == len(own) and not (are_spans(own) or are_spans(x) or isinstance(x[0], dict))
         for own in tokens
-        for key, x in lists.items()
+        for x in lists.values()
     )

@@ -17,11 +17,11 @@ class SpacyFile(JsonExport):
 
     @classmethod
     def recognises(cls, source: Source) -> bool:
-        return any(_is_pair(x) or _is_doc(x) or _is_annotators(x) for x in source.head)
+        return any(_is_pair(x) or _is_doc(x) or is_annotators(x) for x in source.head)
 
     def records(self) -> Iterator[tuple[int, Any]]:
         for line, record in self.source.records():
-            if not _is_annotators(record):
+            if not is_annotators(record):
                 yield line, _as_object(record)
                 continue
             self.units = (CHARACTERS, UTF16)  # It runs in a browser.
@@ -54,7 +54,7 @@ def _is_doc(record: Any) -> bool:
     return isinstance(record, dict) and ("ents" in record or isinstance(record.get("spans"), dict))
 
 
-def _is_annotators(record: Any) -> bool:
+def is_annotators(record: Any) -> bool:
     pairs = record.get("annotations") if isinstance(record, dict) else None
     return isinstance(pairs, list) and any(map(_is_pair, pairs))
 

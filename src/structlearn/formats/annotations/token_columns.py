@@ -149,7 +149,7 @@ class ColumnWriter(Writer):
 
 def _spacing(gaps: list[str]) -> list[str]:
     """For each token, from what comes before the first and after each."""
-    cells = []
+    cells: list[str] = []
     for number, gap in enumerate(gaps[1:], 2):
         items = [f"SpacesBefore={_escaped(gaps[0])}"] if gaps[0] and not cells else []
         if gap != ("" if number == len(gaps) else " "):
