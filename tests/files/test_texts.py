@@ -1,3 +1,4 @@
+import itertools
 import json
 import warnings
 from pathlib import Path
@@ -16,6 +17,7 @@ AWKWARD = {
     "\ufeff 😀 Ann\r\nLee\t<b> & #1 |\\ \u00a0\n": [(4, 12, "PER"), (20, 21, "a-b")],
     "# antiOslo東京 -DOCSTART-": [(6, 10, "LOC"), (10, 11, "LOC"), (11, 12, "né/e")],
     "A B": [(0, 1, "X"), (2, 3, "X")],
+    "a  b  c": [(2, 5, "X")],
     '"none"': [],
 }
 
@@ -69,12 +71,13 @@ def test_real_exports_come_back(data_dir, name, sizes, to):
     texts, spans = files.read(data_dir / name)
     assert (len(texts), sum(map(len, spans))) == sizes
     if to in ("columns", "conllu"):
-        spans = [[x for x in own if not any(is_within(x, y) for y in own)] for own in spans]
+        spans = list(map(outermost, spans))
     assert there_and_back(data_dir / name, to)[0] == (texts, spans)
 
 
-def is_within(inner, outer):
-    return outer[0] <= inner[0] and inner[1] <= outer[1] and inner != outer
+def outermost(spans):
+    ends = itertools.accumulate((span[1] for span in spans), max, initial=0)
+    return [span for span, end in zip(spans, ends, strict=False) if span[1] > end]
 
 
 def test_columns_have_tokens_spacing_and_tags():

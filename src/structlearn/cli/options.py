@@ -155,9 +155,7 @@ class TrainingOptions:
     ] = None
     pattern: Annotated[
         str | None,
-        Option(
-            metavar="REGEX", help="To extract: what a token is, in place of the built-in rules."
-        ),
+        Option(metavar="REGEX", help="To extract: a pattern that matches each token."),
     ] = None
     nested: Annotated[
         bool | None,

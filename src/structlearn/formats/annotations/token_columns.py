@@ -19,7 +19,9 @@ from structlearn.schemes.spelling import Spelling
 _ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n", "|": r"\p", "\\": "\\\\"}
 _MEANINGS = {escape: character for character, escape in _ESCAPES.items()}
 _ESCAPE = re.compile(r"\\u[0-9A-Fa-f]{4}|\\.")
-_SPACING = re.compile(r"(?:^|[|\t])(SpaceAfter|SpacesAfter|SpacesBefore)=([^|\t]*)")
+_SPACING = re.compile(
+    r"(?:^|[|\t])(SpaceAfter|SpacesAfter|SpacesBefore|SpanAfter|SpanBefore)=([^|\t]*)"
+)
 _TEXT = re.compile(r"#\s*text\s*= ?(.*)")
 _MULTIWORD = re.compile(r"([0-9]{1,9})-([0-9]{1,9})\t([^\t]+)")
 
@@ -33,21 +35,28 @@ class _Surface(NamedTuple):
 
 
 def text_of(document: Document) -> tuple[str, list[tuple[int, int]]]:
-    """The text of a document of tokens, and the start and stop of each token in it."""
+    """The text of a document of tokens, and for each token where a span of it starts and stops."""
     tokens, stated = list(_surfaces(document)), _stated_text(document)
-    is_exact = any(key != "SpaceAfter" for token in tokens for key in token.spacing)
+    is_exact = any(key.startswith("Spaces") for token in tokens for key in token.spacing)
     if stated is not None and not is_exact and (starts := _starts_in(stated, tokens)):
         text = stated
     else:
         text, starts = _spaced(tokens)
     places = []
-    for start, (form, words, _) in zip(starts, tokens, strict=True):
+    for start, (form, words, spacing) in zip(starts, tokens, strict=True):
         if "".join(words) != form:  # As "du" stands for "de le".
             places += [(start, start + len(form))] * len(words)
             continue
+        before, after = (_margin(spacing.get(key, "")) for key in ("SpanBefore", "SpanAfter"))
         for word in words:
-            places.append((start, start := start + len(word)))
+            stop = start + len(word)
+            places.append((max(start - before, 0), min(stop + after, len(text))))
+            start = stop
     return text, places
+
+
+def _margin(cell: str) -> int:
+    return int(cell) if cell.isdecimal() and len(cell) < 10 else 0
 
 
 def _surfaces(document: Document) -> Iterator[_Surface]:
@@ -123,13 +132,18 @@ class ColumnWriter(Writer):
         cuts = np.unique(np.array([span[:2] for span in document.spans], np.int64))
         is_within = tokens.firsts.searchsorted(cuts) > tokens.stops.searchsorted(cuts, "right")
         firsts, stops = (np.union1d(x, cuts[is_within]) for x in (tokens.firsts, tokens.stops))
-        spans = self._in_tokens(document.spans, firsts, stops)
         words = [text[a:b] for a, b in zip(firsts.tolist(), stops.tolist(), strict=True)]
         gaps = [text[a:b] for a, b in zip([0, *stops], [*firsts, len(text)], strict=True)]
+        cells = _spacing(gaps)
+        spans = self._in_tokens(document.spans, firsts, stops, cells)
+        spacing = ["|".join(items) or UNSPECIFIED for items in cells]
         tags = Spelling().tags(spans, len(words), self.scheme)
-        return self._block(text, list(zip(words, _spacing(gaps), tags, strict=True)))
+        return self._block(text, list(zip(words, spacing, tags, strict=True)))
 
-    def _in_tokens(self, spans: list[Span], firsts: np.ndarray, stops: np.ndarray) -> list[Span]:
+    def _in_tokens(
+        self, spans: list[Span], firsts: np.ndarray, stops: np.ndarray, cells: list[list[str]]
+    ) -> list[Span]:
+        """Where a span takes in spacing beside its tokens, their cells say how much."""
         kept: list[Span] = []
         for start, stop, label, *_ in spans:
             first, last = int(firsts.searchsorted(start)), int(stops.searchsorted(stop, "right"))
@@ -138,23 +152,25 @@ class ColumnWriter(Writer):
             elif kept and first < kept[-1][1]:
                 self.note("left out spans that lie within or cross an earlier one")
             else:
-                is_trimmed = bool(firsts[first] != start or stops[last - 1] != stop)
-                self.note("took spacing off the ends of spans", is_trimmed)
                 kept.append((first, last, label))
+                if before := firsts[first] - start:
+                    cells[first].append(f"SpanBefore={before}")
+                if after := stop - stops[last - 1]:
+                    cells[last - 1].append(f"SpanAfter={after}")
         return kept
 
     def _block(self, text: str, rows: list[tuple[str, str, str]]) -> str:
         return tab_separated(list(map(list, rows)))
 
 
-def _spacing(gaps: list[str]) -> list[str]:
+def _spacing(gaps: list[str]) -> list[list[str]]:
     """For each token, from what comes before the first and after each."""
-    cells: list[str] = []
+    cells: list[list[str]] = []
     for number, gap in enumerate(gaps[1:], 2):
         items = [f"SpacesBefore={_escaped(gaps[0])}"] if gaps[0] and not cells else []
         if gap != ("" if number == len(gaps) else " "):
             items.append(f"SpacesAfter={_escaped(gap)}" if gap else "SpaceAfter=No")
-        cells.append("|".join(items) or UNSPECIFIED)
+        cells.append(items)
     return cells
 
 
