@@ -65,7 +65,8 @@ class Sequences(Inputs):
     """For messages, where these are not sequences of tokens or of labels."""
 
     def __init__(self, examples: Any, name: str = "X") -> None:
-        self.name, expected = name, f"{name} must be {self.expected or _EXPECTED[name[0]]}"
+        wanted = self.expected or _EXPECTED.get(name[0], _EXPECTED["y"])
+        self.name, expected = name, f"{name} must be {wanted}"
         examples = unwrapped(examples)
         if isinstance(examples, _NOT_SEQUENCES) or not isinstance(examples, Iterable):
             raise InputError(f"{expected}, not {describe(examples)}")

@@ -20,6 +20,7 @@ class DoccanoFile(JsonExport):
         return any(
             any(are_spans(record.get(key)) for key in ("label", "labels", "annotations"))
             or any("start_offset" in item for item in objects(record.get("entities")))
+            or (record.get("entities") == [] and "relations" in record)
             for record in objects(source.head)
         )
 

@@ -20,7 +20,9 @@ class LabelStudioFile(JsonExport):
     @classmethod
     def recognises(cls, source: Source) -> bool:
         return any(
-            _is_task(record) or "annotation_id" in record or _minimal_results(record)
+            _is_task(record)
+            or record.keys() >= {"annotation_id", "lead_time"}
+            or _minimal_results(record)
             for record in objects(source.head)
         )
 
