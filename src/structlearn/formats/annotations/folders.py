@@ -48,7 +48,8 @@ def _openers(source: Source, stack: contextlib.ExitStack) -> _Openers:
         files = (file for file in path.rglob("*") if file.is_file())
         return {file.relative_to(path).as_posix(): _from_disk(file) for file in files}
     if not source.has_files:
-        return {file.name: _from_disk(file) for file in map(path.with_suffix, _SUFFIXES)}
+        pair = (path if path.suffix.lower() == x else path.with_suffix(x) for x in _SUFFIXES)
+        return {file.name: _from_disk(file) for file in pair}
     if source.has_suffix(".zip"):
         archive = stack.enter_context(zipfile.ZipFile(path))
         return {name: functools.partial(_from_zip, archive, name) for name in archive.namelist()}
