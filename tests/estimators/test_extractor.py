@@ -1,5 +1,7 @@
 import itertools
+import json
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -228,3 +230,30 @@ def test_highlighted_text_stays_text():
 def test_refusals(X, y, message):
     with pytest.raises(InputError, match=message):
         EntityExtractor().fit(X, y)
+
+
+def test_long_nested_spans_are_counted_if_they_are_left_out():
+    X, y = labelled_texts(60, nested=True)
+    X, y = [*X, "a " * 20], [*y, [(0, 39, "PER")]]
+    with pytest.warns(UserWarning, match="1 span of over 12 tokens"):
+        quick().fit(X, y)
+    assert quick(max_length=20).fit(X * 3, y * 3).predict(X[-1:]) == y[-1:]
+
+
+def test_the_commands_review_and_highlight(run, tmp_path, nested):
+    X, y = labelled_texts(40, nested=nested)
+    records = [
+        {"text": text, "label": own[at == 7 :]}
+        for at, (text, own) in enumerate(zip(X, y, strict=True))
+    ]
+    (tmp_path / "export.jsonl").write_text("\n".join(map(json.dumps, records)))
+    first = json.loads(run("review export.jsonl --cv 3 --top 1 --json").out)
+    assert (first["example"], first["doubted"]) == (8, list(y[7][0]))
+    assert run("review export.jsonl --cv 3").out.startswith("text 8: 0.")
+    run("train export.jsonl -o model")
+    assert load("model").nested_ == nested
+    assert re.fullmatch(
+        r"\[Carl PER .*\] flew to \[Oslo LOC .*\]\.\n",
+        run("predict model - --to highlight", "Carl flew to Oslo.").out,
+    )
+    assert run("review - --model model", f"{X[0]}\nXi Wu saw Cairo").out.startswith("text 2")

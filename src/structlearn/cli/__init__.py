@@ -13,6 +13,7 @@ import structlearn
 from structlearn.cli.compile import compile
 from structlearn.cli.file_commands import convert, evaluate, explain, inspect, predict
 from structlearn.cli.messages import say
+from structlearn.cli.review import review
 from structlearn.cli.streams import discard, expendable_messages
 from structlearn.cli.training_commands import compare, demo, train, tune
 from structlearn.errors import InputError
@@ -27,7 +28,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (train, predict, evaluate, demo, inspect, explain, tune, compare, convert, compile):
+for command in (
+    train,
+    predict,
+    evaluate,
+    demo,
+    inspect,
+    explain,
+    tune,
+    compare,
+    review,
+    convert,
+    compile,
+):
     app.command()(command)
 
 

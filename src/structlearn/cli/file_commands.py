@@ -45,7 +45,8 @@ def predict(
         str | None,
         Option(
             metavar="NAME",
-            help="For an extractor: label-studio, doccano, prodigy, spacy, xml, columns or conllu.",
+            help="For an extractor: label-studio, doccano, prodigy, spacy, xml, columns, conllu, "
+            "or highlight, for the eye.",
         ),
     ] = None,
     seed: Annotated[int, Option(min=0, help="Of --sample.")] = 0,
@@ -80,7 +81,8 @@ def predict(
         **options,
     )
     for text in texts:
-        write_output(text)
+        # Highlighted text has its control characters spelt out already, and has colours.
+        print(text, end="") if to == "highlight" else write_output(text)
 
 
 @sharing(ReadingOptions)

@@ -144,7 +144,7 @@ class TrainingOptions:
     ] = None
     max_length: Annotated[
         int | None,
-        Option(min=1, help="To segment: the most tokens in a span.  [default: the longest seen]"),
+        Option(min=1, help="To segment, or to extract nested entities: the most tokens in a span."),
     ] = None
     projective: Annotated[
         bool | None,

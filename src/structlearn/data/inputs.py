@@ -63,6 +63,8 @@ class Sequences(Inputs):
 
     expected = ""
     """For messages, where these are not sequences of tokens or of labels."""
+    spans: Any = None
+    """In training, those from which an encoder of spans learns lengths and texts."""
 
     def __init__(self, examples: Any, name: str = "X") -> None:
         wanted = self.expected or _EXPECTED.get(name[0], _EXPECTED["y"])

@@ -54,6 +54,9 @@ class EntityExtractor(TrainedEstimator):
         each other character by itself, as also in scripts without spaces.
     nested : bool or "auto", default="auto"
         Whether entities may lie within others. "auto" is True if over 1% of those in training do.
+    max_length : int or None, default=None
+        With nesting, the most tokens in an entity. None is enough for 95% of each label's, and at
+        least 12.
     miss_weight : float or "auto", default="auto"
         What a missed entity costs in training, against 1 for a false one. More finds more.
         "auto" is higher where entities are rarer.
@@ -84,6 +87,7 @@ class EntityExtractor(TrainedEstimator):
     features: Any = "auto"
     pattern: str | None = None
     nested: bool | str = "auto"
+    max_length: int | None = None
     miss_weight: float | str = "auto"
     calibrate: bool = True
     hash_bits: int | None = None

@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from structlearn._arrays import Bytes, Ints, Longs, starts_of
-from structlearn.data.inputs import Inputs
-from structlearn.data.spans import Segmented
+from structlearn.data.inputs import Inputs, Sequences
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder, WrappingEncoder
-from structlearn.features.hashing import saved_names, vocabulary_from
+from structlearn.features.hashing import HashedVocabulary, saved_names, vocabulary_from
 from structlearn.features.phrases import Text, fold, number_names, warn_of_idle_list
 from structlearn.features.span_ends import PAIRS, SpanEnds
 from structlearn.features.vocabulary import Vocabulary
@@ -64,6 +63,12 @@ class SegmentEncoder(WrappingEncoder):
                 "words or Templates, or mark the listed tokens in your own features."
             )
 
+    @classmethod
+    def around(cls, inner: Encoder, hash_bits: int | None, **settings: Any) -> Self:
+        """A new one."""
+        names = None if hash_bits is None else saved_names(HashedVocabulary(int(hash_bits)))
+        return cls(inner, names=names, **{"max_length": 1} | settings)
+
     def state(self) -> dict[str, Any]:
         return (
             super().state()
@@ -113,7 +118,7 @@ class SegmentEncoder(WrappingEncoder):
         return False
 
     def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
-        if learn and isinstance(inputs, Segmented):
+        if learn and isinstance(inputs, Sequences) and inputs.spans is not None:
             self.max_length = max(self.max_length, inputs.spans.longest)
         counts = spans_ending_at(inputs.starts, self.max_length)
         span_starts = starts_of(counts)
@@ -175,7 +180,7 @@ class SegmentEncoder(WrappingEncoder):
             return
         words = token_text(inputs)
         text, ends = Text(words, fold), SpanEnds(words, inputs.starts) if self.joins_ends else None
-        if learn and isinstance(inputs, Segmented):
+        if learn and isinstance(inputs, Sequences) and inputs.spans is not None:
             gold = (inputs.spans.firsts, inputs.spans.stops)
             text.look_up(vocabulary, gold, _MAX_TEXT_BYTES, _TEXT, grow=True)
             if ends:

@@ -22,13 +22,23 @@ from structlearn.tasks.extraction import Extraction
 if TYPE_CHECKING:
     from structlearn.explaining.results import Explanation
 
+HIGHLIGHT = "highlight"
 _CHARACTERS_AT_ONCE, _TEXTS_AT_ONCE = 300_000, 5000
 
 
 class EntityFiles(TokenFiles):
     name = "extract"
     task_class = Extraction
-    takes = ("pattern", "nested", "miss_weight", "lexicon", "to", "label_names", "sentence_column")
+    takes = (
+        "pattern",
+        "nested",
+        "max_length",
+        "miss_weight",
+        "lexicon",
+        "to",
+        "label_names",
+        "sentence_column",
+    )
 
     task: Extraction
     text_key: str | None = None
@@ -69,6 +79,9 @@ class EntityFiles(TokenFiles):
 
     def annotate(self, path: str, to: str | None, n_jobs: int | None) -> Iterator[str]:
         """The file's texts with their entities, and with confidences if the loss gives any."""
+        if to == HIGHLIGHT:
+            yield from self._highlighted(path, n_jobs)
+            return
         kind = writer_named("jsonl" if to in (None, "auto") else str(to))
         if kind.is_folder:
             raise InputError(
@@ -80,6 +93,18 @@ class EntityFiles(TokenFiles):
             predicted = (Document(x.line, [], [], x.source, text=x.text, spans=y) for x, y in pairs)
             pieces = kind(file, are_predictions=True).pieces(predicted)
             yield from map("".join, _batches(pieces, len))
+
+    def _highlighted(self, path: str, n_jobs: int | None) -> Iterator[str]:
+        from structlearn.explaining.highlighting import highlight  # Late, as in `explain`.
+
+        with self._texts(path, labelled=False) as file:
+            documents = file.documents(labelled=False)
+            for document, spans in self._found(documents, n_jobs, self.task.gives_probabilities()):
+                yield f"{highlight(document.text, spans)}\n"
+
+    def documents(self, path: str, *, labelled: bool) -> list[Document]:
+        with self._texts(path, labelled=labelled) as file:
+            return list(file.documents(labelled=labelled))
 
     def explain(
         self, path: str, examples: Collection[int], top: int

@@ -15,7 +15,6 @@ from structlearn.data.nesting import compatible_spans
 from structlearn.data.spans import NestedSpans, Segmented, Spans
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
-from structlearn.features.hashing import HashedVocabulary, saved_names
 from structlearn.features.phrases import named_lists, read_lexicon
 from structlearn.features.segments import SegmentEncoder
 from structlearn.limits import MAX_CANDIDATE_SPANS
@@ -108,10 +107,8 @@ class Segmentation(TokenTask):
             settings["max_length"] = min(int(self.max_length), MAX_CANDIDATE_SPANS)
         if previous is not None:
             return SegmentEncoder(**previous.encoder.state() | settings)
-        settings = {"max_length": 1, "joins_ends": self.nested} | settings
-        if self.hash_bits is not None:
-            settings["names"] = saved_names(HashedVocabulary(int(self.hash_bits)))
-        return SegmentEncoder(super().encoder(inputs, None), **settings)
+        inner = super().encoder(inputs, None)
+        return SegmentEncoder.around(inner, self.hash_bits, joins_ends=self.nested, **settings)
 
     def new_structure(
         self, summary: Summary, previous: Model | None, plan: TrainingPlan

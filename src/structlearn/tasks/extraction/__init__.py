@@ -6,7 +6,7 @@ Texts become passages of tokens, and a chain of tags or a structure of nested sp
 import dataclasses
 import itertools
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,35 +18,42 @@ from structlearn.data.labelled import Labelled
 from structlearn.data.labels import Label
 from structlearn.data.offsets import Offsets
 from structlearn.data.passages import Passages, Splitting
+from structlearn.data.spans import NestedSpans
 from structlearn.data.tokenising import Tokens, checked_pattern, checked_texts
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
 from structlearn.features.raw_text import RawTextEncoder
+from structlearn.features.segments import SegmentEncoder
 from structlearn.model import Model
 from structlearn.objective.dataset import Dataset
-from structlearn.objective.entities import find_entities
+from structlearn.objective.spans import nested_spans_with_probabilities
 from structlearn.schemes import OUTSIDE
 from structlearn.solvers.plan import TrainingPlan
 from structlearn.structures.base import Structure
 from structlearn.structures.chain import Chain
+from structlearn.structures.nested import NestedSegments
 from structlearn.tasks import constraints, costs
 from structlearn.tasks.base import Summary
 from structlearn.tasks.extraction import tags
 from structlearn.tasks.extraction.aligning import Aligned, LabelledTexts
 from structlearn.tasks.extraction.calibration import AS_THEY_ARE, calibrated
 from structlearn.tasks.extraction.tallies import METRICS, GoldSpans, span_rows
+from structlearn.tasks.segmentation import NestedSegmentation
 from structlearn.tasks.tallies import Gold, Metric
 from structlearn.tasks.tokens import TokenTask
 
 _TOL = 0.01
 _BALANCED_SHARE, _MISS_WEIGHTS = 0.25, (1.5, 4.0)
 """The weight of a miss is this share over that of the tokens in entities, within these bounds."""
+_NESTED_MISS_WEIGHT = 6.0
+"""There, every span that is no entity competes, and not every token."""
+_FLAT_L2, _NESTED_L2 = 1.0, 3.0
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Extraction(TokenTask):
     estimator = "EntityExtractor"
-    structures = ("chain",)
+    structures = ("chain", "nested segments")
     losses = ("softmax_margin", "log", "perceptron", "hinge")
     metrics = tuple(METRICS)
     gives_alternatives = False
@@ -56,6 +63,7 @@ class Extraction(TokenTask):
     all_pairs: Any = True
     pattern: Any = None
     nested: Any = "auto"
+    max_length: Any = None
     miss_weight: Any = "auto"
     calibrate: Any = True
     splitting: Any = None
@@ -69,6 +77,8 @@ class Extraction(TokenTask):
             arguments.flag("nested", self.nested)
         if not costs.is_named(self.miss_weight, "auto"):
             arguments.positive("miss_weight", self.miss_weight)
+        if self.max_length is not None:
+            arguments.count("max_length", self.max_length, ", or None")
         self.refuse_pair_features("an EntityExtractor")
         super().check()
 
@@ -95,12 +105,12 @@ class Extraction(TokenTask):
         tokens = Tokens(texts, splitting.pattern if splitting else self.pattern)
         nested = None if costs.is_named(self.nested, "auto") else bool(self.nested)
         nested = nested if model is None else is_nested(model)
-        aligned = Aligned(Offsets(y, texts, f"y{suffix}"), tokens, nested)
+        aligned = Aligned(Offsets(y, texts, f"y{suffix}"), tokens, nested, self.max_length)
         spans = aligned.firsts, aligned.stops
         splitting = splitting or Splitting.learnt(self.pattern, tokens, spans)
         passages = Passages(tokens, splitting, spans, f"X{suffix}")
-        outputs = tags.tagged(aligned, passages)
-        return LabelledTexts(passages, outputs, aligned=aligned, passages=passages)
+        outputs, width = _outputs(aligned, passages), 2 if aligned.nested else 1
+        return LabelledTexts(passages, outputs, width, aligned=aligned, passages=passages)
 
     def as_passages(self, X: Any, y: Any, weights: Floats) -> tuple[list[str], list[Any], Floats]:
         """The same data, with each passage as a text of its own."""
@@ -125,7 +135,7 @@ class Extraction(TokenTask):
         return data
 
     def labels_in(self, outputs: Inputs) -> list[Label]:
-        if isinstance(outputs, Offsets):
+        if isinstance(outputs, Offsets | NestedSpans):
             return sorted(set(outputs.tokens))
         return list(tags.with_all_kinds(set(outputs.tokens)))
 
@@ -135,11 +145,10 @@ class Extraction(TokenTask):
         return given.to_lists()
 
     def codes(self, outputs: Inputs, labels: list[Label]) -> Ints:
-        return (
-            span_rows(outputs, labels)
-            if isinstance(outputs, Offsets)
-            else super().codes(outputs, labels)
-        )
+        if isinstance(outputs, Offsets):
+            return span_rows(outputs, labels)
+        coding = NestedSegmentation() if isinstance(outputs, NestedSpans) else super()
+        return coding.codes(outputs, labels)
 
     def gold(self, outputs: Inputs, trained: list[Label], weights: Floats) -> Gold:
         assert isinstance(outputs, Offsets)
@@ -152,6 +161,12 @@ class Extraction(TokenTask):
 
     # Making a model.
 
+    def encoder(self, inputs: Inputs, previous: Model | None) -> Encoder:
+        encoder = super().encoder(inputs, previous)
+        if previous is None and getattr(inputs, "spans", None) is not None:
+            return SegmentEncoder.around(encoder, self.hash_bits, joins_ends=True)
+        return encoder
+
     def automatic_encoder(self, inputs: Inputs, hash_bits: int | None) -> Encoder:
         return RawTextEncoder.for_passages(inputs).hashed(hash_bits, inputs)
 
@@ -160,12 +175,21 @@ class Extraction(TokenTask):
     ) -> Structure:
         if summary.labels == [OUTSIDE]:
             raise InputError("there is nothing to learn from: y has no span")
+        if isinstance(summary.encoder, SegmentEncoder):
+            outside = summary.labels.index(OUTSIDE)
+            return NestedSegments(len(summary.labels), summary.encoder.max_length, outside)
         return Chain(
             len(summary.labels), constraints.barred_pairs("IOB2", tags.plain(summary.labels))
         )
 
     def default_l2(self, encoder: Encoder) -> float:
-        return 1.0 if self.loss == "softmax_margin" else super().default_l2(encoder)
+        if self.loss != "softmax_margin":
+            return super().default_l2(encoder)
+        return _NESTED_L2 if isinstance(encoder, SegmentEncoder) else _FLAT_L2
+
+    def informed(self, summary: Summary, label_totals: Floats) -> Self:
+        nested = isinstance(summary.encoder, SegmentEncoder)
+        return dataclasses.replace(self, label_totals=label_totals, nested=nested)
 
     def can_go_on(self, model: Model) -> bool:
         is_same_kind = costs.is_named(self.nested, "auto") or self.nested == is_nested(model)
@@ -177,6 +201,7 @@ class Extraction(TokenTask):
         if costs.is_named(weight, "auto"):
             share = self.label_totals[is_inside].sum() / self.label_totals.sum()
             weight = np.clip(_BALANCED_SHARE / max(share, 1e-9), *_MISS_WEIGHTS)
+            weight = _NESTED_MISS_WEIGHT if self.nested is True else weight
         return (1 - np.eye(len(labels))) * np.where(is_inside, weight, 1.0)[:, None]
 
     # Using a model.
@@ -185,7 +210,8 @@ class Extraction(TokenTask):
         return model
 
     def types(self, model: Model) -> list[str]:
-        return sorted({str(label)[2:] for label in model.labels if label != OUTSIDE})
+        start = 0 if is_nested(model) else len("B-")
+        return sorted({str(label)[start:] for label in model.labels if label != OUTSIDE})
 
     def extract(
         self, model: Model, X: Any, n_jobs: int | None, *, confidences: bool = False
@@ -197,7 +223,7 @@ class Extraction(TokenTask):
     def codes_in(self, passages: Passages, model: Model, spans: Any) -> list[Ints]:
         """For each passage of one text, the codes of spans that the model must be able to give."""
         given = Offsets([spans], [passages.found.joined[:-1]])
-        aligned = Aligned(given, passages.found, is_nested(model))
+        aligned = Aligned(given, passages.found, is_nested(model), len(passages.tokens) + 1)
         is_cut = np.not_equal(
             *(passages.starts.searchsorted(x, "right") for x in (aligned.firsts, aligned.stops - 1))
         )
@@ -209,24 +235,24 @@ class Extraction(TokenTask):
             raise InputError(
                 f"the model has no label {min(unknown)!r}, so that output has no score"
             )
-        return split(self.codes(tags.tagged(aligned, passages), model.labels), passages.starts)
+        outputs = _outputs(aligned, passages)
+        return split(self.codes(outputs, model.labels), outputs.starts)
 
     def found_in(
         self, passages: Passages, model: Model, data: Dataset, n_jobs: int | None, confidences: bool
     ) -> list[list[Any]]:
         codes = model.decode(data, n_jobs)
-        if not confidences:
-            return passages.in_texts(tags.spans_of(codes, data.site_starts, model.labels))
-        return passages.in_texts(self.entities(model, data, codes, n_jobs))
+        if confidences:
+            return passages.in_texts(self.entities(model, data, codes, n_jobs))
+        read = model.structure.to_outputs if is_nested(model) else tags.spans_of
+        return passages.in_texts(read(codes, data.site_starts, model.labels))
 
     def entities(self, model: Model, data: Dataset, codes: Ints, n_jobs: int | None) -> list[Any]:
-        found = find_entities(data, model.weights, tags.plain(model.labels), codes, n_jobs)
-        raw = [entity[3] for entity in itertools.chain.from_iterable(found)]
-        chances, types = (
-            iter(calibrated(np.array(raw), self.calibration).tolist()),
-            self.types(model),
-        )
-        return [[(x[0], x[1], types[int(x[2][1:])], next(chances)) for x in own] for own in found]
+        find = nested_spans_with_probabilities if is_nested(model) else tags.with_probabilities
+        found = find(data, model.weights, model.labels, codes, n_jobs)
+        raw = np.array([entity[3] for entity in itertools.chain.from_iterable(found)])
+        chances = iter(calibrated(raw, self.calibration).tolist())
+        return [[(*entity[:3], next(chances)) for entity in own] for own in found]
 
     def score(
         self, model: Model, X: Any, y: Any, sample_weight: Any = None, n_jobs: int | None = None
@@ -242,6 +268,18 @@ class Extraction(TokenTask):
 
     def metric(self, name: str, labels: list[Label], totals: Floats) -> Metric:
         return METRICS[name]
+
+
+def _outputs(aligned: Aligned, passages: Passages) -> Inputs:
+    """They remember the spans that were given, and nested ones are also left with the passages."""
+    outputs: Any
+    if aligned.nested:
+        outputs = NestedSpans(aligned.by_passage(passages), passages, aligned.given.name)
+        passages.spans = outputs
+    else:
+        outputs = tags.tagged(aligned, passages)
+    outputs.given = aligned.given
+    return outputs
 
 
 def is_nested(model: Model) -> bool:

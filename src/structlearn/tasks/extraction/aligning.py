@@ -10,47 +10,59 @@ from structlearn import arguments
 from structlearn._arrays import Floats, Longs, split
 from structlearn._text import counted
 from structlearn.data.labelled import Labelled
+from structlearn.data.nesting import compatible_spans
 from structlearn.data.offsets import Offsets
 from structlearn.data.passages import Passages
 from structlearn.data.tokenising import Tokens
 
 _NESTING_SHARE = 0.01
 """Fewer spans within others are taken for slips, and do not pay for the slower model."""
+_ALWAYS_LEARNT, _LEARNT_SHARE = 12, 0.95
+"""With nesting, time grows with the longest span, so only this share of each label's is sure of
+a place."""
 
 
 class Aligned:
     """The spans that are kept, with positions counted over all the tokens."""
 
-    def __init__(self, given: Offsets, tokens: Tokens, nested: bool | None) -> None:
-        """None nests if the spans do."""
-        self.given, at = given, tokens.text_starts[given.owners]
-        firsts, stops = tokens.covering(given.firsts + at, given.stops + at)
+    def __init__(
+        self, given: Offsets, tokens: Tokens, nested: bool | None, max_length: int | None = None
+    ) -> None:
+        """None nests if the spans do, and chooses the length from them."""
+        self.given, offsets = given, tokens.text_starts[given.owners]
+        ends = given.firsts + offsets, given.stops + offsets
+        firsts, stops = tokens.covering(*ends)
         filled = np.flatnonzero(firsts < stops)
-        is_exact = (tokens.firsts[firsts[filled]] == (given.firsts + at)[filled]) & (
-            tokens.stops[stops[filled] - 1] == (given.stops + at)[filled]
-        )
-        kept = {flag: _without_overlaps(firsts, stops, filled, flag) for flag in (False, True)}
-        if nested is None:
-            nested = len(kept[True]) - len(kept[False]) > _NESTING_SHARE * len(filled)
-        self.nested, rows = nested, kept[nested]
-        self.firsts, self.stops = firsts[rows], stops[rows]
-        self.labels = [given.tokens[row] for row in rows.tolist()]
+        found = tokens.firsts[firsts[filled]], tokens.stops[stops[filled] - 1]
+        is_moved = (found[0] != ends[0][filled]) | (found[1] != ends[1][filled])
+
+        outer, within = (_compatible(firsts, stops, filled, flag) for flag in (False, True))
+        n_inner = len(np.setdiff1d(within, outer))
+        self.nested = n_inner > _NESTING_SHARE * len(filled) if nested is None else nested
+        rows, lengths = within if self.nested else outer, stops - firsts
+        limit = max_length or _usual_limit(lengths[rows], np.array(given.tokens, object)[rows])
+        is_long = (lengths[rows] > limit) & self.nested
+        kept = rows[~is_long]
+        self.firsts, self.stops = firsts[kept], stops[kept]
+        self.labels = [given.tokens[row] for row in kept.tolist()]
         self._changes = {
             "Moved {} to the ends of whole tokens, such as {}. Scores count them as missed. If "
-            "entities end within words, give a `pattern=` that cuts there.": filled[~is_exact],
+            "entities end within words, give a `pattern=` that cuts there.": filled[is_moved],
             "Left out of training {} with no token, such as {}.": np.flatnonzero(firsts >= stops),
-            "Left out of training {} that cross a longer or earlier one, or have the same tokens, "
-            "such as {}.": np.setdiff1d(filled, kept[True]),
+            "Left out of training {} that cross a longer or earlier one, or have its tokens, "
+            "such as {}.": np.setdiff1d(filled, np.union1d(within, rows)),
             "Left out of training {} within others, such as {}. `nested=True` learns them too.": (
-                np.setdiff1d(np.intersect1d(filled, kept[True]), rows)
+                np.setdiff1d(within, rows)
             ),
+            f"Left out of training {{}} of over {limit} tokens, such as {{}}. A higher "
+            "`max_length=` learns them too, in more time.": rows[is_long],
         }
 
     def warn(self) -> None:
         for message, rows in self._changes.items():
             if len(rows):
                 text = message.format(counted(len(rows), "span"), self.given.locate(rows[0]))
-                warnings.warn(text, stacklevel=8)
+                warnings.warn(text, stacklevel=2)
 
     def by_passage(self, passages: Passages) -> list[list[tuple[int, int, str]]]:
         cuts = self.firsts.searchsorted(passages.starts)
@@ -59,21 +71,18 @@ class Aligned:
         return split(list(zip(*ends, self.labels, strict=True)), cuts)
 
 
-def _without_overlaps(firsts: Longs, stops: Longs, rows: Longs, nested: bool) -> Longs:
-    """Of two that cannot both be, the longer stays, or else the earlier. In order, outer first."""
+def _compatible(firsts: Longs, stops: Longs, rows: Longs, nested: bool) -> Longs:
     if (firsts[rows][1:] >= stops[rows][:-1]).all():
         return rows
-    # Each token holds the shortest kept span that covers it so far.
-    innermost, kept = np.full(stops.max(), -1), []
-    for row in rows[np.argsort((firsts - stops)[rows], kind="stable")].tolist():
-        first, stop = firsts[row], stops[row]
-        outer = innermost[first]
-        fits = outer < 0 or (nested and stops[outer] - firsts[outer] > stop - first)
-        if fits and outer == innermost[stop - 1]:
-            innermost[first:stop] = row
-            kept.append(row)
-    rows = np.array(kept)
-    return rows[np.lexsort((-stops[rows], firsts[rows]))]
+    spans = zip(firsts[rows].tolist(), stops[rows].tolist(), rows.tolist(), strict=True)
+    return np.array([row for *_, row in compatible_spans(spans, nested=nested)[0]])
+
+
+def _usual_limit(lengths: Longs, labels: Any) -> int:
+    limits = (
+        np.quantile(lengths[labels == x], _LEARNT_SHARE, method="higher") for x in set(labels)
+    )
+    return int(max([_ALWAYS_LEARNT, *limits]))
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from structlearn._arrays import Ints, Longs, split
+from structlearn._arrays import Floats, Ints, Longs, split
 from structlearn.data.inputs import Sequences
 from structlearn.data.passages import Passages
 from structlearn.data.tokenising import Tokens
+from structlearn.objective.dataset import Dataset
+from structlearn.objective.entities import Entity, find_entities
 from structlearn.schemes import OUTSIDE
 from structlearn.tasks.extraction.aligning import Aligned
 
@@ -23,11 +25,8 @@ def _tags(aligned: Aligned, n_tokens: int) -> list[str]:
 
 
 def tagged(aligned: Aligned, passages: Passages) -> Sequences:
-    outputs: Any = Sequences(
-        split(_tags(aligned, len(passages.tokens)), passages.starts), aligned.given.name
-    )
-    outputs.given = aligned.given
-    return outputs
+    tags = _tags(aligned, len(passages.tokens))
+    return Sequences(split(tags, passages.starts), aligned.given.name)
 
 
 def by_text(aligned: Aligned, tokens: Tokens) -> list[list[str]]:
@@ -56,3 +55,12 @@ def spans_of(codes: Ints, starts: Longs, tags: list[Any]) -> list[list[tuple[int
     ends = firsts - offsets, breaks[breaks.searchsorted(firsts, "right")] - offsets
     types = [tags[code][2:] for code in codes[firsts].tolist()]
     return split(list(zip(*(end.tolist() for end in ends), types, strict=True)), cuts)
+
+
+def with_probabilities(
+    data: Dataset, weights: Floats, tags: list[Any], codes: Ints, n_jobs: int | None
+) -> list[list[Entity]]:
+    stand_ins = plain(tags)
+    types = {stand_in[2:]: tag[2:] for stand_in, tag in zip(stand_ins, tags, strict=True)}
+    found = find_entities(data, weights, stand_ins, codes, n_jobs)
+    return [[(start, stop, types[kind], p) for start, stop, kind, p in own] for own in found]
