@@ -91,7 +91,7 @@ def test_tuning_and_a_model_from_python(run):
         ("train --task segment --lexicon empty", "empty is empty"),
         ("train --task segment --lexicon missing", "missing"),
         ("train --task segment --loss joint", "joint"),
-        ("train --lexicon empty", "only with --task segment"),
+        ("train --lexicon empty", "empty is empty"),
         ("stray --task segment", "line 4: this sentence has the label '0'"),
     ],
 )

@@ -72,14 +72,14 @@ def test_a_new_source_serves_a_segmenter(registered):
 def test_a_new_source_is_checked_and_offered(registered):
     with pytest.raises(InputError, match="at least one letter"):
         SequenceTagger(features=Endings(0)).fit(X, y)
-    with pytest.raises(InputError, match=r"Templates\(text\), a Kernel or Endings\(length\), not"):
+    with pytest.raises(InputError, match=r"a Kernel, Endings\(length\), a function or"):
         SequenceTagger(features="endings").fit(X, y)
-    with pytest.raises(InputError, match='must be "auto" or a Kernel, not Endings'):
+    with pytest.raises(InputError, match="a Kernel, a function or a list of such, not Endings"):
         LinearClassifier(features=Endings()).fit(["a", "b"], [0, 1])
 
 
 def test_a_source_that_could_not_be_loaded_is_refused():
-    with pytest.raises(InputError, match=r'must be "auto", Templates\(text\) or a Kernel, not'):
+    with pytest.raises(InputError, match=r"a Kernel, a function or a list of such, not Endings"):
         tagger().fit(X, y)
 
 
