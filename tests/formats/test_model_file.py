@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from structlearn import Graph, GraphLabeler, SequenceTagger, load
-from structlearn.features import Templates
+from structlearn.features import Embeddings, Templates
 from structlearn.storage import container
 from tests.toy import tagged_words
 
@@ -44,6 +44,16 @@ def test_models_of_every_format_version_still_open(expected):
     if "probabilities" in recorded:
         found = np.vstack(model.predict_proba(recorded["X"]))
         np.testing.assert_allclose(found, recorded["probabilities"], atol=1e-9)
+
+
+def test_a_model_with_pretrained_vectors_still_opens(tmp_path):
+    recorded = json.loads((SAVED / "embeddings" / "v1-vectors.json").read_text("utf-8"))
+    (tmp_path / "vectors.txt").write_bytes(recorded["vectors"].encode())
+    source = Embeddings(tmp_path / "vectors.txt")
+    model = load(SAVED / "embeddings" / "v1-vectors.model", features=source)
+    assert model.predict(recorded["X"]) == recorded["labels"]
+    found = np.vstack(model.predict_proba(recorded["X"]))
+    np.testing.assert_allclose(found, recorded["probabilities"], atol=1e-5)
 
 
 def test_there_is_a_saved_model_of_this_version():

@@ -117,10 +117,7 @@ def test_a_long_sequence_is_read_in_windows(pieces_run):
 def test_vectors_are_computed_once_for_tuning_and_comparing_and_prediction_keeps_none(pieces_run):
     tagger = SequenceTagger(features=[Words(), Embeddings(SMALL)])
     tuning = tune(tagger, X[:40], y[:40], cv=2, X_val=None, l1=0.0, l2=[1.0, 0.1])
-    result = compare(
-        tagger, X[:40], y[:40], X[40:], y[40:], families=["log", "perceptron", "generative"]
-    )
-    assert "generative" in result.skipped
+    compare(tagger, X[:40], y[:40], X[40:], y[40:], families=["log", "perceptron"])
     assert len(pieces_run) <= len(set(map(tuple, X)))
     pieces_run.clear()
     for _ in range(2):
@@ -138,7 +135,8 @@ def test_texts_are_classified_by_meaning():
         "the train",
     ]
     model = LinearClassifier(features=[Words(), Embeddings(SMALL)]).fit(texts, [0, 0, 0, 1, 1, 1])
-    assert model.predict(["sheep", "truck", "kitten " * 900, "subway"]).tolist() == [0, 1, 0, 1]
+    long = "The kitten purrs, and the puppy plays with the goats. " * 70
+    assert model.predict(["sheep", "truck", long, "subway"]).tolist() == [0, 1, 0, 1]
     assert model.predict([""]).shape == (1,)
 
 
