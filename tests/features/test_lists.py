@@ -238,3 +238,25 @@ def test_the_commands_take_further_columns_and_lexicons(run, tmp_path):
     assert load("model").features == [Words(0, [1]), Lexicon({"list": ["w00"]}, 0)]
     assert run("predict model -", "x b\ny b\n").out.split() == ["x", "b", "B", "y", "b", "B"]
     assert "holds the labels" in run("train train -o model --feature-columns 0,2", code=2).err
+
+
+@pytest.mark.parametrize("gap", [None, np.nan, pd.NA])
+@pytest.mark.parametrize("form", [list, lambda rows: pd.DataFrame(rows, columns=["word", "pos"])])
+def test_a_gap_in_a_further_column_is_a_value_even_in_the_first_token(gap, form):
+    def names(blank):
+        return Words().transform([form([("a", blank), ("b", "N"), ("c", blank)])])
+
+    assert names(gap) == names("")
+    with pytest.raises(InputError, match="token 1: expected a string"):
+        Words().transform([form([("a", "N"), (gap, "N")])])
+
+
+def test_a_function_may_return_a_data_frame_whose_columns_go_by_name():
+    def as_dicts(words):
+        return [{"first": word[0], "last": word[-1], "size": len(word)} for word in words]
+
+    found, expected = (
+        SequenceTagger(features=function, **EXACT).fit(X, y)
+        for function in (lambda words: pd.DataFrame(as_dicts(words)), as_dicts)
+    )
+    assert found.objective_ == pytest.approx(expected.objective_)

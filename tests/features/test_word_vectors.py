@@ -49,6 +49,27 @@ def test_vectors_tell_what_words_cannot(vectors):
     assert model.fit(table, kinds).score(pd.DataFrame({"n": 1.0, "body": test[0]}), test[1]) > 0.9
 
 
+def test_a_number_beside_the_vectors_does_not_have_them_rescaled(tmp_path):
+    """With more components than examples, the last ones are rounding alone."""
+    rng, words = np.random.default_rng(0), [f"w{at}" for at in range(130)]
+    signs = np.resize([1, -1], 130)
+    table = rng.normal(size=(130, 60)) + signs[:, None]
+    lines = (" ".join([word, *map(str, row)]) for word, row in zip(words, table, strict=True))
+    (tmp_path / "wide.txt").write_text("\n".join(lines))
+    source = Embeddings(tmp_path / "wide.txt", column="body")
+    rows = [{"body": word} for word in words]
+    for loss in ("log", "hinge", "perceptron"):
+        model = LinearClassifier(features=[source, lambda row: rng.random()], loss=loss)
+        assert model.fit(rows[:30], signs[:30]).score(rows[30:], signs[30:]) > 0.9
+
+
+def test_the_texts_are_found_among_rows_that_are_dicts(vectors):
+    rows = [{"n": at / 40, "body": " ".join(words)} for at, words in enumerate(X)]
+    model, kinds = LinearClassifier(features=[Words(), Embeddings(vectors)]), [t[0] for t in y]
+    expected = model.fit(pd.DataFrame(rows), kinds).predict_proba(pd.DataFrame(rows))
+    np.testing.assert_allclose(model.fit(rows, kinds).predict_proba(rows), expected, atol=1e-6)
+
+
 def test_rows_are_principal_components_of_length_three_with_those_of_the_neighbours(vectors):
     words = KNOWN["A"] + KNOWN["B"]
     found = dense(vectors, [words[:25], words[25:]], width=3)
@@ -133,6 +154,27 @@ def test_a_missing_or_changed_source_is_an_error_and_a_moved_one_is_found(vector
         load("model", features=Embeddings(vectors))
 
 
+def test_a_source_in_use_may_be_removed_but_not_overwritten(vectors, tmp_path):
+    tagger = SequenceTagger(features=[Words(), Embeddings(vectors)]).fit(X, y)
+    for lines in (LINES[::-1], LINES[:1]):
+        vectors.write_text("\n".join(lines))
+        with pytest.raises(InputError, match="not what the model was trained with"):
+            tagger.predict(X)
+    write_vectors(vectors)
+    assert tagger.score(*TEST) == 1
+    vectors.unlink()
+    assert tagger.score(*TEST) == 1
+
+
+def test_a_moved_source_keeps_its_settings(vectors, tmp_path):
+    tagger = SequenceTagger(features=[Words(), Embeddings(vectors, 0, width=3)], warm_start=True)
+    tagger.fit(X, y).save(tmp_path / "model")
+    moved = shutil.move(vectors, tmp_path / "moved.txt")
+    found = load(tmp_path / "model", features=Embeddings(moved))
+    assert found.features == [Words(), Embeddings(moved, 0, width=3)]
+    assert found.fit(X, y).objective_ == pytest.approx(tagger.objective_, rel=0.02)
+
+
 @pytest.mark.parametrize("name", ["glove.6B.txt", "./absent", "/no/such", "data/vectors", "a/b/c"])
 def test_a_path_is_never_sought_on_the_network(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -154,7 +196,7 @@ def test_a_vector_is_one_line_of_an_explanation(vectors):
 
 
 def test_sparse_beside_dense_features_take_dual_ascent(vectors):
-    X, y = sentences(KNOWN, 300)
+    X, y = sentences(KNOWN, 100)
     assert SequenceTagger(features=[Words(), Embeddings(vectors)]).fit(X, y).solver_ == "sdca"
 
 

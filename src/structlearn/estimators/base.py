@@ -262,8 +262,8 @@ def restore(path: str | Path, cls: Any, structure: Any = None, features: Any = N
             f"{path} is not a valid model, or needs a newer structlearn ({error!r})"
         ) from None
     estimator._attach(structure, path)
-    if placed := attach(model.encoder, features, path):
-        saved_features = estimator.features
+    saved_features = getattr(estimator, "features", None)
+    if placed := attach(model.encoder, features, path, saved_features):
         if isinstance(saved_features, list | tuple):
             estimator.features = [placed.get(*item) for item in enumerate(saved_features)]
         else:

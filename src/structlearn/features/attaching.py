@@ -1,5 +1,6 @@
 """Gives a model again what its file does not hold: functions, and vectors that have moved."""
 
+import dataclasses
 from typing import Any
 
 from structlearn.errors import InputError
@@ -11,28 +12,20 @@ from structlearn.features.joined import fingerprint, joined_in
 
 
 def functions_of(encoder: Encoder) -> list[Any]:
-    parts = joined.parts if (joined := joined_in(encoder)) else []
-    return [
-        part.function.call for part in parts if isinstance(part, FunctionEncoder) and part.function
-    ]
+    return [part.function.call for _, part in _parts(encoder, FunctionEncoder) if part.function]
 
 
 def fetch_sources(encoder: Encoder) -> None:
-    for part in joined.parts if (joined := joined_in(encoder)) else []:
-        if isinstance(part, EmbeddingsEncoder):
-            located(part.pin)
+    for _, part in _parts(encoder, EmbeddingsEncoder):
+        located(part.pin)
 
 
-def attach(encoder: Encoder, given: Any, subject: object) -> dict[int, Any]:
-    """`given` is like the argument `features`, and only its functions and Embeddings count.
+def attach(encoder: Encoder, given: Any, subject: object, saved: Any = None) -> dict[int, Any]:
+    """`given` and `saved` are like the argument `features`. Only functions and Embeddings count.
 
     Returns those by their places in the model's list.
     """
-    items = list(given) if isinstance(given, list | tuple) else [] if given is None else [given]
-    joined, placed = joined_in(encoder), {}
-    parts = list(enumerate(joined.parts)) if joined else []
-
-    needing = [(at, part) for at, part in parts if isinstance(part, FunctionEncoder)]
+    items, needing, placed = _listed(given), _parts(encoder, FunctionEncoder), {}
     labels, functions = (
         [part.label for _, part in needing],
         [Function(x) for x in items if callable(x)],
@@ -48,14 +41,19 @@ def attach(encoder: Encoder, given: Any, subject: object) -> dict[int, Any]:
     for (at, part), function in zip(needing, functions, strict=True):
         part.function, placed[at] = function, function.call
 
-    return placed | relocate(encoder, [x for x in items if isinstance(x, Embeddings)], subject)
+    sources, before = (
+        [x for x in xs if isinstance(x, Embeddings)] for xs in (items, _listed(saved))
+    )
+    # Only the place is new. The layer, column and width must serve the next fit too.
+    for at, (old, new) in enumerate(zip(before, sources, strict=False)):
+        revision = new.revision or old.revision
+        sources[at] = dataclasses.replace(old, source=new.source, revision=revision)
+    return placed | relocate(encoder, sources, subject)
 
 
 def relocate(encoder: Encoder, sources: list[Embeddings], subject: object) -> dict[int, Any]:
     """Each must have the digest of the vectors that the model was trained with."""
-    joined, placed = joined_in(encoder), {}
-    parts = list(enumerate(joined.parts)) if joined else []
-    having = [(at, part) for at, part in parts if isinstance(part, EmbeddingsEncoder)]
+    joined, having, placed = joined_in(encoder), _parts(encoder, EmbeddingsEncoder), {}
     if sources and len(sources) != len(having):
         raise InputError(f"{subject} has {len(having)} embeddings, but {len(sources)} were given")
     for (at, part), source in zip(having, sources, strict=False):
@@ -64,3 +62,15 @@ def relocate(encoder: Encoder, sources: list[Embeddings], subject: object) -> di
         part.relocate(source)
         joined.origins[at], placed[at] = fingerprint(source), source
     return placed
+
+
+def _parts(encoder: Encoder, kind: type) -> list[tuple[int, Any]]:
+    """With their places in the model's list."""
+    parts = joined.parts if (joined := joined_in(encoder)) else []
+    return [(at, part) for at, part in enumerate(parts) if isinstance(part, kind)]
+
+
+def _listed(features: Any) -> list[Any]:
+    if isinstance(features, list | tuple):
+        return list(features)
+    return [] if features is None else [features]

@@ -1,5 +1,6 @@
 """Where a source of features finds the text of each token, whatever form the tokens have."""
 
+import itertools
 import operator
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -11,9 +12,10 @@ from structlearn.data.frames import column_names, in_order
 from structlearn.data.inputs import Inputs, Items, describe
 from structlearn.errors import InputError
 from structlearn.features.columns import Column
-from structlearn.features.table_columns import kinds_of, listed
+from structlearn.features.table_columns import kinds_of, listed, rows_as_columns
 
 WORD_KEYS = ("form", "word", "token", "text")
+_ABSENT = object()
 _FEW_TOKENS = 1000
 """Python numbers the cells of this many sooner than a kernel is set up."""
 
@@ -33,11 +35,9 @@ class TextColumn(NamedTuple):
         if column is None:
             usual = [name for key in WORD_KEYS for name in names if name.lower() == key]
             if names and not usual and isinstance(inputs, Items):
-                texts = [
-                    x
-                    for x, kind in kinds_of(first_token(inputs), inputs).items()
-                    if kind == Kind.TEXTS
-                ]
+                _, block = next(inputs.blocks())
+                table = block if isinstance(block, Mapping) else rows_as_columns(block) or {}
+                texts = [x for x, kind in kinds_of(table, inputs).items() if kind == Kind.TEXTS]
                 usual = texts * (len(texts) == 1)
             if not usual and len(names) > 1 and inputs.first_frame is None:
                 raise InputError(f"say which of {names[:20]} holds the text, with column=")
@@ -65,7 +65,8 @@ class TextColumn(NamedTuple):
         """The first column of a token may as well be the token itself."""
         return [self.position] if self.position else []
 
-    def texts(self, inputs: Inputs) -> list[str]:
+    def texts(self, inputs: Inputs, gaps: bool = False) -> list[str]:
+        """With `gaps`, a cell that is None or NaN is an empty string."""
         tokens, position = self._tokens(inputs)
         kinds = set(map(type, tokens))
         if kinds <= {str} and self.name is None and position == 0:
@@ -79,12 +80,28 @@ class TextColumn(NamedTuple):
                 cells = [None]
             if set(map(type, cells)) <= {str}:
                 return cells
-        return [self._text(token, position, inputs, row) for row, token in enumerate(tokens)]
+        cells = [self._cell(token, position) for token in tokens]
+        cells = ["" if _is_gap(cell) else cell for cell in cells] if gaps else cells
+        for row, cell in enumerate(cells):
+            if not isinstance(cell, str):
+                raise InputError(
+                    f"{inputs.locate(row)}: expected a string in column {self.name or position!r}, "
+                    f"but found {describe(tokens[row])}"
+                )
+        return cells
 
-    def distinct(self, inputs: Inputs) -> Column:
+    def holds_strings(self, inputs: Inputs, first: Any) -> bool:
+        """By its `first` cell, or if that is a gap, by the next that is none."""
+        if not _is_gap(first):
+            return isinstance(first, str)
+        tokens, position = self._tokens(inputs)
+        cells = (self._cell(token, position) for token in tokens)
+        return isinstance(next(itertools.filterfalse(_is_gap, cells), None), str)
+
+    def distinct(self, inputs: Inputs, gaps: bool = False) -> Column:
         tokens, position = self._tokens(inputs)
         found = Column.of_tokens(tokens, position, False) if len(tokens) > _FEW_TOKENS else None
-        return found or Column.of_cells(self.texts(inputs))
+        return found or Column.of_cells(self.texts(inputs, gaps))
 
     def _tokens(self, inputs: Inputs) -> tuple[list[Any], int]:
         """With the position of the text in those that are lists."""
@@ -98,18 +115,16 @@ class TextColumn(NamedTuple):
             inputs = inputs.with_frames_as(lambda x, where: in_order(x, names, where).tolist())
         return inputs.tokens, self.position
 
-    def _text(self, token: Any, position: int, inputs: Inputs, row: int) -> str:
-        cell = token if position == 0 else None
+    def _cell(self, token: Any, position: int) -> Any:
         if isinstance(token, Mapping):
-            cell = token.get(self.name)
-        elif isinstance(token, list | tuple | np.ndarray):
-            cell = token[position] if position < len(token) else None
-        if not isinstance(cell, str):
-            raise InputError(
-                f"{inputs.locate(row)}: expected a string in column {self.name or position!r}, as "
-                f"in training, but found {describe(token)}"
-            )
-        return cell
+            return token.get(self.name, _ABSENT)
+        if isinstance(token, list | tuple | np.ndarray):
+            return token[position] if position < len(token) else _ABSENT
+        return token if position == 0 else _ABSENT
+
+
+def _is_gap(cell: Any) -> bool:
+    return cell is None or (not isinstance(cell, str) and str(cell) in ("nan", "<NA>"))
 
 
 def first_token(inputs: Inputs) -> Any:

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from structlearn.data.frames import Frame
+from structlearn.data.frames import Frame, is_frame
 from structlearn.data.inputs import Inputs, Items, Sequences, describe
 from structlearn.errors import InputError
 from structlearn.features.arrays import ArrayEncoder
@@ -65,6 +65,8 @@ class Function(Specification):
         ):
             given = example.as_dicts() if isinstance(example, Frame) else example
             result: Any = self.call(given) if size else []
+            if is_frame(result):
+                result = Frame(result, f"what {self.label} returned").as_dicts()
             if sparse.issparse(result) or hasattr(result, "__array__"):
                 result = result.tocsr() if sparse.issparse(result) else np.asarray(result)
             elif isinstance(result, str | Mapping | Set) or not np.iterable(result):

@@ -159,6 +159,11 @@ class JoinedEncoder(Encoder):
             self._dense(found),
             others={name: other for rows in found for name, other in rows.others.items()},
             is_standard={rows.is_standard for rows in found if rows.dense is not None} == {True},
+            standard_columns=[
+                column
+                for rows, places in zip(found, self._places["dense"], strict=True)
+                for column in (places[:-1].tolist() if rows.is_standard else ())
+            ],
         )
 
     def _renumbered(self, rows: Rows, places: Ints) -> Rows:

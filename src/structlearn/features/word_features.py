@@ -31,7 +31,7 @@ class Words(Specification):
         None is the one named "form", "word", "token" or "text", or else the first.
     others : "auto" or list of int or str, default="auto"
         Further columns, such as parts of speech. Each gives its cells within two tokens, singly
-        and in runs of two and three. "auto" is all that hold strings.
+        and in runs of two and three. "auto" is all that hold strings. None or NaN is a value too.
     """
 
     name, usage, joins = "words", "Words()", True
@@ -61,13 +61,17 @@ class Words(Specification):
         if others == "auto":
             cells = token.values() if hasattr(token, "values") else token
             cells = cells if names_in(inputs) or isinstance(token, list | tuple) else ()
-            others = [at for at, cell in enumerate(cells) if isinstance(cell, str)]
+            others = [
+                at
+                for at, cell in enumerate(cells)
+                if TextColumn.chosen(at, inputs).holds_strings(inputs, cell)
+            ]
         return list(dict.fromkeys([word, *(TextColumn.chosen(at, inputs) for at in others)]))
 
     def refuse_labels(self, inputs: Inputs, labels: Inputs) -> None:
         """Tokens often come with their labels, which "auto" would make into features."""
         for column in self.columns_in(inputs)[1:] if self.others == "auto" else ():
-            if column.texts(inputs) == labels.tokens and len(set(labels.tokens)) > 1:
+            if column.texts(inputs, gaps=True) == labels.tokens and len(set(labels.tokens)) > 1:
                 raise InputError(
                     f"column {column.name or column.position!r} of {inputs.name} is the same as "
                     f"{labels.name}, so a model would only copy it. Leave it out, or list the "
@@ -123,4 +127,4 @@ class WordsEncoder(TemplateEncoder):
         return inputs
 
     def _column(self, inputs: Inputs, column: int) -> Column:
-        return self.read[column].distinct(inputs)
+        return self.read[column].distinct(inputs, gaps=column > 0)

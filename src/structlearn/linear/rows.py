@@ -3,6 +3,7 @@
 import functools
 import shutil
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -84,6 +85,8 @@ class Rows:
     """The rows of other groups of parts than labels, such as edges or spans."""
     is_standard: bool = False
     """Whether the dense half is already centred, and scaled to suit the sparse one."""
+    standard_columns: Sequence[int] = ()
+    """Those of the dense half that are so, if others are not."""
 
     @property
     def lengths(self) -> Longs:

@@ -64,7 +64,7 @@ class Sdca(DualSolver):
     def suits(cls, objective: Objective) -> bool:
         if (
             not objective.exact
-            or len(objective.examples) < 300
+            or len(objective.examples) < _fewest_examples(objective)
             or 4 * objective.data.linear_map.sizes.sum() > usable_memory() / 8
             or _tied_parts_dominate(objective.data)
         ):
@@ -199,3 +199,9 @@ def _tied_parts_dominate(data: Dataset) -> bool:
     groups = data.structure.groups().values()
     n_tied = len(data.n_sites) * sum((group.tied_rows or 0) * len(group.blank) for group in groups)
     return bool(n_tied > 0.9 * data.linear_map.sizes.sum() and data.structure.n_labels > 100)
+
+
+def _fewest_examples(objective: Objective) -> int:
+    """A pass over sequences of vectors is dear, and from 100 on dual ascent halves the time."""
+    rows = objective.rows
+    return 100 if rows.is_standard and rows.sparse is not None and rows.lengths.max() > 1 else 300

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,7 +40,7 @@ class Moments:
     """[statistic, column]: the weight of the values and of those that are not 0, their mean, their
     squared distances from it, the lowest and the highest."""
     lengths: float = 0.0
-    """The weighted sum of the squared lengths of sparse rows."""
+    """The weighted sum of the squared lengths of sparse rows, or of dense columns left out."""
 
     @classmethod
     def of_dense(cls, matrix: NDArray[np.float64], weights: Floats) -> "Moments":
@@ -97,6 +97,15 @@ class Moments:
         total, lengths = self.total + other.total, self.lengths + other.lengths
         return Moments(self.is_dense, total, np.array(table), lengths)
 
+    def leaving(self, columns: Sequence[int]) -> "Moments":
+        """As if those had no values, so that nothing moves or scales them.
+
+        A vector's last principal components are small on purpose, and may be rounding alone.
+        """
+        table = self.table.copy()
+        table[:, list(columns)] = _blank(1)
+        return dataclasses.replace(self, table=table, lengths=self.total * bool(columns))
+
     def widened(self, width: int) -> "Moments":
         table = np.hstack((self.table, _blank(width - self.table.shape[1])))
         return dataclasses.replace(self, table=table)
@@ -134,17 +143,17 @@ class Moments:
 
     def common_unit(self, *, centred: bool) -> float:
         """The length of a typical row if that is short, and otherwise 1."""
+        square = self.lengths / (self.total or 1)
         if self.is_dense:
-            square = (self._variances + (0 if centred else self.table[_MEAN] ** 2)).sum()
-        else:
-            square = self.lengths / (self.total or 1)
+            square += (self._variances + (0 if centred else self.table[_MEAN] ** 2)).sum()
         return math.sqrt(square) if 1e-200 < square < _SHORT**2 else 1.0
 
     @property
     def are_measures(self) -> Mask:
         is_common = self.table[_NON_ZERO] > _NEARLY_ALL * self.total
         if self.is_dense:
-            return is_common | (len(is_common) <= _MOST_IN_A_TABLE)
+            counted = self.is_everywhere
+            return is_common | (counted & (counted.sum() <= _MOST_IN_A_TABLE))
         return is_common & self._varies
 
     @property
@@ -201,7 +210,8 @@ class FeatureMoments(dict[str, Moments]):
             if grouped.dense is not None or grouped.sparse is not None:
                 weights = np.repeat(sample_weight, grouped.lengths)
             if grouped.dense is not None and not grouped.is_standard:
-                columns[table_name(group, "dense")] = Moments.of_dense(grouped.dense, weights)
+                dense = Moments.of_dense(grouped.dense, weights)
+                columns[table_name(group, "dense")] = dense.leaving(grouped.standard_columns)
             if grouped.sparse is not None:
                 name = table_name(group, "sparse")
                 columns[name] = Moments.of_sparse(

@@ -12,7 +12,7 @@ from structlearn.data.inputs import Inputs, Items
 from structlearn.errors import InputError
 from structlearn.features.base import Automatic, Encoder, Specification
 from structlearn.features.cells import TextColumn, check_column
-from structlearn.features.embeddings.locating import Pin, locate, located
+from structlearn.features.embeddings.locating import Files, Pin, locate, located
 from structlearn.features.embeddings.opening import open_source
 from structlearn.features.embeddings.source import Passages, Reduction, Source
 from structlearn.linear.rows import Rows
@@ -97,16 +97,17 @@ class EmbeddingsEncoder(Encoder):
         self.reduction = Reduction(*reduction).checked()
         self.alone = bool(alone)
         """Whether the examples are texts with no other columns."""
-        self._source: Source | None = None
+        self._open: tuple[Files, Source] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_source": None}
+        return vars(self) | {"_open": None}
 
     @property
     def source(self) -> Source:
-        if self._source is None:
-            self._source = open_source(located(self.pin), self.layer, self.of_texts)
-        return self._source
+        if self._open is None or self._open[0].are_overwritten():
+            files = located(self.pin)
+            self._open = files, open_source(files, self.layer, self.of_texts)
+        return self._open[1]
 
     def relocate(self, given: Embeddings) -> None:
         pin, _ = locate(given.source, given.revision or self.pin.revision or None)

@@ -22,10 +22,34 @@ _MOVED = (
 )
 
 
+class Stamp(NamedTuple):
+    path: Path
+    inode: int
+    size: int
+    written: int
+
+    @classmethod
+    def of(cls, path: Path) -> "Stamp":
+        status = path.stat()
+        return cls(path, status.st_ino, status.st_size, status.st_mtime_ns)
+
+    def is_overwritten(self) -> bool:
+        try:
+            now = Stamp.of(self.path)
+        except OSError:
+            return False
+        return now.inode == self.inode and now != self
+
+
 class Files(NamedTuple):
     place: Path
     """A file of word vectors, or a model's folder."""
     digest: str
+    stamps: tuple[Stamp, ...]
+
+    def are_overwritten(self) -> bool:
+        """An open source maps its files, so it outlasts their removal, but not a write to them."""
+        return any(stamp.is_overwritten() for stamp in self.stamps)
 
 
 class Pin(NamedTuple):
@@ -121,12 +145,12 @@ def _pinned(place: Path, name: str | None = None) -> Files:
     for group, part in zip(groups, ("config.json", "tokeniser", "weights"), strict=False):
         if not group:
             raise InputError(f"{name or place} is no model of Transformers: it has no {part}")
-    stamps = ((path, path.stat()) for group in groups for path in group)
-    digests = (_digest(path, (s.st_size, s.st_mtime_ns, s.st_ctime_ns)) for path, s in stamps)
-    return Files(place, hashlib.sha256(b"".join(digests)).hexdigest())
+    stamps = tuple(Stamp.of(path) for group in groups for path in group)
+    digests = (_digest(stamp, stamp.path.stat().st_ctime_ns) for stamp in stamps)
+    return Files(place, hashlib.sha256(b"".join(digests)).hexdigest(), stamps)
 
 
 @functools.lru_cache(64)
-def _digest(path: Path, stamp: tuple[int, ...]) -> bytes:
-    with path.open("rb") as file:
+def _digest(stamp: Stamp, changed: int) -> bytes:
+    with stamp.path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").digest()

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from structlearn._arrays import Longs, starts_of
 from structlearn.errors import InputError
@@ -54,7 +55,8 @@ class Reduction(NamedTuple):
         covariance = (scaled.T @ scaled).astype(float)
         # Some encoders have a few huge coordinates, which would be all that the length measures.
         spreads = np.sqrt(covariance.diagonal() + 1e-3 * covariance.diagonal().mean() + 1e-12)
-        variances, axes = np.linalg.eigh(covariance / spreads / spreads[:, None])
+        with threadpool_limits(1, "blas"):  # On a busy machine, its threads wait for seconds.
+            variances, axes = np.linalg.eigh(covariance / spreads / spreads[:, None])
         variances, axes = variances[::-1][:width], axes[:, ::-1][:, :width] / spreads[:, None]
         n_of_neighbours = min(n_of_neighbours, len(variances))
         total = variances.sum() + 2 * variances[:n_of_neighbours].sum()
