@@ -4,8 +4,10 @@ import contextlib
 import time
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
+from typing import Any
 
 SHOWS_BARS = ContextVar("shows_bars", default=True)
+_DISPLAY: ContextVar[Any] = ContextVar("display", default=None)
 _PATIENCE = 2.0
 """In seconds. Work that is done sooner, such as a service's, shows nothing."""
 
@@ -20,12 +22,33 @@ def progress_bar(description: str, total: int) -> Iterator[Callable[[int], None]
         nonlocal done
         done += amount
         if not shows and time.monotonic() > due and SHOWS_BARS.get():
-            shows.append(stack.enter_context(_bar(description, total)))
+            display = _DISPLAY.get()
+            bar = _line(display, description, total) if display else _bar(description, total)
+            shows.append(stack.enter_context(bar))
         for show in shows:
             show(done)
 
     with contextlib.ExitStack() as stack:
         yield advance
+
+
+@contextlib.contextmanager
+def bars_within(display: Any) -> Iterator[None]:
+    """Bars become lines of this live display of Rich's, since two would draw over each other."""
+    token = _DISPLAY.set(display)
+    try:
+        yield
+    finally:
+        _DISPLAY.reset(token)
+
+
+@contextlib.contextmanager
+def _line(display: Any, description: str, total: int) -> Iterator[Callable[[int], None]]:
+    line = display.add_task(description, total=None)
+    try:
+        yield lambda done: display.update(line, description=f"{description}, {done / total:.0%}")
+    finally:
+        display.remove_task(line)
 
 
 @contextlib.contextmanager

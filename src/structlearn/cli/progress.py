@@ -8,6 +8,7 @@ from typing import Any
 from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
+from structlearn._progress import bars_within
 from structlearn.cli.messages import say
 from structlearn.solvers.driver import Entry
 
@@ -21,7 +22,7 @@ def show_progress(*, quiet: bool = False) -> Iterator[Callable[[Entry], None]]:
         yield lambda entry: None
     elif console.is_terminal:
         columns = (SpinnerColumn(), TimeElapsedColumn(), TextColumn("{task.description}"))
-        with Progress(*columns, console=console, transient=True) as progress:
+        with Progress(*columns, console=console, transient=True) as progress, bars_within(progress):
             line = progress.add_task("starting", total=None)
             yield lambda entry: progress.update(line, description=_describe(entry))
     else:
