@@ -45,7 +45,7 @@ class Passages(Sequences):
     def __init__(
         self, found: Tokens, splitting: Splitting, kept: Any = None, name: str = "X"
     ) -> None:
-        """No cut falls within `kept`: the tokens at which some spans start, and those they stop at."""
+        """No cut falls within `kept`: the tokens at which some spans start, and stop."""
         self.name, self.found, self.splitting = name, found, splitting
         self.starts = _cuts(found, splitting.by_sentence, kept)
         self.tokens, self.items = found.words, split(found.words, self.starts)

@@ -95,9 +95,11 @@ def _as_html(spans: list[Any], text: str) -> Iterator[str]:
     for shown, covering, _, stop in _stretches(spans, text):
         marked = html.escape(shown)
         for depth, span in enumerate(covering[::-1]):
-            tag = f'<small style="user-select: none"> <b><bdi>{html.escape(_tag(span))}</bdi></b> </small>'
+            if span[1] == stop:
+                tag = f"<b><bdi>{html.escape(_tag(span))}</bdi></b>"
+                marked += f'<small style="user-select: none"> {tag} </small>'
             style = f"background: rgba({_COLOURS[_rank(span)]}, 0.3); color: inherit"
-            marked = f'<mark style="{style}; padding: {depth * 2 + 1}px 0">{marked}{tag * (span[1] == stop)}</mark>'
+            marked = f'<mark style="{style}; padding: {depth * 2 + 1}px 0">{marked}</mark>'
         yield marked
 
 

@@ -14,10 +14,18 @@ from structlearn._progress import progress_bar
 from structlearn.features.embeddings import keeping
 from structlearn.features.embeddings.network import Network
 from structlearn.features.embeddings.pieces import Tokeniser
-from structlearn.features.embeddings.source import Passages, Reduction, Source, Vectors
+from structlearn.features.embeddings.source import (
+    Passages,
+    Reduction,
+    Source,
+    Vectors,
+    add_neighbours,
+)
 from structlearn.linear.rows import new_matrix
 
 _WIDTH = 384
+_OF_NEIGHBOURS, _MANY_TOKENS = 192, 100_000
+"""An encoder's middle layer says little of the next word. Only a large corpus can learn from it."""
 _MARGIN = 8
 """A window shares this part of itself with each neighbour, and leaves those pieces to it."""
 _ROWS_AT_ONCE = 8192
@@ -49,20 +57,23 @@ class Contextual(Source):
             vectors = np.zeros((len(sample.units.numbers), self._network.width), np.float32)
             self._fill(vectors, sample, None, keep=True)
             weights = np.ones(len(vectors))
-            return Reduction.fitted(vectors, weights, width or _WIDTH, 0)
+            return Reduction.fitted(vectors, weights, width or _WIDTH, count)
 
-        sample = passages.sample()
-        return self._recent.get((sample.digest(), width), fit)
+        sample, is_large = passages.sample(), len(passages.units.numbers) >= _MANY_TOKENS
+        count = _OF_NEIGHBOURS if is_large and not passages.of_texts else 0
+        return self._recent.get((sample.digest(), width, count), fit)
 
     def features(self, passages: Passages, reduction: Reduction, *, keep: bool) -> Any:
         def make() -> Any:
             rows = new_matrix(len(passages.units.numbers), reduction.width, on_disk=keep)
-            self._fill(rows, passages, reduction, keep=keep)
+            self._fill(rows[:, : reduction.axes.shape[1]], passages, reduction, keep=keep)
+            if reduction.n_of_neighbours:
+                add_neighbours(rows, passages.starts, reduction)
             return rows
 
         if not (keep := keep or keeping.is_wanted()):
             return make()
-        key = passages.digest(), hashlib.sha256(reduction.axes.tobytes()).digest()
+        key = passages.digest(), hashlib.sha256(reduction.axes.tobytes()).digest(), reduction.width
         return self._recent.get(key, make)
 
     def _fill(self, rows: Any, passages: Passages, reduction: Reduction | None, keep: bool) -> None:

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from structlearn._arrays import Longs, starts_of
+from structlearn._arrays import Floats, Longs, starts_of
+from structlearn._kernels.compiling import kernel
 from structlearn.errors import InputError
 from structlearn.features.columns import Column
 
@@ -96,3 +97,18 @@ class Source:
     def features(self, passages: Passages, reduction: Reduction, *, keep: bool) -> Any:
         """A dense row for each word or text. With `keep`, they are likely to be wanted again."""
         raise NotImplementedError
+
+
+def add_neighbours(rows: Any, starts: Longs, reduction: Reduction) -> None:
+    """After each token's own numbers, the first of the previous token's, and of the next one's."""
+    _add_neighbours(rows.ravel(), starts, reduction.axes.shape[1], reduction.n_of_neighbours)
+
+
+@kernel
+def _add_neighbours(rows: Floats, starts: Longs, own: int, others: int) -> None:
+    width = own + 2 * others
+    for example in range(len(starts) - 1):
+        for token in range(starts[example] + 1, starts[example + 1]):
+            before, row = rows[(token - 1) * width :], rows[token * width :]
+            for at in range(others):
+                row[own + at], before[own + others + at] = before[at], row[at]

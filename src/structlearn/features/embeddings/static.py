@@ -6,10 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from structlearn._arrays import Floats, Ints, Longs, Singles
-from structlearn._kernels.compiling import kernel
+from structlearn._arrays import Longs
 from structlearn.errors import InputError
-from structlearn.features.embeddings.source import Passages, Reduction, Source, Vectors
+from structlearn.features.embeddings.source import (
+    Passages,
+    Reduction,
+    Source,
+    Vectors,
+    add_neighbours,
+)
 from structlearn.linear.rows import new_matrix
 
 _WIDTH, _OF_NEIGHBOURS, _WIDTH_OF_TEXTS = 128, 32, 384
@@ -40,8 +45,10 @@ class Static(Source):
         for first in range(0, len(distinct), _AT_ONCE):
             means, vectors, _ = self._pooling(distinct[first : first + _AT_ONCE], of_texts)
             table[first : first + _AT_ONCE] = means @ reduction.applied(vectors)
-        rows, widths = new_matrix(len(numbers), reduction.width), (table.shape[1], reduction[2])
-        _gather(table.ravel(), numbers, starts, widths, rows.ravel())
+        rows = new_matrix(len(numbers), reduction.width)
+        for first in range(0, len(numbers), _AT_ONCE):
+            rows[first : first + _AT_ONCE, : table.shape[1]] = table[numbers[first:][:_AT_ONCE]]
+        add_neighbours(rows, starts, reduction)
         return rows
 
     def _pooling(self, units: list[str], of_texts: bool) -> tuple[Any, Vectors, NDArray[np.bool_]]:
@@ -51,22 +58,3 @@ class Static(Source):
         shares = np.repeat(1 / np.maximum(counts, 1), counts).astype(np.float32)
         means = sparse.csr_array((shares, columns, starts), (len(units), len(used)))
         return means, self.rows(used), counts > 0
-
-
-@kernel
-def _gather(
-    table: Singles, numbers: Ints, starts: Longs, widths: tuple[int, int], rows: Floats
-) -> None:
-    """Each token's vector, then the start of the previous token's, and of the next one's."""
-    own, others = widths
-    for example in range(len(starts) - 1):
-        for token in range(starts[example], starts[example + 1]):
-            row, vector = rows[token * (own + 2 * others) :], table[numbers[token] * own :]
-            for at in range(own):
-                row[at] = vector[at]
-            for side in range(2):
-                other = token - 1 + 2 * side
-                if starts[example] <= other < starts[example + 1]:
-                    part, vector = row[own + side * others :], table[numbers[other] * own :]
-                    for at in range(others):
-                        part[at] = vector[at]
