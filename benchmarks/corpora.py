@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from structlearn import Graph
-from structlearn.features.words import VIEWS
 from structlearn.formats import open_corpus
 from structlearn.formats.text import read_lines
+from tests.features.plain_views import VIEWS
 
 EWT, LATIN = "ud_english_ewt/en_ewt", "ud_latin_perseus/la_perseus"
 

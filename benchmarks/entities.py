@@ -12,9 +12,10 @@ from benchmarks import corpora
 from benchmarks.crfsuite import Peer
 from benchmarks.timing import report
 from structlearn import SequenceTagger
-from structlearn.features.words import VIEWS, WORD_TEMPLATES
+from structlearn.features.words import WORD_TEMPLATES
 from structlearn.metrics import tagging_scores
 from structlearn.schemes import spans_to_tags, tags_to_spans
+from tests.features.plain_views import VIEWS
 
 danish = functools.cache(corpora.danish)
 

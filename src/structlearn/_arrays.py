@@ -35,9 +35,30 @@ def aligned_copy(values: Floats) -> Floats:
 
 def starts_of(lengths: ArrayLike) -> Longs:
     """Where each of several consecutive runs starts, followed by where the last one ends."""
-    ends = np.cumsum(lengths, dtype=np.int64)
-    return np.concatenate((np.zeros(1, np.int64), ends))
+    lengths = np.asarray(lengths).ravel()
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.add.accumulate(lengths, 0, np.int64, starts[1:])
+    return starts
 
 
 def split(values: Any, starts: Longs) -> list[Any]:
     return [values[start:end] for start, end in itertools.pairwise(starts.tolist())]
+
+
+def at_least(array: NDArray[Any], size: int) -> NDArray[Any]:
+    """The array itself, or a longer one that starts with its content."""
+    if len(array) >= size:
+        return array
+    larger = np.empty(2 * size, array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
+class Spares(dict[Any, Any]):
+    """Objects that take longer to make than to use on one short example.
+
+    A call pops one and puts it back when it is done, so no two threads ever share one.
+    """
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Spares, ()

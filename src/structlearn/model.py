@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from structlearn._arrays import Floats, Ints, aligned_copy, split, starts_of
+from structlearn._arrays import Floats, Ints, Spares, aligned_copy, split, starts_of
 from structlearn._kernels.random import Random
 from structlearn.data.inputs import Inputs, Sequences
 from structlearn.data.labels import Label
@@ -17,9 +17,10 @@ from structlearn.errors import InputError
 from structlearn.features.base import Encoder
 from structlearn.limits import MAX_ALTERNATIVES, require_memory
 from structlearn.linear.layout import Layout
+from structlearn.linear.rows import Rows
 from structlearn.losses.cost import Cost
 from structlearn.objective.dataset import Dataset, first_impossible
-from structlearn.objective.team import Team, check_jobs, count_threads
+from structlearn.objective.team import Team, check_jobs, count_threads, share_out
 from structlearn.structures.base import LABELS, Structure
 from structlearn.structures.graph.parts import PAIRS
 
@@ -30,6 +31,7 @@ class NoOutputError(InputError):
     example: int
 
 
+_NO_COST = np.zeros(1)[:0]
 _TOKENS_WORTH_HALVING = 10_000
 _QUICK_DECODING = 2_000_000_000
 """Operations, about a second's worth. Ctrl-C has to wait for the other half."""
@@ -48,12 +50,27 @@ class Model:
     """With a matrix [gold, predicted], the output is the one of least expected cost."""
     notes: dict[str, Any] = field(default_factory=dict)
     """JSON values that are saved with it, such as the estimator's arguments."""
+    spares: Spares = field(default_factory=Spares, compare=False, repr=False)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, weights=aligned_copy(state["weights"]))
+        vars(self).update(state, weights=aligned_copy(state["weights"]), spares=Spares())
 
     def dataset(self, inputs: Inputs, allowed: Any = None) -> Dataset:
-        rows = self.encoder.encode(inputs)
+        """Use it in a `with` block, and the next single example need not build another."""
+        if len(inputs.starts) != 2 or allowed is not None:
+            return self._new_dataset(inputs, self.encoder.encode(inputs), allowed)
+        data = self.spares.pop(n_tokens := inputs.starts.item(1), None)
+        is_ours = (
+            data is not None and data.structure is self.structure and data.layout is self.layout
+        )
+        if not (is_ours and self.encoder.refill(inputs, data.linear_map.terms[0])):
+            rows = self.encoder.encode(inputs)
+            if not (is_ours and data.take(rows)):
+                data = self._new_dataset(inputs, rows, None)
+        data.leave_to(self.spares, n_tokens)
+        return data
+
+    def _new_dataset(self, inputs: Inputs, rows: Rows, allowed: Any) -> Dataset:
         limits = None if allowed is None else read_allowed(allowed, inputs, self.labels)
         if (example := first_impossible(self.structure, rows, limits)) is not None:
             cause = "the constraints allow" if limits is None else "the model and `allowed` permit"
@@ -70,16 +87,16 @@ class Model:
         return self._predict(inputs, n_jobs, allowed)
 
     def _predict(self, inputs: Inputs, n_jobs: int | None, allowed: Any = None) -> list[Any]:
-        data = self.dataset(inputs, allowed)
-        outputs = self.decode(data, n_jobs)
+        with self.dataset(inputs, allowed) as data:
+            outputs = self.decode(data, n_jobs)
         return self.structure.to_outputs(outputs, data.site_starts, self.labels)
 
     def _suits_halves(self, inputs: Inputs, n_jobs: int | None) -> bool:
-        is_quick = inputs.starts[-1] * len(self.labels) ** 2 < _QUICK_DECODING
+        n_tokens = inputs.starts.item(-1)
         return bool(
             type(inputs) is Sequences
-            and inputs.starts[-1] > _TOKENS_WORTH_HALVING
-            and is_quick
+            and n_tokens > _TOKENS_WORTH_HALVING
+            and n_tokens * len(self.labels) ** 2 < _QUICK_DECODING
             and self.encoder.reads_in_parts
             and count_threads(check_jobs(n_jobs)) > 1
         )
@@ -111,17 +128,17 @@ class Model:
     def _best_outputs(self, data: Dataset, weights: Floats, n_jobs: int | None) -> Ints:
         if self.cost is not None:
             data.require_probabilities()
-        outputs = np.full(data.site_starts[-1], -1, np.int32)
-        cost = np.zeros(0) if self.cost is None else Cost(self.cost).matrix
-        with Team(data, np.flatnonzero(data.n_sites), n_jobs) as team:
-            team.share_out(data.decode, weights, cost, outputs)
+        outputs = np.empty(data.site_starts.item(-1), np.int32)
+        outputs.fill(-1)
+        cost = _NO_COST if self.cost is None else Cost(self.cost).matrix
+        share_out(data, n_jobs, data.decode, weights, cost, outputs)
         return outputs
 
     def nbest(self, data: Dataset, n: int, n_jobs: int | None) -> list[list[tuple[Any, float]]]:
         """For each example, its best outputs with their scores."""
         outputs, scores = _room_for(data, "nbest", n)
         scores[data.n_sites == 0, 1:] = -np.inf
-        with Team(data, np.flatnonzero(data.n_sites), n_jobs, max(n, 2)) as team:
+        with Team(data, data.examples, n_jobs, max(n, 2)) as team:
             team.share_out(data.nbest, self.weights, outputs, scores.ravel())
         return self._pairs(data, outputs, scores)
 
@@ -130,7 +147,7 @@ class Model:
     ) -> list[list[tuple[Any, float]]]:
         """For each example, random outputs with their log-probabilities."""
         outputs, scores = _room_for(data, "sample", n)
-        with Team(data, np.flatnonzero(data.n_sites), 1) as team:
+        with Team(data, data.examples, 1) as team:
             team.share_out(data.sample, self.weights, Random(rng), outputs, scores.ravel())
         return self._pairs(data, outputs, scores)
 
@@ -151,6 +168,9 @@ class Model:
         """Minus infinity for an output that the model cannot give."""
         faults = starts_of(self.structure.impossible_sites(outputs, data.site_starts))
         values = np.where(np.diff(faults[data.site_starts]) > 0, -np.inf, 0.0)
+        if not faults[-1]:
+            share_out(data, n_jobs, data.log_probability, self.weights, outputs, values)
+            return values
         with Team(data, np.flatnonzero((data.n_sites > 0) & (values == 0)), n_jobs) as team:
             team.share_out(data.log_probability, self.weights, outputs, values)
         return values
@@ -159,12 +179,11 @@ class Model:
         self, data: Dataset, n_jobs: int | None, *, marginals: bool
     ) -> NDArray[np.float64]:
         """The probability, or else the score, of each label at each site of all the examples."""
-        subject = f"A table of {data.site_starts[-1]:,} rows and {len(self.labels):,} labels"
-        size = 8 * int(data.site_starts[-1]) * len(self.labels)
-        require_memory(size, subject, "Give fewer examples at once.")
-        table = np.empty((data.site_starts[-1], len(self.labels)))
-        with Team(data, np.flatnonzero(data.n_sites), n_jobs) as team:
-            team.share_out(data.label_table, self.weights, marginals, table.ravel())
+        shape = data.site_starts.item(-1), len(self.labels)
+        subject = f"A table of {shape[0]:,} rows and {shape[1]:,} labels"
+        require_memory(8 * shape[0] * shape[1], subject, "Give fewer examples at once.")
+        table = np.empty(shape)
+        share_out(data, n_jobs, data.label_table, self.weights, marginals, table.ravel())
         return table
 
 

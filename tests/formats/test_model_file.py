@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from structlearn import Graph, GraphLabeler, SequenceTagger, load
+from structlearn import EntityExtractor, Graph, GraphLabeler, SequenceTagger, load
 from structlearn.features import Embeddings, Templates
 from structlearn.storage import container
 from tests.toy import tagged_words
@@ -41,6 +41,9 @@ def test_models_of_every_format_version_still_open(expected):
         recorded["X"] = [Graph(**graph) for graph in recorded["X"]]
     predicted = [np.asarray(output, object).tolist() for output in model.predict(recorded["X"])]
     assert predicted == recorded["labels"]
+    if isinstance(model, EntityExtractor):
+        found = [entity[3] for own in model.predict_entities(recorded["X"]) for entity in own]
+        np.testing.assert_allclose(found, recorded["confidences"], atol=1e-9)
     if "probabilities" in recorded:
         found = np.vstack(model.predict_proba(recorded["X"]))
         np.testing.assert_allclose(found, recorded["probabilities"], atol=1e-9)

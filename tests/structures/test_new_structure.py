@@ -17,7 +17,6 @@ from structlearn.model import Model
 from structlearn.objective import bundles
 from structlearn.objective.entities import find_entities
 from structlearn.schemes import roles
-from structlearn.single import predict_single
 from structlearn.structures.axes import Labels
 from structlearn.training.carrying import carry_over
 from tests.structures import test_chain
@@ -120,7 +119,6 @@ def test_it_takes_no_shortcut_of_a_first_order_chain(monkeypatch):
     model, inputs = random_model(["p", "q"]), Sequences(X * 100)
     data, rows = model.dataset(inputs), model.encoder.encode(inputs)
     assert bundles.bundle(data, model.layout, rows, np.ones(300), for_one_pass=False) is None
-    assert predict_single(model, X[:1]) is None
     with pytest.raises(ValueError, match="'second order' has no nbest"):
         model.nbest(data, 2, 1)
     with pytest.raises(ValueError, match="'second order' has no sample"):

@@ -141,9 +141,10 @@ class LazyKernel:
         return self._compiled.library.get_pointer_to_function(name)
 
     @functools.cached_property
-    def _array_arguments(self) -> list[tuple[int, Any]]:
-        arguments = enumerate(self.signature.args)
-        return [(position, kind) for position, kind in arguments if isinstance(kind, types.Array)]
+    def _array_arguments(self) -> list[tuple[int, Any, Any, tuple[int]]]:
+        """Each one's position and type, and the dtype and strides that nearly all values have."""
+        arrays = [x for x in enumerate(self.signature.args) if isinstance(x[1], types.Array)]
+        return [(at, kind, _dtype(kind), (_dtype(kind).itemsize,)) for at, kind in arrays]
 
     @functools.cached_property
     def _record_arguments(self) -> list[tuple[int, type]]:
@@ -154,8 +155,14 @@ class LazyKernel:
         for position, cls in self._record_arguments:
             if not isinstance(arguments[position], cls):
                 raise wrong_record(arguments[position], cls)
-        for position, expected in self._array_arguments:
-            check_array(arguments[position], expected)
+        for position, expected, dtype, strides in self._array_arguments:
+            value = arguments[position]
+            if (
+                type(value) is not np.ndarray
+                or value.dtype is not dtype
+                or value.strides != strides
+            ):
+                check_array(value, expected)
         try:
             return self._compiled.entry_point(*arguments)
         except CallbackError:

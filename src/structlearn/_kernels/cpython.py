@@ -67,6 +67,19 @@ def list_size(address: int) -> int: ...
 def tuple_size(address: int) -> int: ...
 
 
+@instruction(functools.partial(_size, "PyUnicode_GetLength"))
+def str_size(address: int) -> int: ...
+
+
+def _copy_characters(e: Emitter, string: Any, target: Any, length: Any) -> None:
+    e.call("PyUnicode_AsUCS4", _OBJECT, _object(e, string), _object(e, target), length, _INT(0))
+
+
+@instruction(_copy_characters)
+def copy_characters(string: int, target: int, length: int) -> None:
+    """Write all of a string's `length` code points to an address, as 32-bit numbers."""
+
+
 @instruction(functools.partial(_item, "PyList_GetItem"))
 def list_item(address: int, index: int) -> int: ...
 

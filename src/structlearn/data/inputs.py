@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from structlearn._arrays import Longs, starts_of
+from structlearn._arrays import Longs
 from structlearn.data.frames import Frame, is_frame, unwrapped
 from structlearn.errors import InputError
 from structlearn.limits import MAX_SEQUENCE_LENGTH
@@ -21,6 +21,7 @@ _EXPECTED = {
     "y": 'a list of sequences of labels, such as [["NUM", "NOUN"], ["ADJ"]]',
 }
 _NOT_SEQUENCES = (str, bytes, Mapping, Set)
+_PLAIN, _COPY = {list, tuple}, operator.itemgetter(slice(None))
 
 
 def describe(value: Any) -> str:
@@ -67,30 +68,39 @@ class Sequences(Inputs):
     """In training, those from which an encoder of spans learns lengths and texts."""
 
     def __init__(self, examples: Any, name: str = "X") -> None:
-        wanted = self.expected or _EXPECTED.get(name[0], _EXPECTED["y"])
-        self.name, expected = name, f"{name} must be {wanted}"
-        examples = unwrapped(examples)
-        if isinstance(examples, _NOT_SEQUENCES) or not isinstance(examples, Iterable):
-            raise InputError(f"{expected}, not {describe(examples)}")
-        if sparse.issparse(examples) or is_frame(examples):
-            raise InputError(f"{expected}, not one {type(examples).__name__}")
-        self.items = list(examples)
-        if set(map(type, self.items)) <= {list, tuple}:
+        self.name = name
+        self.items = examples[:] if type(examples) is list else self._listed(examples)
+        if set(map(type, self.items)) <= _PLAIN:
             # Kernels trust the lengths, so no other thread may hold these lists.
-            self.items = list(map(operator.itemgetter(slice(None)), self.items))
+            self.items, self.first_frame = list(map(_COPY, self.items)), None
             lengths = list(map(len, self.items))
         else:
             self.items = [
-                _sequence(item, expected, f"{name}[{i}]") for i, item in enumerate(self.items)
+                _sequence(item, self._expected(), f"{name}[{i}]")
+                for i, item in enumerate(self.items)
             ]
             lengths = [item.shape[0] if sparse.issparse(item) else len(item) for item in self.items]
-        self.starts = starts_of(lengths)
-        if len(faults := np.flatnonzero(np.diff(self.starts) > MAX_SEQUENCE_LENGTH)):
-            example = faults[0]
+        self.starts = np.array([0, *itertools.accumulate(lengths)], np.int64)
+        if lengths and max(lengths) > MAX_SEQUENCE_LENGTH:
+            example = lengths.index(max(lengths))
             raise InputError(
                 f"example {example} of {name} has length {lengths[example]:,}, and the limit is "
                 f"{MAX_SEQUENCE_LENGTH:,}. Split it."
             )
+        if len(lengths) == 1 and type(self.items[0]) is list:
+            self.tokens = self.items[0][:]
+
+    def _expected(self) -> str:
+        wanted = self.expected or _EXPECTED.get(self.name[0], _EXPECTED["y"])
+        return f"{self.name} must be {wanted}"
+
+    def _listed(self, examples: Any) -> list[Any]:
+        examples = unwrapped(examples)
+        if isinstance(examples, _NOT_SEQUENCES) or not isinstance(examples, Iterable):
+            raise InputError(f"{self._expected()}, not {describe(examples)}")
+        if sparse.issparse(examples) or is_frame(examples):
+            raise InputError(f"{self._expected()}, not one {type(examples).__name__}")
+        return list(examples)
 
     @functools.cached_property
     def tokens(self) -> list[Any]:

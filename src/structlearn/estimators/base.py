@@ -139,9 +139,14 @@ class ModelEstimator(BaseEstimator):
             self.__dict__ = before
             raise
 
+    def _fitted(self) -> tuple[Task, Model]:
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        task = self.__structlearn_task__()
+        return task, task.deciding(self._model)
+
     def _fitted_model(self) -> Model:
-        check_is_fitted(self)
-        return self.__structlearn_task__().deciding(self._model)
+        return self._fitted()[1]
 
     def _model_with_named_weights(self) -> Model:
         model = self._fitted_model()

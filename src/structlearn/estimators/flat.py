@@ -123,7 +123,8 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
     def predict(self, X: Any) -> NDArray[Any]:
         """The label of each example."""
         model = self._fitted_model()
-        return self.classes_[model.decode(model.dataset(self._inputs(X)), self.n_jobs)]
+        with model.dataset(self._inputs(X)) as data:
+            return self.classes_[model.decode(data, self.n_jobs)]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of examples that are labelled correctly."""
@@ -136,7 +137,8 @@ class FlatEstimator(ClassifierMixin, ModelEstimator):
 
     def _label_scores(self, X: Any) -> NDArray[np.float64]:
         model = self._fitted_model()
-        return model.label_table(model.dataset(self._inputs(X)), self.n_jobs, marginals=False)
+        with model.dataset(self._inputs(X)) as data:
+            return model.label_table(data, self.n_jobs, marginals=False)
 
     def _weights(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Coefficients [class, feature] and intercepts."""

@@ -47,7 +47,8 @@ class StructuredEstimator(ModelEstimator):
         dict of those by position, from 0. A token's entry is None, a label or a set of labels.
         For a parser it may also be a pair of a head and one of those.
         """
-        return joinable(self._fitted_model().predict(self._inputs(X), self.n_jobs, allowed))
+        task, model = self._fitted()
+        return joinable(model.predict(task.inputs(X), self.n_jobs, allowed))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Higher is better. An example's weight goes to each of its tokens or spans.
@@ -65,7 +66,9 @@ class StructuredEstimator(ModelEstimator):
         A parser's are [word, head], where column 0 is the root. On a graph with loops they are
         approximate.
         """
-        return self.__structlearn_task__().probabilities(*self._dataset(X, allowed), self.n_jobs)
+        task, model = self._fitted()
+        with model.dataset(task.inputs(X), allowed) as data:
+            return task.probabilities(model, data, self.n_jobs)
 
     @_if_it_has("gives_entities")
     def predict_entities(
@@ -76,9 +79,10 @@ class StructuredEstimator(ModelEstimator):
         That is the probability of exactly that span: its type and both its ends. A tagger's plain
         labels, such as the fields of an address, make a span of each run.
         """
-        model, data = self._dataset(X, allowed)
-        codes = model.decode(data, self.n_jobs)
-        return self.__structlearn_task__().entities(model, data, codes, self.n_jobs)
+        task, model = self._fitted()
+        with model.dataset(task.inputs(X), allowed) as data:
+            codes = model.decode(data, self.n_jobs)
+            return task.entities(model, data, codes, self.n_jobs)
 
     @_if_it_has("gives_alternatives", probabilities=False)
     def predict_nbest(

@@ -3,15 +3,12 @@
 from dataclasses import KW_ONLY
 from typing import Any
 
-from structlearn.data.labels import Label
 from structlearn.errors import InputError
 from structlearn.estimators.base import with_arguments
 from structlearn.estimators.hmm import HMM
-from structlearn.estimators.model_selection import joinable
 from structlearn.estimators.structured import StructuredEstimator
 from structlearn.estimators.trained import TrainedEstimator
 from structlearn.model import Model
-from structlearn.single import predict_single
 from structlearn.tasks.tagging import Tagging
 
 
@@ -116,15 +113,6 @@ class SequenceTagger(StructuredEstimator, TrainedEstimator):
     constraints: Any = None
     boundaries: bool = True
     n_jobs: int | None = None
-
-    def predict(self, X: Any, *, allowed: Any = None) -> list[list[Label]]:
-        state = vars(self)
-        is_as_fitted = repr(self.constraints) == state.get("_constraints_in_model")
-        is_plain = allowed is None and self.decode == "map" and is_as_fitted
-        single = predict_single(state.get("_model"), X) if is_plain else None
-        return joinable(single) if single else super().predict(X, allowed=allowed)
-
-    predict.__doc__ = StructuredEstimator.predict.__doc__
 
     def _adopt(self, model: Model) -> None:
         super()._adopt(model)

@@ -1,19 +1,26 @@
 """A source of features is a specification, which a user writes, and the encoder that it makes."""
 
 import dataclasses
+import functools
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from structlearn._arrays import Spares
 from structlearn.data.inputs import Inputs
 from structlearn.errors import InputError
 from structlearn.features.hashing import HashedVocabulary, saved_names, vocabulary_from
+from structlearn.features.vocabulary import Vocabulary
+from structlearn.linear.base import Term
 from structlearn.linear.rows import Rows
+from structlearn.linear.sparse import SparseTerm
 from structlearn.structures.base import LABELS, Structure
 from structlearn.structures.custom import Custom
 
+SHORT = 256
+"""Tokens. With more, `refill` would hold the GIL for long, and gain little."""
 LONG_VECTOR = 16
 """A user's vector of fewer numbers is explained number by number."""
 
@@ -28,6 +35,10 @@ class Encoder:
     def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
         """With `learn`, take on new features. Without it, nothing changes, so threads may share."""
         raise NotImplementedError
+
+    def refill(self, inputs: Inputs, term: Term) -> bool:
+        """A shortcut for one example: whether it has put all its features in a term of its size."""
+        return False
 
     def widths(self) -> dict[str, int]:
         """The number of "sparse" and of "dense" columns in its rows, where it has any."""
@@ -160,6 +171,14 @@ class NamingEncoder(Encoder):
 
     def __init__(self, names: Any = None) -> None:
         self.vocabulary = vocabulary_from(names)
+
+    @functools.cached_property
+    def _spares(self) -> Spares:
+        return Spares()
+
+    def _suits_refilling(self, inputs: Inputs, term: Term) -> bool:
+        is_plain = type(self.vocabulary) is Vocabulary and inputs.first_frame is None
+        return is_plain and type(term) is SparseTerm and len(inputs.tokens) <= SHORT
 
     def widths(self) -> dict[str, int]:
         return {"sparse": self.vocabulary.size}

@@ -1,6 +1,7 @@
 """One column of the tokens, as its distinct cells and the number of each token's cell."""
 
 import functools
+import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,10 +20,8 @@ class Column(NamedTuple):
 
     @classmethod
     def of_cells(cls, cells: list[str]) -> "Column":
-        numbers = {cell: number for number, cell in enumerate(dict.fromkeys(cells))}
-        return cls(
-            list(numbers), np.fromiter(map(numbers.__getitem__, cells), np.int32, len(cells))
-        )
+        numbers = dict(zip(dict.fromkeys(cells), itertools.count()))
+        return cls(list(numbers), np.fromiter(map(numbers.get, cells), np.int32, len(cells)))
 
     @classmethod
     def of_tokens(cls, tokens: list[Any], column: int, words_only: bool) -> "Column | None":

@@ -1,6 +1,7 @@
 """Features that templates make from the columns of tokens."""
 
 import dataclasses
+import functools
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
@@ -11,16 +12,22 @@ from structlearn._arrays import starts_of
 from structlearn.data.frames import column_names, in_order
 from structlearn.data.inputs import Inputs, describe
 from structlearn.errors import InputError
-from structlearn.features.base import NamingEncoder
+from structlearn.features import wapiti as dialect
+from structlearn.features.base import SHORT, NamingEncoder
 from structlearn.features.columns import Column
-from structlearn.features.expander import Expander, view_named
+from structlearn.features.expander import Expander
+from structlearn.features.refilling import TemplateRefiller
 from structlearn.features.templates import Cell, Template, columns_of
+from structlearn.features.views import VIEWS
 from structlearn.limits import require_memory
+from structlearn.linear.base import Term
 from structlearn.linear.rows import Rows
 from structlearn.structures.chain import TRANSITIONS
 
 _BYTES_PER_FEATURE = 12
 """Each feature of each token is held as a 32-bit number, in up to three copies."""
+_FEW_FEATURES, _MOST_KEPT_BYTES = 1 << 16, 1 << 22
+"""An expander with room for so many is kept for the next call."""
 _FEW_TOKENS = 1000
 """Python numbers the cells of this many sooner than a kernel is set up."""
 
@@ -37,6 +44,8 @@ class TemplateEncoder(NamingEncoder):
     reads_in_parts = True
     columns: Sequence[str] = ()
     """The names of the columns, up to the last that is read, if training had data frames."""
+    values: Sequence[float] = ()
+    """Those of each template's features, unless all are 1."""
 
     def __init__(
         self,
@@ -72,7 +81,42 @@ class TemplateEncoder(NamingEncoder):
         return {TRANSITIONS: ["sparse"]} if self.n_pair_templates else {}
 
     def encode(self, inputs: Inputs, *, learn: bool = False) -> Rows:
-        inputs, n_tokens = self._by_name(inputs), int(inputs.starts[-1])
+        inputs = self._by_name(inputs)
+        return self._expanded(inputs, self._columns(inputs), learn)
+
+    def refill(self, inputs: Inputs, term: Term) -> bool:
+        if self.n_pair_templates or not self._suits_refilling(inputs, term):
+            return False
+        refiller = self._spares.pop(None, None) or TemplateRefiller(
+            self.vocabulary, self._new_expander(SHORT)
+        )
+        expander, tokens = refiller.expander, inputs.tokens
+        takes_words = type(self) is TemplateEncoder and len(expander.word_views) > 0
+        if not (is_done := takes_words and refiller.refill(id(tokens), len(tokens), term)):
+            expander.read(self._columns(inputs))
+            is_done = refiller.refill(0, len(tokens), term)
+        if len(expander.strings.text) < _MOST_KEPT_BYTES:
+            self._spares[None] = refiller
+        return is_done
+
+    def _columns(self, inputs: Inputs) -> dict[int, Column]:
+        return {column: self._column(inputs, column) for column in self._columns_read}
+
+    @functools.cached_property
+    def _columns_read(self) -> list[int]:
+        return columns_of(self.templates)
+
+    def _expanded(self, inputs: Inputs, columns: dict[int, Column], learn: bool) -> Rows:
+        n_tokens, few = inputs.starts.item(-1), _FEW_FEATURES // max(len(self.templates), 1)
+        if n_tokens > few:
+            return self._expanded_by(self._new_expander(n_tokens), inputs, columns, learn)
+        expander = self._spares.pop("expander", None) or self._new_expander(few)
+        rows = self._expanded_by(expander, inputs, columns, learn)
+        if len(expander.strings.text) < _MOST_KEPT_BYTES:
+            self._spares["expander"] = expander
+        return rows
+
+    def _new_expander(self, n_tokens: int) -> Expander:
         require_memory(
             n_tokens * len(self.templates) * _BYTES_PER_FEATURE,
             f"Expanding {len(self.templates):,} templates over {n_tokens:,} tokens",
@@ -80,17 +124,18 @@ class TemplateEncoder(NamingEncoder):
         )
         if n_tokens * len(self.templates) >= 2**31:
             raise InputError("That is over two billion features at once. Give fewer examples.")
-        columns = {column: self._column(inputs, column) for column in columns_of(self.templates)}
-        return self.expanded(inputs, columns, learn)
+        return Expander(self.templates, self.values, self.wapiti, n_tokens)
 
-    def expanded(self, inputs: Inputs, columns: dict[int, Column], learn: bool) -> Rows:
-        expander = Expander(self.templates, columns, inputs.starts, self.wapiti)
+    def _expanded_by(
+        self, expander: Expander, inputs: Inputs, columns: dict[int, Column], learn: bool
+    ) -> Rows:
+        expander.read(columns)
         first_of_pairs = len(self.templates) - self.n_pair_templates
-        tokens = expander.encode(self.vocabulary, range(first_of_pairs), grow=learn)
+        tokens = expander.encode(self.vocabulary, inputs.starts, range(first_of_pairs), learn)
         if not self.n_pair_templates:
             return Rows(inputs.starts, tokens)
         of_pairs = range(first_of_pairs, len(self.templates))
-        pairs = expander.encode(self.vocabulary, of_pairs, grow=learn, first_token=1)
+        pairs = expander.encode(self.vocabulary, inputs.starts, of_pairs, learn, first=1)
         lengths = np.diff(inputs.starts)
         pairs = dataclasses.replace(
             pairs, starts=np.delete(pairs.starts, inputs.starts[:-1][lengths > 0])
@@ -102,6 +147,8 @@ class TemplateEncoder(NamingEncoder):
         )
 
     def _by_name(self, inputs: Inputs) -> Inputs:
+        if inputs.first_frame is None:
+            return inputs
         names = list(self.columns or column_names(inputs.first_frame))
         return inputs.with_frames_as(lambda frame, where: in_order(frame, names, where).tolist())
 
@@ -115,7 +162,7 @@ class TemplateEncoder(NamingEncoder):
     def cells(self, inputs: Inputs, column: int) -> list[str]:
         tokens = self._by_name(inputs).tokens
         kinds = set(map(type, tokens))
-        if column == 0 and all(issubclass(kind, str) for kind in kinds):
+        if column == 0 and (kinds == {str} or all(issubclass(kind, str) for kind in kinds)):
             return tokens
         if (
             not self.words_only
@@ -144,7 +191,8 @@ def _piece(piece: Any) -> str | Cell:
     if isinstance(piece, str):
         return piece
     cell = Cell(operator.index(piece[0]), operator.index(piece[1]), *piece[2:])
-    view_named(cell.view)
+    if cell.view not in VIEWS:
+        dialect.view(cell.view)
     if abs(cell.offset) > 2**31 or cell.column < 0 or not isinstance(cell.absolute, bool):
         raise ValueError(f"a template has the unknown cell {piece}")
     return cell

@@ -5,12 +5,11 @@ How a name is hashed is part of the model format.
 
 from typing import Any
 
-from structlearn._arrays import Bytes, Longs
+from structlearn._arrays import Bytes, Floats, Ints, Longs
 from structlearn._kernels.compiling import kernel
 from structlearn._kernels.memory import load_word, scramble, store_word
 from structlearn.features.names import WORD, Names
 from structlearn.features.vocabulary import Filler, Vocabulary
-from structlearn.linear.rows import SparseRows
 
 NAME_BITS = range(1, 29)
 """A bucket's name is seven hexadecimal digits, which with their padding fill one word."""
@@ -32,13 +31,13 @@ class HashedVocabulary(Vocabulary):
     def name(self, number: int) -> str:
         return f"#{super().name(number)}"
 
-    def encode(self, fill: Filler, n_rows: int, *, grow: bool) -> SparseRows:
+    def number_all(self, fill: Filler, lengths: Longs, grow: bool) -> tuple[Ints, Floats]:
         def fill_with_buckets(row: int, names: Names, lengths: Longs) -> int:
             row = fill(row, names, lengths)
             _rename_as_buckets(names, self.bits)
             return row
 
-        return super().encode(fill_with_buckets, n_rows, grow=grow)
+        return super().number_all(fill_with_buckets, lengths, grow)
 
 
 def vocabulary_from(names: Any) -> Vocabulary:

@@ -13,9 +13,11 @@ from structlearn.data.inputs import Inputs, describe
 from structlearn.errors import InputError
 from structlearn.features.base import LONG_VECTOR, NamingEncoder
 from structlearn.features.names import Names
+from structlearn.features.refilling import NameRefiller
 from structlearn.features.values import VALID_VALUES, first_invalid
 from structlearn.features.walker import UNUSUAL, Walker
 from structlearn.limits import MAX_NESTING, MAX_VALUE
+from structlearn.linear.base import Term
 from structlearn.linear.rows import Rows
 
 _VALUES_AT_ONCE = 1 << 16
@@ -67,10 +69,13 @@ class NamedEncoder(NamingEncoder):
         walker = Walker(inputs.tokens)
 
         def fill(row: int, names: Names, lengths: Longs) -> int:
-            walker.prefix = np.empty_like(names.text)
+            if len(walker.prefix) < len(names.text):
+                walker.prefix = np.empty_like(names.text)
             while True:
                 first, n_objects = row, len(walker.vectors)
                 row = walker.read_tokens(row, names, lengths)
+                if row == len(lengths):
+                    return row
                 # A token that was not finished is read again, with its vectors.
                 del walker.vectors[n_objects + 2 * walker.n_vectors[first:row].sum() :]
                 if walker.status != UNUSUAL:
@@ -78,7 +83,17 @@ class NamedEncoder(NamingEncoder):
                 walker.tokens[row] = _plain_token(walker.tokens[row], inputs.locate(row))
 
         sparse = self.vocabulary.encode(fill, len(walker.tokens), grow=learn)
-        return Rows(inputs.starts, sparse, self._dense_rows(walker, inputs, learn))
+        dense = self._dense_rows(walker, inputs, learn) if self.vectors or walker.vectors else None
+        return Rows(inputs.starts, sparse, dense)
+
+    def refill(self, inputs: Inputs, term: Term) -> bool:
+        if self.vectors or not self._suits_refilling(inputs, term):
+            return False
+        refiller = self._spares.pop(None, None) or NameRefiller(self.vocabulary)
+        if not (is_done := refiller.refill(id(inputs.tokens), term)):
+            refiller.walker.vectors.clear()
+        self._spares[None] = refiller
+        return is_done
 
     def _frames_as_tokens(self, inputs: Inputs) -> Inputs:
         """A row is a dict, unless its cells are themselves names that the model knows."""
@@ -110,8 +125,6 @@ class NamedEncoder(NamingEncoder):
             warnings.warn(
                 f"No token has any of the model's vectors, {list(self.vectors)}.", stacklevel=2
             )
-        if not self.vectors:
-            return None
         rows = np.repeat(np.arange(len(walker.tokens)), walker.n_vectors)
         keys = np.array(keys, object)
         dense, start = np.zeros((len(walker.tokens), self.widths()["dense"])), 0

@@ -21,6 +21,8 @@ from structlearn.features.phrases import Text, number_names
 from structlearn.features.templates import Cell, Template
 from structlearn.features.vocabulary import Vocabulary
 from structlearn.features.words import WORD_TEMPLATES
+from structlearn.limits import MAX_VALUE
+from structlearn.linear.base import Term
 from structlearn.linear.rows import Rows, SparseRows, side_by_side
 
 _WORD, _SPACE, _SCRIPT, _USAGE = range(4)
@@ -55,24 +57,35 @@ _TEMPLATES: list[Template] = [
     _feature((_WORD, -1), (_USAGE, 0)),
     *(_feature((column, offset)) for column in _CLUSTERS for offset in (-1, 0, 1)),
 ]
+_VALUES = {"text": 2.0, "lower[0]=": 2.0} | dict.fromkeys(
+    ("bias", "cluster", "long_shape", "script", "shape", "space"), 0.5
+)
+"""By the start of the name. Coarse features are many and alike, and would outvote the word."""
 
 
 class RawTextEncoder(TemplateEncoder):
     kind = "raw text"
-    saved = ("templates", "levels")
+    saved = ("templates", "values", "levels")
     reads_in_parts = False
 
     def __init__(
-        self, templates: Sequence[Sequence[Any]], words: Bytes, levels: Bytes, names: Any = None
+        self,
+        templates: Sequence[Sequence[Any]],
+        values: Sequence[float],
+        words: Bytes,
+        levels: Bytes,
+        names: Any = None,
     ) -> None:
         """For each of the training `words`, `levels` has how often it was in lower case and with
         a capital, and then its clusters. A last row is for other words."""
         super().__init__(templates, True, names)
         self.words, self.levels = Vocabulary(words), levels
-        if levels.shape != (self.words.size + 1, 2 + len(SIZES)) or levels[:, :2].max() > len(
-            _LEVELS
-        ):
+        self.values = list(map(float, values))
+        has_shape = levels.shape == (self.words.size + 1, 2 + len(SIZES))
+        if not has_shape or levels[:, :2].max() > len(_LEVELS):
             raise ValueError("the counts of words do not fit them")
+        if len(values) != len(templates) or not all(0 < x < MAX_VALUE for x in self.values):
+            raise ValueError("the templates' values do not fit them")
 
     @classmethod
     def for_passages(cls, passages: Inputs) -> Self:
@@ -87,9 +100,12 @@ class RawTextEncoder(TemplateEncoder):
             for chosen in (cases == 0, (cases == 1) & follows_word)
         ]
         levels = np.digitize(np.column_stack(counts), _LEVELS).astype(np.uint8)
-        return cls(
-            _TEMPLATES, words.packed(), np.hstack([levels, word_clusters(lowered, len(levels))])
-        )
+        levels = np.hstack([levels, word_clusters(lowered, len(levels))])
+        values = [
+            next((x for start, x in _VALUES.items() if str(own[0]).startswith(start)), 1.0)
+            for own in _TEMPLATES
+        ]
+        return cls(_TEMPLATES, values, words.packed(), levels)
 
     def state(self) -> dict[str, Any]:
         return super().state() | {"words": self.words.packed()}
@@ -108,9 +124,13 @@ class RawTextEncoder(TemplateEncoder):
         }
         for column, clusters in zip(_CLUSTERS, levels[2:], strict=True):
             columns[column] = Column(_CLUSTER_NAMES, clusters[words.numbers])
-        expanded = self.expanded(inputs, columns, learn).sparse
+        expanded = self._expanded(inputs, columns, learn).sparse
         assert expanded is not None
         return Rows(inputs.starts, side_by_side([self._pieces(words, learn), expanded]))
+
+    def refill(self, inputs: Inputs, term: Term) -> bool:
+        """Its pieces of words come from no template."""
+        return False
 
     def _pieces(self, words: Column, learn: bool) -> SparseRows:
         """Each four neighbouring characters of a word, wherever they lie in it."""

@@ -12,8 +12,8 @@ from structlearn._kernels.compiling import kernel
 from structlearn._kernels.memory import load_word, store_word
 from structlearn._kernels.records import Record
 from structlearn.features.names import WORD, Names, finish_name, has_room
+from structlearn.features.views import seen
 from structlearn.features.vocabulary import Vocabulary
-from structlearn.features.words import VIEWS
 
 PAIRS = [
     ("lower[first]", "lower[last]"),
@@ -42,7 +42,7 @@ class SpanEnds:
         cells, self._offsets = list(map(str, _LENGTHS)), {}
         for view in ("lower", "shape", "ending2"):
             self._offsets[view] = len(cells)
-            cells += ["", *(str(VIEWS[view](word))[:_MAX_CHARACTERS] for word in numbers)]
+            cells += ["", *(str(cell)[:_MAX_CHARACTERS] for cell in seen(view, list(numbers)))]
         pieces = [cell.encode(errors="surrogatepass") for cell in cells]
         self._starts = starts_of(np.fromiter(map(len, pieces), np.int64, len(pieces)))
         self._text = np.frombuffer(b"".join(pieces) + bytes(WORD), np.uint8)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from structlearn._arrays import Bytes, Ints, Longs, starts_of
+from structlearn._arrays import Bytes, Floats, Ints, Longs, Spares, at_least, starts_of
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.memory import load_word, prefetch, scramble, store_word
 from structlearn._kernels.records import Record
@@ -17,6 +17,7 @@ _BUFFER_BYTES = 1 << 18
 """Small enough that names are still in the cache when they are looked up."""
 _ID_BITS = (1 << 32) - 1
 _AHEAD = 16
+_SPARE_NAMES, _NO_VALUES = Spares(), np.zeros(0)
 
 Filler = Callable[[int, Names, Longs], int]
 """Writes the names of as many rows as fit, from a given one on, and each row's number of names.
@@ -58,32 +59,36 @@ class Vocabulary(Record):
 
     def encode(self, fill: Filler, n_rows: int, *, grow: bool) -> SparseRows:
         """Rows of attribute numbers. A new name is added if `grow`, and is otherwise -1."""
-        names = Names(_BUFFER_BYTES)
         lengths = np.zeros(n_rows, np.int64)
-        columns, values = [np.zeros(0, np.int32)], {}
-        row = 0
-        while row < n_rows:
+        columns, values = self.number_all(fill, lengths, grow)
+        return SparseRows(starts_of(lengths), columns, values, self.size)
+
+    def number_all(self, fill: Filler, lengths: Longs, grow: bool) -> tuple[Ints, Floats]:
+        """The numbers of the names of all the rows, and their values unless all are 1."""
+        spare = names = _SPARE_NAMES.pop(None, None) or Names(_BUFFER_BYTES)
+        columns, values, row = [], {}, 0
+        while row < len(lengths):
             names.count = 0
             first, row = row, fill(row, names, lengths)
             if row == first:
                 names = Names(4 * len(names.text))
                 continue
-            if (names.values[: names.count] != 1).any():
-                values[len(columns)] = names.values[: names.count].copy()
-            columns.append(self.number(names, grow=grow))
-        all_values = np.zeros(0)
-        if values:
-            all_values = np.concatenate(
-                [values.get(i, np.ones(len(c))) for i, c in enumerate(columns)]
-            )
-        return SparseRows(starts_of(lengths), np.concatenate(columns), all_values, self.size)
+            numbers, has_values = self.number(names, grow=grow)
+            if has_values:
+                values[len(columns)] = names.values[: len(numbers)].copy()
+            columns.append(numbers)
+        _SPARE_NAMES[None] = spare
+        if len(columns) == 1:
+            return columns[0], values.get(0, _NO_VALUES)
+        filled = [values.get(i, np.ones(len(c))) for i, c in enumerate(columns if values else ())]
+        return np.concatenate([np.zeros(0, np.int32), *columns]), np.hstack([_NO_VALUES, *filled])
 
-    def number(self, names: Names, *, grow: bool) -> Ints:
+    def number(self, names: Names, *, grow: bool) -> tuple[Ints, bool]:
+        """Also says whether any has a value other than 1."""
         if grow:
             self._reserve(names.count, int(names.starts[names.count]))
         numbers = np.empty(names.count, np.int32)
-        self.look_up(names, grow, numbers)
-        return numbers
+        return numbers, self.look_up(names, grow, numbers)
 
     def merge(self, other: "Vocabulary") -> None:
         """Add the names of another. Those of buckets are not hashed again."""
@@ -93,8 +98,8 @@ class Vocabulary(Record):
         self.number(names, grow=True)
 
     def _reserve(self, n_names: int, n_bytes: int) -> None:
-        self.text = _at_least(self.text, int(self.starts[self.size]) + n_bytes)
-        self.starts = _at_least(self.starts, self.size + n_names + 1)
+        self.text = at_least(self.text, int(self.starts[self.size]) + n_bytes)
+        self.starts = at_least(self.starts, self.size + n_names + 1)
         if 2 * (self.size + n_names) > len(self.slots):
             self._rehash(2 * (self.size + n_names))
 
@@ -113,11 +118,15 @@ class Vocabulary(Record):
             slots[slot] = code & ~_ID_BITS | number + 1
 
     @kernel
-    def look_up(self, names: Names, grow: bool, numbers: Ints) -> None:
+    def look_up(self, names: Names, grow: bool, numbers: Ints) -> bool:
         slots, mask, text, starts = self.slots, len(self.slots) - 1, self.text, self.starts
         given, given_starts, hashes, count = names.text, names.starts, names.hashes, names.count
+        values, has_values = names.values, False
         for i in range(count):
             hashes[i] = _hash(given, given_starts[i], given_starts[i + 1])
+            has_values |= i < len(values) and values[i] != 1
+            if i < 3 * _AHEAD:
+                prefetch(slots, hashes[i] & mask)
         for i in range(count):
             # A look-up reads a slot, then a start, then a name: fetch each for a later one.
             prefetch(slots, hashes[min(i + 3 * _AHEAD, count - 1)] & mask)
@@ -148,6 +157,7 @@ class Vocabulary(Record):
                 slots[slot] = tag | number + 1
                 self.size = number + 1
             numbers[i] = number
+        return has_values
 
 
 @inlined
@@ -156,11 +166,3 @@ def _hash(text: Bytes, start: int, end: int) -> int:
     for at in range(start, end, WORD):
         code = scramble(code ^ load_word(text, at))
     return scramble(code)
-
-
-def _at_least(array: NDArray[Any], size: int) -> NDArray[Any]:
-    if len(array) >= size:
-        return array
-    larger = np.empty(2 * size, array.dtype)
-    larger[: len(array)] = array
-    return larger

@@ -48,6 +48,7 @@ class Walker(Record):
             ),
             vectors_address=id(self.vectors),
             n_vectors=np.zeros(len(tokens), np.int64),
+            prefix=np.empty(0, np.uint8),
         )
 
     @kernel_with_gil

@@ -84,6 +84,10 @@ class Table:
     def bind(self, rows: Rows) -> Term:
         raise NotImplementedError
 
+    def rebind(self, term: Term, rows: Rows) -> Term:
+        """For rows in examples of the same lengths as those of `term`, which it may overwrite."""
+        return self.bind(rows)
+
     def to_matrix(self, weights: Floats) -> Any:
         """The weights without padding: a form that does not depend on the layout."""
         raise NotImplementedError

@@ -97,6 +97,13 @@ class DenseTable(PaddedTable):
             values=rows.dense.ravel(),
         )
 
+    def rebind(self, term: Term, rows: Rows) -> Term:
+        assert isinstance(term, DenseTerm)
+        assert rows.dense is not None
+        assert rows.dense.size == len(term.values)
+        term.values = rows.dense.ravel()
+        return term
+
     def statistics(self, rows: Rows, row_weights: Floats) -> tuple[Floats, Floats]:
         assert rows.dense is not None
         counts = np.einsum("i,ij->j", row_weights, rows.dense != 0)

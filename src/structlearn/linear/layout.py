@@ -120,6 +120,15 @@ class Layout:
             offsets=np.cumsum([np.zeros_like(sizes[0]), *sizes], axis=0).T.ravel(),
         )
 
+    def rebind(self, linear_map: LinearMap, rows: Mapping[str, Rows]) -> None:
+        """To other rows, in examples of the same lengths. Tied groups need none."""
+        for at, table in enumerate(self.tables.values()):
+            old = linear_map.terms[at]
+            if table.group in rows and (term := table.rebind(old, rows[table.group])) is not old:
+                for name in ("group", "penalised", "first_weight", "end_weight"):
+                    setattr(term, name, getattr(old, name))
+                linear_map.terms = [term if x is old else x for x in linear_map.terms]
+
     def to_matrices(self, weights: Floats) -> dict[str, Any]:
         return {name: self.tables[name].to_matrix(weights[at]) for name, at in self.slices.items()}
 

@@ -26,6 +26,8 @@ _STRIP = 4 * LANES
 """So many of a wide row's weights are handled in one walk over the entries."""
 _AHEAD = 48
 """How many entries ahead to prefetch weights. Waiting for memory is most of these kernels' time."""
+_SPARE_ROOM = 512
+"""So that one short example's term is likely to serve the next."""
 
 
 class SparseTerm(Term):
@@ -39,6 +41,9 @@ class SparseTerm(Term):
     narrow_uses: Ints
     """For each row, pairs of a weight and the index of its part in the example."""
     narrow_values: Floats
+    attributes: Ints
+    labels: Ints
+    """Those of the table."""
 
     @kernel
     def add_scores(
@@ -126,14 +131,17 @@ class SparseTerm(Term):
                 take_block(gradient, offset + (self.narrow_uses[2 * use] & -LANES))
 
     @kernel
-    def arrange(
-        self, starts: Longs, columns: Ints, values: Floats, attributes: Ints, labels: Ints
-    ) -> None:
-        """Fill the entries and the uses from compressed rows.
+    def arrange(self, starts: Longs, columns: Ints, values: Floats) -> bool:
+        """Fill the entries and the uses from compressed rows, if there is room for them.
 
         Each is written whether it is wanted or not, and kept by counting it, to spare branches.
         """
-        places, uses, n_wide, n_uses = self.wide_places, self.narrow_uses, 0, 0
+        places, uses, attributes = self.wide_places, self.narrow_uses, self.attributes
+        is_valued, (n_wide, n_uses) = len(self.wide_values) > 0, _count_entries(columns, attributes)
+        is_small = n_wide + _AHEAD > len(places) or 2 * (n_uses + _AHEAD) > len(uses)
+        if is_small or (len(values) and not is_valued):
+            return False
+        n_wide = n_uses = 0
         for example in range(len(self.example_starts) - 1):
             first_row = self.example_starts[example]
             for row in range(first_row, self.example_starts[example + 1]):
@@ -146,14 +154,15 @@ class SparseTerm(Term):
                     for rank in range(max(n_labels, _ALWAYS_LISTED)):
                         uses[2 * (n_uses + rank)] = place + rank
                         uses[2 * (n_uses + rank) + 1] = first_part
-                        if len(values):
-                            value = values[entry]
+                        if is_valued:
+                            value = values[entry] if len(values) else 1.0
                             self.narrow_values[n_uses + rank] = self.wide_values[n_wide] = value
                     n_wide += n_labels == _WIDE
                     n_uses += max(n_labels, 0)
                 self.wide_starts[row + 1], self.narrow_starts[row + 1] = n_wide, n_uses
         for use in range(n_uses):
-            uses[2 * use + 1] += labels[uses[2 * use] - LANES * len(self.masks)]
+            uses[2 * use + 1] += self.labels[uses[2 * use] - LANES * len(self.masks)]
+        return True
 
 
 @inlined
@@ -216,7 +225,8 @@ class SparseTable(Table):
         entries = rows.sparse
         assert entries is not None
         assert entries.n_columns == self.shape[0]
-        n_wide, n_uses = (n + _AHEAD for n in _count_entries(entries.columns, self._attributes))
+        counts = _count_entries(entries.columns, self._attributes)
+        n_wide, n_uses = (n + _AHEAD + _SPARE_ROOM for n in counts)
         valued = len(entries.values) > 0
         term = SparseTerm(
             stride=self.stride,
@@ -228,11 +238,19 @@ class SparseTable(Table):
             narrow_starts=np.zeros_like(entries.starts),
             narrow_uses=np.empty(2 * n_uses, np.int32),
             narrow_values=np.empty(n_uses * valued),
+            attributes=self._attributes,
+            labels=self._narrow_labels,
         )
-        term.arrange(
-            entries.starts, entries.columns, entries.values, self._attributes, self._narrow_labels
-        )
+        term.arrange(entries.starts, entries.columns, entries.values)
         return term
+
+    def rebind(self, term: Term, rows: Rows) -> Term:
+        entries = rows.sparse
+        assert entries is not None
+        assert isinstance(term, SparseTerm)
+        assert (entries.n_columns, len(entries.starts)) == (self.shape[0], len(term.wide_starts))
+        fits = term.arrange(entries.starts, entries.columns, entries.values)
+        return term if fits else self.bind(rows)
 
     def to_matrix(self, weights: Floats) -> Any:
         parts = (weights[self._positions], self._pair_labels, self._pair_starts)

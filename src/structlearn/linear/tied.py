@@ -46,6 +46,9 @@ class TiedTable(PaddedTable):
     def bind(self, rows: Rows) -> Term:
         return TiedTerm()
 
+    def rebind(self, term: Term, rows: Rows) -> Term:
+        return term
+
     def statistics(self, rows: Rows, row_weights: Floats) -> tuple[Floats, Floats]:
         return np.full(self.size, row_weights.sum() / self.shape[0]), np.ones(self.size)
 

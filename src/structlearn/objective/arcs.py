@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from structlearn._arrays import Floats, Ints, Longs, starts_of
 from structlearn._kernels.compiling import kernel
 from structlearn.objective.dataset import Dataset, locate
-from structlearn.objective.team import Team
+from structlearn.objective.team import share_out
 from structlearn.structures.tree.parts import head_and_label, rows_of
 from structlearn.structures.workspace import Workspace
 
@@ -20,8 +20,7 @@ def arc_probabilities(
     starts, n_words = starts_of(data.n_sites * (data.n_sites + 1)), data.site_starts[-1]
     heads, chosen = np.zeros(starts[-1]), np.zeros(n_words)
     codes = np.zeros(n_words, np.int32) if outputs is None else outputs
-    with Team(data, np.flatnonzero(data.n_sites), n_jobs) as team:
-        team.share_out(_write, data, weights, starts, heads, codes, chosen)
+    share_out(data, n_jobs, _write, data, weights, starts, heads, codes, chosen)
     sentences = list(enumerate(data.n_sites.tolist()))
     return (
         [heads[starts[i] : starts[i + 1]].reshape(n, n + 1) for i, n in sentences],

@@ -1,10 +1,11 @@
 """Examples that are ready for inference: a structure, their shapes and their linear map."""
 
 import math
+from typing import Any, Self
 
 import numpy as np
 
-from structlearn._arrays import Floats, Ints, Longs
+from structlearn._arrays import Floats, Ints, Longs, Spares
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.random import Random
 from structlearn._kernels.records import Record
@@ -17,6 +18,9 @@ from structlearn.linear.rows import Rows
 from structlearn.structures.base import LABELS, Links, Structure
 from structlearn.structures.graph.parts import PAIRS
 from structlearn.structures.workspace import Workspace
+
+_MOST_SPARE_PARTS = 1 << 20
+"""In all the spare data sets of one model, which then take about 30 MB."""
 
 
 def rows_by_group(structure: Structure, rows: Rows) -> dict[str, Rows]:
@@ -37,6 +41,10 @@ def check_room(structure: Structure, rows: Rows) -> None:
     _require_room(np.asarray(sizes), structure)
 
 
+def _sizes(rows: Rows) -> list[int]:
+    return [each.example_starts.item(-1) for each in (rows, *rows.others.values())]
+
+
 def _require_room(sizes: Longs, structure: Structure) -> None:
     if len(sizes):
         subject = f"example {sizes.argmax()}, with {structure.n_labels:,} labels,"
@@ -49,6 +57,9 @@ class Dataset(Record):
     shapes: Ints
     shape_starts: Longs
     site_starts: Longs
+    space: "Workspace | None" = None
+    """A short example has its own, since it needs no threads."""
+    _home: "tuple[Spares, Any] | None" = None
 
     def __init__(
         self, structure: Structure, layout: Layout, rows: Rows, allowed: PartlyKnown | None = None
@@ -79,9 +90,33 @@ class Dataset(Record):
             bars.append(Bars(group=len(groups) - 1, masks=allowed.masks(), width=structure.stride))
             bars[-1].choices, bars[-1].example_starts = codes + 1, starts
         self.linear_map.bars = bars
-        self.n_sites = n_sites
+        self.layout, self.n_sites, self.examples = layout, n_sites, np.flatnonzero(n_sites)
+        self._row_counts = _sizes(rows)
         self._max_links = 0 if links is None else int(np.diff(links.starts).max(initial=0))
         self.operations = structure.operations(self.n_sites) + structure.stride * rows.n_entries()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if home := vars(self).pop("_home", None):
+            home[0][home[1]] = self
+
+    def take(self, rows: Rows) -> bool:
+        """Bind other rows in place of its own, if they have their sizes and make no graph."""
+        if fits := rows.edges is None and _sizes(rows) == self._row_counts:
+            self.layout.rebind(self.linear_map, {LABELS: rows, **rows.others})
+        return fits
+
+    def leave_to(self, spares: Spares, key: Any) -> None:
+        """If it is short, and ends a `with` block, the next example of its size may take it."""
+        if self.space is None:
+            if (size := self.linear_map.sizes[0]) > _MOST_SPARE_PARTS // 8:
+                return
+            if size + sum(len(x.space.theta) for x in spares.copy().values()) > _MOST_SPARE_PARTS:
+                spares.clear()
+            self.space = self.workspace()
+        vars(self)["_home"] = spares, key
 
     def workspace(self, n_best: int = 2) -> Workspace:
         max_sites, max_parts = self.n_sites.max(initial=1), self.linear_map.sizes.max(initial=0)

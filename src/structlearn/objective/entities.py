@@ -1,5 +1,7 @@
 """The entities in a sequence's labels, each with the probability that all of it is right."""
 
+import bisect
+import functools
 import itertools
 import math
 from collections.abc import Sequence
@@ -12,7 +14,7 @@ from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.pauses import EXP, pause
 from structlearn._kernels.records import Record
 from structlearn.objective.dataset import Dataset, locate
-from structlearn.objective.team import Team
+from structlearn.objective.team import share_out
 from structlearn.schemes import roles
 from structlearn.structures.base import Structure
 from structlearn.structures.chain import Chain
@@ -27,30 +29,30 @@ Entity = tuple[int, int, Any, float]
 def find_entities(
     data: Dataset, weights: Floats, labels: Sequence[Any], outputs: Ints, n_jobs: int | None
 ) -> list[list[Entity]]:
+    types, finder = _finder_for(*labels)
+    stops, chances = np.zeros(len(outputs), np.int64), np.zeros(len(outputs))
+    # A subclass of a chain may score more than neighbouring labels, so only the exact types pass.
+    find = finder.in_chains if type(data.structure) in (Chain, VaryingChain) else finder.by_barring
+    share_out(data, n_jobs, find, data, data.structure, weights, outputs, stops, chances)
+    (firsts,), starts = stops.nonzero(), data.site_starts.tolist()
+    entities: list[list[Entity]] = [[] for _ in starts[1:]]
+    for first in firsts.tolist():
+        owner, kind = bisect.bisect(starts, first) - 1, types[outputs.item(first)]
+        entities[owner].append(
+            (first - starts[owner], stops.item(first), kind, chances.item(first))
+        )
+    return entities
+
+
+@functools.lru_cache(16, typed=True)
+def _finder_for(*labels: Any) -> tuple[tuple[Any, ...], "_Finder"]:
     types, opens, closes = zip(*roles(labels), strict=True)
     numbers = {kind: number for number, kind in enumerate(types)} | {None: -1}
-    finder = _Finder(
-        data=data,
-        weights=weights,
-        outputs=outputs,
+    return types, _Finder(
         kinds=np.array([numbers[kind] for kind in types], np.int32),
         opens=np.array(opens, np.int32),
         closes=np.array(closes, np.int32),
-        stops=np.zeros(len(outputs), np.int64),
-        chances=np.zeros(len(outputs)),
     )
-    # A subclass of a chain may score more than neighbouring labels, so only the exact types pass.
-    find = finder.in_chains if type(data.structure) in (Chain, VaryingChain) else finder.by_barring
-    with Team(data, np.flatnonzero(data.n_sites), n_jobs) as team:
-        team.share_out(find, data.structure)
-    firsts = np.flatnonzero(finder.stops)
-    owners = np.searchsorted(data.site_starts, firsts, side="right") - 1
-    starts = firsts - data.site_starts[owners]
-    columns = (owners, starts, finder.stops[firsts], outputs[firsts], finder.chances[firsts])
-    entities: list[list[Entity]] = [[] for _ in data.n_sites]
-    for owner, start, stop, label, chance in zip(*(c.tolist() for c in columns), strict=True):
-        entities[owner].append((start, stop, types[label], chance))
-    return entities
 
 
 class _Finder(Record):
@@ -59,23 +61,28 @@ class _Finder(Record):
     Two labels of one kind join into an entity, unless the first closes or the second opens.
     """
 
-    data: Dataset
-    weights: Floats
-    outputs: Ints
     kinds: Ints
     """-1 for a label outside all entities."""
     opens: Ints
     closes: Ints
-    stops: Longs
-    chances: Floats
 
-    def by_barring(self, examples: Longs, space: Workspace, structure: Structure) -> None:
+    def by_barring(
+        self,
+        examples: Longs,
+        space: Workspace,
+        data: Dataset,
+        structure: Structure,
+        weights: Floats,
+        outputs: Ints,
+        stops: Longs,
+        chances: Floats,
+    ) -> None:
         """For any structure with a label at each token.
 
         An entity is a stretch that joins up, less the cases in which a neighbour joins it too. By
         inclusion and exclusion, that takes up to four partition functions.
         """
-        data, kinds, opens, closes = self.data, self.kinds, self.opens > 0, self.closes > 0
+        kinds, opens, closes = self.kinds, self.opens > 0, self.closes > 0
 
         def log_mass(shape: Ints, theta: Floats, start: int, stop: int, kind: int) -> float:
             """Of the outputs in which these tokens all join, as that kind."""
@@ -87,32 +94,42 @@ class _Finder(Record):
             return structure.marginals(shape, barred, space.delta[: len(theta)], space.work)
 
         for example in examples:
-            size = data.linear_map.scores(example, self.weights, 1.0, 0.0, space.theta)
+            size = data.linear_map.scores(example, weights, 1.0, 0.0, space.theta)
             theta, (first, end) = space.theta[:size], data.site_starts[example : example + 2]
             shape = data.shapes[slice(*data.shape_starts[example : example + 2])]
-            left, right = self.outputs[first : end - 1], self.outputs[first + 1 : end]
+            left, right = outputs[first : end - 1], outputs[first + 1 : end]
             cuts = np.flatnonzero((kinds[left] != kinds[right]) | closes[left] | opens[right]) + 1
             log_partition = structure.marginals(shape, theta, space.delta[:size], space.work)
             for start, stop in itertools.pairwise([0, *cuts, end - first]):
                 if space.cancelled:
                     return
-                if (kind := kinds[self.outputs[first + start]]) >= 0:
+                if (kind := kinds[outputs[first + start]]) >= 0:
                     stretches = itertools.product((start, start - 1), (stop, stop + 1))
                     masses = np.array([log_mass(shape, theta, *ends, kind) for ends in stretches])
                     chance = np.exp(masses - log_partition) @ (1, -1, -1, 1)
-                    self.stops[first + start] = stop
-                    self.chances[first + start] = np.clip(chance, 0, 1)
+                    stops[first + start] = stop
+                    chances[first + start] = np.clip(chance, 0, 1)
 
     @kernel
-    def in_chains(self, examples: Longs, space: Workspace, chain: ChainParts) -> None:
+    def in_chains(
+        self,
+        examples: Longs,
+        space: Workspace,
+        data: Dataset,
+        chain: ChainParts,
+        weights: Floats,
+        outputs: Ints,
+        stops: Longs,
+        chances: Floats,
+    ) -> None:
         """For a first-order chain, where one forward pass serves all the entities."""
         for example in examples:
             if space.cancelled:
                 return
-            size = self.data.linear_map.scores(example, self.weights, 1.0, 0.0, space.theta)
+            size = data.linear_map.scores(example, weights, 1.0, 0.0, space.theta)
             theta, mu = space.theta[:size], space.delta[:size]
-            shape, first, end = locate(self.data, example)
-            output, n_tokens, start = self.outputs[first:end], end - first, 0
+            shape, first, end = locate(data, example)
+            output, n_tokens, start = outputs[first:end], end - first, 0
             chain.marginals(shape, theta, mu, space.work)
             log_forward(chain, n_tokens, theta, space.spare[: chain.n_labels], space.work)
             for stop in range(1, n_tokens + 1):
@@ -120,10 +137,8 @@ class _Finder(Record):
                     continue
                 run = (start, stop, self.kinds[output[start]] + 0)
                 if run[2] >= 0:
-                    self.stops[first + start] = stop
-                    self.chances[first + start] = _run_probability(
-                        self, chain, n_tokens, run, space
-                    )
+                    stops[first + start] = stop
+                    chances[first + start] = _run_probability(self, chain, n_tokens, run, space)
                 start = stop
 
 

@@ -8,7 +8,7 @@ from structlearn.data.codes import LABEL_MASK
 from structlearn.data.labels import Label
 from structlearn.data.nesting import sites_of
 from structlearn.objective.dataset import Dataset, locate
-from structlearn.objective.team import Team
+from structlearn.objective.team import share_out
 from structlearn.structures.nested import NestedSegments
 from structlearn.structures.nested.codes import span_at, spans_in
 from structlearn.structures.segments import Segments
@@ -22,8 +22,7 @@ def spans_with_probabilities(
     """For outputs that the model itself gave."""
     segments, table = data.structure, np.zeros(len(outputs))
     assert isinstance(segments, Segments)
-    with Team(data, np.flatnonzero(data.n_sites), n_jobs) as team:
-        team.share_out(_write_at_first_tokens, data, segments, weights, outputs, table)
+    share_out(data, n_jobs, _write_at_first_tokens, data, segments, weights, outputs, table)
     is_first = (outputs & OPENS > 0) & (outputs & LABEL_MASK != segments.outside)
     chances = iter(table[is_first].tolist())
     return [
@@ -62,8 +61,7 @@ def nested_spans_with_probabilities(
     """The same for spans that nest. A span's probability is that of having it at any depth."""
     nested, table = data.structure, np.zeros(len(outputs))
     assert isinstance(nested, NestedSegments)
-    with Team(data, np.flatnonzero(data.n_sites), n_jobs) as team:
-        team.share_out(_write_at_sites, data, nested, weights, outputs, table)
+    share_out(data, n_jobs, _write_at_sites, data, nested, weights, outputs, table)
     starts, stops, _ = spans_in(outputs)
     chances = iter(table[sites_of(starts, stops)].tolist())
     return [

@@ -19,9 +19,11 @@ _OPERATIONS_PER_THREAD = 2_000_000
 
 
 def check_jobs(value: Any) -> int | None:
-    if value is not None and (not isinstance(value, numbers.Integral) or value == 0):
+    if value is None:
+        return None
+    if not isinstance(value, numbers.Integral) or value == 0:
         raise InputError(f"n_jobs must be None or an integer other than 0, not {value!r}")
-    return None if value is None else int(value)
+    return int(value)
 
 
 def count_threads(n_jobs: int | None) -> int:
@@ -88,3 +90,13 @@ class Team:
                 space.cancelled = True
             self._pool.shutdown()
             raise
+
+
+def share_out(data: Dataset, n_jobs: int | None, task: Callable[..., Any], *arguments: Any) -> None:
+    """Call `task(examples, workspace, *arguments)` for shares of all the examples."""
+    if data.space is not None:
+        check_jobs(n_jobs)
+        task(data.examples, data.space, *arguments)
+        return
+    with Team(data, data.examples, n_jobs) as team:
+        team.share_out(task, *arguments)

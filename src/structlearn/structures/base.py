@@ -1,6 +1,5 @@
 """What every structure provides."""
 
-import itertools
 import math
 from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
@@ -8,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from structlearn._arrays import LANES, Floats, Ints, Longs, padded
+from structlearn._arrays import LANES, Floats, Ints, Longs, padded, split
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.lanes import highest, load, maximum, splat, store, where_greater
 from structlearn._kernels.random import Random
@@ -108,8 +107,7 @@ class Structure(Record):
 
     def to_outputs(self, codes: Ints, site_starts: Longs, labels: Sequence[Any]) -> list[Any]:
         """Outputs as users see them, from their codes end to end."""
-        named = np.array(labels, object)[codes].tolist()
-        return [named[start:end] for start, end in itertools.pairwise(site_starts.tolist())]
+        return split([labels[code] for code in codes.tolist()], site_starts)
 
     def shapes(self, n_sites: Longs, links: Links | None) -> tuple[Ints, Longs]:
         """The shapes of all examples, end to end, and where each starts."""

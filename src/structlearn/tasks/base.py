@@ -36,6 +36,7 @@ from structlearn.tasks.tallies import Gold, Metric
 
 _TOL_WITH_VECTORS = 0.01
 """Each pass costs more with them, and held-out scores have levelled off by then."""
+_ABSENT = object()
 _DOMINANT = 0.9
 """Once one label has this share, accuracy hardly tells a useful model from a constant one."""
 
@@ -139,11 +140,17 @@ class Task:
     @classmethod
     def of(cls, source: object) -> Self:
         """From an estimator's arguments, and from what it keeps of training under `_names`."""
-        values = {}
-        for field in dataclasses.fields(cls):
-            hidden = getattr(source, f"_{field.name}", field.default)
-            values[field.name] = getattr(source, field.name, hidden)
-        return cls(**values)
+        task = object.__new__(cls)  # A frozen class's __init__ takes as long as a short prediction.
+        state = vars(task)
+        for name, hidden, default in _fields(cls):
+            if (value := getattr(source, name, _ABSENT)) is _ABSENT:
+                value = getattr(source, hidden, default)
+            state[name] = value
+        task.__post_init__()
+        return task
+
+    def __post_init__(self) -> None:
+        pass
 
     # The arguments.
 
@@ -347,10 +354,12 @@ class Task:
 
     def deciding(self, model: Model) -> Model:
         """A fitted model, ready for one call, under the arguments that may change after fitting."""
-        by_cost = self.decodes_by_cost()
-        return dataclasses.replace(model, cost=self.cost_matrix(model.labels) if by_cost else None)
+        cost = self.cost_matrix(model.labels) if self.decodes_by_cost() else None
+        return model if cost is model.cost else dataclasses.replace(model, cost=cost)
 
     def decodes_by_cost(self) -> bool:
+        if type(self.decode) is str and self.decode == "map":
+            return False
         by_cost = arguments.choice("decode", self.decode, ("map", "min_cost")) == "min_cost"
         if by_cost and not self.gives_probabilities():
             raise InputError(
@@ -436,6 +445,11 @@ class Task:
         matrix = None if isinstance(self.cost, str) else costs.cost_matrix(self.cost, labels)
         is_even = matrix is None or (matrix == matrix.max() * (1 - np.eye(len(labels)))).all()
         return None if is_even else matrix
+
+
+@functools.cache
+def _fields(cls: type[Task]) -> list[tuple[str, str, Any]]:
+    return [(field.name, f"_{field.name}", field.default) for field in dataclasses.fields(cls)]
 
 
 def positive_label(labels: list[Label], totals: Floats) -> int:

@@ -77,7 +77,8 @@ class Tagging(TokenTask):
             assert isinstance(model.structure, Chain)
             barred = constraints.barred_pairs(self.constraints, model.labels)
             constraints.warn_of_lost_labels(self.constraints, model.labels)
-            model.structure = type(model.structure)(len(model.labels), barred)
+            chain = type(model.structure)(len(model.labels), barred)
+            return dataclasses.replace(model, structure=chain)
         return model
 
     def entities(self, model: Model, data: Dataset, codes: Ints, n_jobs: int | None) -> list[Any]:

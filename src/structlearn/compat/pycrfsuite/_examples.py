@@ -65,9 +65,10 @@ class Examples:
         if not self._read(tokens, lengths):
             self._read(as_list(ItemSequence(tokens)), lengths)
         names = self._names
-        self._columns.append(self.encoder.vocabulary.number(names, grow=True))
-        if ((values := names.values[: names.count]) != 1).any():
-            self._values[len(self.groups)] = values.copy()
+        columns, has_values = self.encoder.vocabulary.number(names, grow=True)
+        self._columns.append(columns)
+        if has_values:
+            self._values[len(self.groups)] = names.values[: len(columns)].copy()
         self._lengths.append(lengths)
         self._gold += [self.labels.setdefault(label, len(self.labels)) for label in labels]
         self.groups.append(group)

@@ -5,6 +5,8 @@ import math
 import operator
 import os
 import sys
+import threading
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,18 +21,30 @@ from structlearn.compat.pycrfsuite._items import (
     as_text,
     not_features,
 )
+from structlearn.data.inputs import Sequences
+from structlearn.errors import InputError
+from structlearn.features.named import NamedEncoder
 from structlearn.formats.atomic import write_atomically
-from structlearn.single import SingleTagger
+from structlearn.model import Model
+from structlearn.objective.dataset import Dataset
 from structlearn.storage.crfsuite_model import model_from_crfsuite
 from structlearn.storage.crfsuite_model_chunks import MAGIC
 
 _CLOSED = "The tagger is not opened"
 
 
+class _Current(threading.local):
+    """The last sequence that a thread has tagged."""
+
+    data: Dataset | None = None
+    labels: Sequence[Any] = ()
+    marginals: Any = None
+
+
 class Tagger:
     """Tags with a CRFsuite model. Threads may share it: each has its own current sequence."""
 
-    _single: SingleTagger | None = None
+    _model: Model | None = None
     _data = b""
 
     def open(self, name: Any) -> contextlib.closing[Self]:
@@ -47,24 +61,24 @@ class Tagger:
     def _open(self, data: bytes, name: str) -> contextlib.closing[Self]:
         model = model_from_crfsuite(data, name)
         self._numbers = {label: number for number, label in enumerate(model.labels)}
-        self._data, self._single = data, SingleTagger(model)
+        self._data, self._model, self._current = data, model, _Current()
         return contextlib.closing(self)
 
     def close(self) -> None:
-        self._data, self._single = b"", None
+        self._data, self._model = b"", None
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_single": None}
+        return vars(self) | {"_model": None, "_current": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         if self._data:
             self._open(self._data, "the pickled model")
 
-    def _opened(self) -> SingleTagger:
-        if self._single is None:
+    def _opened(self) -> Model:
+        if self._model is None:
             raise ValueError(_CLOSED)
-        return self._single
+        return self._model
 
     def labels(self) -> list[str]:
         """In the order of their first appearance in training."""
@@ -72,21 +86,27 @@ class Tagger:
 
     def tag(self, xseq: Any = None) -> list[str]:
         """The best labels of `xseq`, which becomes the current sequence, or of the current one."""
-        single = self._opened()
-        if xseq is None:
-            current, names = single.current(), self.labels()
-            return [names[number] for number in current.output[: current.shape[0]].tolist()]
-        tokens = as_list(xseq)
-        labels = single.tag(tokens)
-        if labels is None:
-            labels = single.tag(as_list(ItemSequence(self._without_strings(tokens))))
-            assert labels is not None
-        return labels
+        model, current = self._opened(), self._current
+        if xseq is not None:
+            tokens = as_list(xseq)
+            try:
+                data = model.dataset(Sequences([tokens]))
+            except InputError:  # CRFsuite has other rules for unusual tokens, and other errors.
+                flat = as_list(ItemSequence(self._without_strings(tokens)))
+                data = model.dataset(Sequences([flat]))
+            earlier, names = current.data, model.labels
+            current.data, current.marginals = data, None
+            current.labels = [names[code] for code in model.decode(data, 1).tolist()]
+            if earlier is not None:
+                earlier.__exit__()  # Which leaves it to a later sequence of its length.
+        return list(current.labels)
 
     def _without_strings(self, tokens: list[Any]) -> list[Any]:
         """CRFsuite reads a string as its characters, which suits only a model trained that way."""
         places = [at for at, token in enumerate(tokens) if isinstance(token, str) and token]
-        names = self._opened().vocabulary
+        encoder = self._opened().encoder
+        assert isinstance(encoder, NamedEncoder)
+        names = encoder.vocabulary
         if places and any(len(names.name(at)) > 1 for at in range(names.size)):
             raise SequenceError(not_features(tokens[places[0]]), places[0])
         return [list(token) if isinstance(token, str) else token for token in tokens]
@@ -97,26 +117,29 @@ class Tagger:
 
     def probability(self, yseq: Any) -> float:
         """The probability of these labels for the current sequence."""
-        current = self._opened().current()
+        model, data = self._opened(), self._current.data
         output = np.array(list(map(self._number, as_labels(yseq))), np.int32)
-        n_tokens = len(current.marginals())
-        if not n_tokens:
+        n_tokens = len(self._current.labels)
+        if data is None or not n_tokens:
             return 0.0
         if len(output) != n_tokens:
             raise ValueError(f"There are {len(output)} labels for {n_tokens} tokens")
-        return min(math.exp(current.score(output) - current.log_partition), 1.0)
+        return math.exp(model.log_probability(data, output, 1)[0])
 
     def marginal(self, y: str, pos: int) -> float:
         """The probability of label `y` at position `pos` of the current sequence."""
-        marginals = self._opened().current().marginals()
+        marginals = self._marginals()
         if not len(marginals):
             return 0.0
         if not 0 <= operator.index(pos) < len(marginals):
             raise ValueError(f"Position {pos} is outside a sequence of {len(marginals)} tokens")
-        return min(marginals.item(pos, self._number(y)), 1.0)
+        return marginals[pos][self._number(y)]
 
     def _marginals(self) -> list[list[float]]:
-        return np.minimum(self._opened().current().marginals(), 1.0).tolist()
+        model, current = self._opened(), self._current
+        if current.marginals is None and current.data is not None:
+            current.marginals = model.label_table(current.data, 1, marginals=True).tolist()
+        return current.marginals or []
 
     def _number(self, label: Any) -> int:
         number = self._numbers.get(label if type(label) is str else as_text(label, "a label"))
@@ -126,7 +149,7 @@ class Tagger:
 
     def info(self) -> ParsedDump:
         """The header, labels, attributes, transitions and state features of the model."""
-        if self._single is None:
+        if self._model is None:
             raise RuntimeError(_CLOSED)
         return read_dump(self._data)
 

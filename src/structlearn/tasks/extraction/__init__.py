@@ -43,11 +43,11 @@ from structlearn.tasks.tallies import Gold, Metric
 from structlearn.tasks.tokens import TokenTask
 
 _TOL = 0.01
-_BALANCED_SHARE, _MISS_WEIGHTS = 0.25, (1.5, 4.0)
+_BALANCED_SHARE, _MISS_WEIGHTS = 0.25, (1.5, 3.0)
 """The weight of a miss is this share over that of the tokens in entities, within these bounds."""
 _NESTED_MISS_WEIGHT = 6.0
 """There, every span that is no entity competes, and not every token."""
-_FLAT_L2, _NESTED_L2 = 1.0, 3.0
+_FLAT_L2, _L2_WITH_VECTORS, _NESTED_L2 = 0.5, 1.0, 3.0
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -185,7 +185,8 @@ class Extraction(TokenTask):
     def default_l2(self, encoder: Encoder) -> float:
         if self.loss != "softmax_margin":
             return super().default_l2(encoder)
-        return _NESTED_L2 if isinstance(encoder, SegmentEncoder) else _FLAT_L2
+        flat = _L2_WITH_VECTORS if self.specification().has_pretrained else _FLAT_L2
+        return _NESTED_L2 if isinstance(encoder, SegmentEncoder) else flat
 
     def informed(self, summary: Summary, label_totals: Floats) -> Self:
         nested = isinstance(summary.encoder, SegmentEncoder)
@@ -218,7 +219,8 @@ class Extraction(TokenTask):
     ) -> list[list[Any]]:
         """Each text's spans of characters, as (start, stop, label) and perhaps a confidence."""
         passages = self.inputs(X)
-        return self.found_in(passages, model, model.dataset(passages), n_jobs, confidences)
+        with model.dataset(passages) as data:
+            return self.found_in(passages, model, data, n_jobs, confidences)
 
     def codes_in(self, passages: Passages, model: Model, spans: Any) -> list[Ints]:
         """For each passage of one text, the codes of spans that the model must be able to give."""
