@@ -11,6 +11,7 @@ from benchmarks import (
     damage,
     embeddings,
     entities,
+    everyday,
     extraction,
     feedback,
     generative,
@@ -22,6 +23,7 @@ from benchmarks import (
     scale,
     scikit_learn,
     segments,
+    serving,
     solvers,
 )
 
@@ -32,6 +34,9 @@ CASES = {
         crfsuite.elastic_net,
         crfsuite.templates,
         crfsuite.perceptron,
+        everyday.everyday,
+        everyday.weak_penalties,
+        serving.serving,
         passes.passes,
         ceilings.ceilings,
         commands.commands,

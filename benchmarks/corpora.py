@@ -80,6 +80,26 @@ def word_features(words):
     return [features(at) for at in range(len(words))]
 
 
+def word_dicts(words):
+    """The same kind of features as dicts, which is how sklearn-crfsuite's users write them."""
+
+    def features(at):
+        word = words[at]
+        own = {"bias": 1.0, "lower": word.lower(), "start": word[:3]}
+        own |= {"end2": word[-2:], "end3": word[-3:]}
+        own |= {"upper": word.isupper(), "title": word.istitle(), "digit": word.isdigit()}
+        for step in (-2, -1, 1, 2):
+            if 0 <= at + step < len(words):
+                other = words[at + step]
+                own[f"{step}:lower"] = other.lower()
+                own[f"{step}:title"], own[f"{step}:upper"] = other.istitle(), other.isupper()
+            elif abs(step) == 1:
+                own["BOS" if step < 0 else "EOS"] = True
+        return own
+
+    return [features(at) for at in range(len(words))]
+
+
 def danish(part):
     rows = sentences(f"uner_danish/da_ddt-ud-{part}.iob2.gz")
     return column(rows, 1), column(rows, 2)
