@@ -33,9 +33,11 @@ class Component:
         self.name, self._path = name, path
         self._model: Model | None = None
 
-    @property
     def model(self) -> Model:
-        """Opened late, since a saved pipeline has its own copy, and the first may be gone."""
+        """Opened late, since a saved pipeline has its own copy, and the first may be gone.
+
+        It is no property, since spaCy reads those before it loads that copy.
+        """
         if self._model is None:
             if self._path is None:
                 raise InputError('the component needs config={"model": path}')
@@ -46,11 +48,11 @@ class Component:
         return next(self.pipe([doc]))
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 1000) -> Iterator[Doc]:
-        if not isinstance(task := task_of(self.model), Extraction):
+        if not isinstance(task := task_of(model := self.model()), Extraction):
             raise InputError(f"{self._path} holds a {task.estimator}, not an EntityExtractor")
         for batch in minibatch(docs, batch_size):
             texts = [doc.text for doc in batch]
-            found = task.extract(self.model, texts, None, confidences=task.gives_probabilities())
+            found = task.extract(model, texts, None, confidences=task.gives_probabilities())
             yield from map(self._annotated, batch, found)
 
     def _annotated(self, doc: Doc, entities: list[Any]) -> Doc:
@@ -62,14 +64,14 @@ class Component:
         return doc
 
     def to_disk(self, path: str | Path, **_: Any) -> None:
-        save_model(self.model, path)
+        save_model(self.model(), path)
 
     def from_disk(self, path: str | Path, **_: Any) -> Self:
         self._model = load_model(path)
         return self
 
     def to_bytes(self, **_: Any) -> bytes:
-        return model_to_bytes(self.model)
+        return model_to_bytes(self.model())
 
     def from_bytes(self, data: bytes, **_: Any) -> Self:
         self._model = model_from_bytes(data, "the pipeline's model")
