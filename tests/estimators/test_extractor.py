@@ -118,6 +118,34 @@ def test_spans_that_do_not_fit_are_counted_and_scores_are_against_the_originals(
     assert by_pattern.set_params(pattern=None).score(texts[:1], spans[:1]) == 1
 
 
+def test_words_are_cut_where_the_spans_need_it(tmp_path):
+    def data(numbers):
+        texts = [f"Cafe\u0301Rice {n}{'kg' if n % 2 else 'ML'} ref A{n}" for n in numbers]
+        spans = [(5, 9, "FOOD"), (10, 12, "SIZE"), (12, 14, "UNIT"), (20, 22, "ID")]
+        return texts, [spans] * len(texts)
+
+    EntityExtractor().fit(*data(range(10, 40))).save(tmp_path / "model")
+    texts, spans = data(range(50, 60))
+    assert load(tmp_path / "model").predict(texts) == spans
+    assert quick().fit(X, y).explain("10kg").words == ["10kg"]
+
+
+@pytest.mark.parametrize("goes_on", [False, True])
+def test_a_model_of_sentences_does_not_cut_an_entity_that_it_has_learnt(goes_on, tmp_path):
+    X, y = labelled_texts(400)
+    texts, spans = ["we met Yahoo! Japan now"], [[(7, 19, "LOC")]]
+    model = quick(warm_start=True).fit(X, y) if goes_on else quick()
+    model.fit(X + texts * 7, y + spans * 7).save(tmp_path / "model")
+    assert load(tmp_path / "model").predict(["", *texts, X[0]]) == [[], *spans, y[0]]
+    assert len(model._task().inputs(["Ask Carl now! Carl left."])) == 2
+
+
+def test_models_with_the_shorter_form_of_splitting_still_predict():
+    model = quick().fit(X, y)
+    model._splitting = [None, True]
+    assert model.predict(X) == y
+
+
 def test_of_spans_that_cross_the_longer_stays():
     texts, spans = ["a b c d e"] * 3, [[(0, 3, "X"), (2, 7, "Y"), (4, 5, "Z"), (2, 7, "Y")]] * 3
     with pytest.warns(UserWarning, match=r"3 spans that cross .* \(0, 3, 'X'\) in example 0"):
@@ -203,6 +231,22 @@ def test_review_finds_planted_mistakes_and_what_is_new(model, nested):
     assert [finding.example for finding in ranked] == [1, 0, 3]
 
 
+def test_review_takes_few_texts_and_few_entities():
+    texts, spans = zip(*(joined(*labelled_texts(30, seed), " ") for seed in range(3)), strict=True)
+    removed = spans[1].pop(4)
+    first = review(EntityExtractor(), texts, spans)[0]
+    assert (first.example, first.doubted) == (1, removed)
+    assert 0 not in [x.example for x in review(EntityExtractor(), X[:4], [y[0], [], [], []])]
+    with pytest.raises(InputError, match="y has no span"):
+        review(EntityExtractor(), X[:4], [[]] * 4)
+
+
+def test_highlighting_spells_out_only_what_could_steer():
+    text = "昨日\u300010\u202f000 co\u00adop \u200fא ก\u200bข 🏴\U000e0067\U000e007f \U0001fae9"
+    assert repr(highlight(text, [])) == text
+    assert repr(highlight("\u202e\x9b\r\ud800", [])) == r"\u202e\x9b\r\ud800"
+
+
 def test_highlighted_text_stays_text():
     text = "<i>Bank of Oslo\x1b[2J"
     marked = highlight(text, [(11, 15, "L<", 0.987), (3, 15, "ORG")])
@@ -257,3 +301,8 @@ def test_the_commands_review_and_highlight(run, tmp_path, nested):
         run("predict model - --to highlight", "Carl flew to Oslo.").out,
     )
     assert run("review - --model model", f"{X[0]}\nXi Wu saw Cairo").out.startswith("text 2")
+    (tmp_path / "pool").mkdir()
+    (tmp_path / "pool" / "letter.txt").write_text("Xi Wu saw Cairo")
+    assert "(file letter.txt)" in run("review pool --model model").out
+    found = json.loads(run("review - --model model --json", '\n{"id": 9, "text": "Xi Wu"}').out)
+    assert (found["line"], found["id"]) == (2, 9)

@@ -56,14 +56,24 @@ def review(
 
 def _as_json(finding: Any, document: Any) -> str:
     fields = {name: getattr(finding, name) for name in ("score", "doubted", "predicted")}
-    return json.dumps({"example": finding.example + 1, "text": document.text} | fields)
+    head = {"example": finding.example + 1} | _place(document) | {"text": document.text}
+    return json.dumps(head | fields)
+
+
+def _place(document: Any) -> dict[str, Any]:
+    """A text's number is no help in a folder, or once some records have been left out."""
+    named = {key: document.source[key] for key in ("file", "line", "id") if key in document.source}
+    return named if "file" in named else {"line": document.line} | named
 
 
 def _as_text(finding: Any, document: Any) -> str:
+    from structlearn._text import printable
     from structlearn.explaining.highlighting import excerpt
 
     unsure = min(finding.predicted, key=lambda entity: entity[3], default=(0,))
-    at, lines = (finding.doubted or unsure)[0], [f"text {finding.example + 1}: {finding.score:.2f}"]
+    place = printable(", ".join(f"{key} {value}" for key, value in _place(document).items()))
+    at = (finding.doubted or unsure)[0]
+    lines = [f"text {finding.example + 1}: {finding.score:.2f} ({place})"]
     if finding.doubted:
         lines.append(f"  labelled   {excerpt(document.text, document.spans, at)}")
     return "\n".join([*lines, f"  predicted  {excerpt(document.text, finding.predicted, at)}\n"])

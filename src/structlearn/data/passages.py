@@ -1,6 +1,7 @@
 """Splits long texts into passages, at the places that are least likely to lie in an entity."""
 
 import itertools
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,9 +27,15 @@ class Splitting(NamedTuple):
     pattern: str | None = None
     by_sentence: bool = False
     """A model that was trained on single sentences would be misled by the start of a second."""
+    fine: bool = False
+    """As for `Tokens`."""
+    endings: Sequence[str] = ()
+    """These look like a sentence's end, but have been within an entity, as "Yahoo !" may be."""
 
-    @classmethod
-    def learnt(cls, pattern: str | None, tokens: Tokens, spans: tuple[Longs, Longs]) -> "Splitting":
+    def tokens(self, texts: Sequence[str]) -> Tokens:
+        return Tokens(texts, self.pattern, self.fine)
+
+    def learnt(self, tokens: Tokens, spans: tuple[Longs, Longs]) -> "Splitting":
         """From the training texts, and the tokens at which their entities start and stop."""
         ends = _places(tokens) >= _LINE
         ends[tokens.starts] = False
@@ -36,7 +43,15 @@ class Splitting(NamedTuple):
         has_several = np.diff(n_before[tokens.starts]) > 0
         crosses = n_before[spans[1]] > n_before[spans[0] + 1]
         is_rare = crosses.sum() <= _FEW_ENTITIES * len(crosses)
-        return cls(pattern, bool(is_rare and has_several.sum() < _FEW_TEXTS * len(has_several)))
+        are_single = has_several.sum() < _FEW_TEXTS * len(has_several)
+        return self._replace(by_sentence=bool(is_rare and are_single))
+
+    def sparing(self, tokens: Tokens, spans: tuple[Longs, Longs]) -> "Splitting":
+        """One that would cut no entity like these in a new text."""
+        if not self.by_sentence:
+            return self
+        ends = np.flatnonzero((_places(tokens) >= _LINE) & _are_within(tokens, spans))
+        return self._replace(endings=sorted({*self.endings, *_endings(tokens, ends)}))
 
 
 class Passages(Sequences):
@@ -47,7 +62,7 @@ class Passages(Sequences):
     ) -> None:
         """No cut falls within `kept`: the tokens at which some spans start, and stop."""
         self.name, self.found, self.splitting = name, found, splitting
-        self.starts = _cuts(found, splitting.by_sentence, kept)
+        self.starts = _cuts(found, splitting, kept)
         self.tokens, self.items = found.words, split(found.words, self.starts)
         self.owners: Longs = found.starts.searchsorted(self.starts[:-1], "right") - 1
         """Each passage's text."""
@@ -74,15 +89,17 @@ class Passages(Sequences):
         return f"example {text}, character {self.found.firsts[row] - self.found.text_starts[text]}"
 
 
-def _cuts(tokens: Tokens, by_sentence: bool, kept: Any) -> Longs:
+def _cuts(tokens: Tokens, splitting: Splitting, kept: Any) -> Longs:
     cuts = np.unique(tokens.starts)
-    if not by_sentence and np.diff(cuts).max(initial=0) <= _WHOLE:
+    if not splitting.by_sentence and np.diff(cuts).max(initial=0) <= _WHOLE:
         return cuts
     places = _places(tokens)
     if kept is not None:
-        opened, closed = (np.bincount(x, minlength=len(places)) for x in (kept[0] + 1, kept[1]))
-        places[np.cumsum(opened - closed) > 0] = _BARRED
-    if by_sentence:
+        places[_are_within(tokens, kept)] = _BARRED
+    if spared := set(splitting.endings):
+        ends = np.flatnonzero((places >= _LINE) & (places < _PARAGRAPH))
+        places[ends[[ending in spared for ending in _endings(tokens, ends)]]] = _ANYWHERE
+    if splitting.by_sentence:
         cuts = np.union1d(cuts, np.flatnonzero(places >= _LINE))
     further = []
     for at in np.flatnonzero(np.diff(cuts) > _WHOLE).tolist():
@@ -91,6 +108,19 @@ def _cuts(tokens: Tokens, by_sentence: bool, kept: Any) -> Longs:
             start += _SHORTEST + int(places[start + _SHORTEST : start + _LONGEST].argmax())
             further += [start] if places[start] != _BARRED else []
     return np.union1d(cuts, np.array(further, np.int64))
+
+
+def _are_within(tokens: Tokens, spans: tuple[Longs, Longs]) -> NDArray[np.bool_]:
+    size = len(tokens.firsts) + 1
+    opened, closed = (np.bincount(x, minlength=size) for x in (spans[0] + 1, spans[1]))
+    return np.cumsum(opened - closed) > 0
+
+
+def _endings(tokens: Tokens, places: Longs) -> list[str]:
+    """The two tokens before each place, or the one that its text has."""
+    starts = tokens.starts[tokens.starts.searchsorted(places, "right") - 1]
+    slices = map(slice, np.maximum(places - 2, starts).tolist(), places.tolist())
+    return [" ".join(tokens.words[each]) for each in slices]
 
 
 def _places(tokens: Tokens) -> NDArray[np.int8]:

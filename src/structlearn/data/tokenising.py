@@ -68,14 +68,17 @@ def checked_pattern(pattern: Any) -> "re.Pattern[str] | None":
 class Tokens:
     """Those of some texts, end to end. Positions count in `joined`, which has a text a line."""
 
-    def __init__(self, texts: Sequence[str], pattern: str | None = None) -> None:
+    def __init__(
+        self, texts: Sequence[str], pattern: str | None = None, fine: bool = False
+    ) -> None:
+        """If `fine`, a word is also cut around its digits, and before a capital within it."""
         self.joined = "\n".join([*texts, ""])
         self.text_starts = starts_of(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
         self.codes = np.frombuffer(self.joined.encode("utf-32-le", "surrogatepass"), np.uint32)
         self.kinds = _kinds_of(self.codes)
         compiled = checked_pattern(pattern)
         self.firsts, self.stops = (
-            self._by_pattern(compiled, texts) if compiled else self._by_kinds()
+            self._by_pattern(compiled, texts) if compiled else self._by_kinds(fine)
         )
         self.starts: Longs = self.firsts.searchsorted(self.text_starts)
         """Each text's first token."""
@@ -89,14 +92,23 @@ class Tokens:
         """The first token that each span of characters touches, and the one after the last."""
         return self.stops.searchsorted(firsts, "right"), self.firsts.searchsorted(stops)
 
-    def _by_kinds(self) -> tuple[Longs, Longs]:
+    def fit(self, firsts: Longs, stops: Longs) -> NDArray[np.bool_]:
+        """Whether each span of characters has neither of its ends within a token."""
+        return np.equal(*self.covering(firsts, firsts)) & np.equal(*self.covering(stops, stops))
+
+    def _by_kinds(self, fine: bool) -> tuple[Longs, Longs]:
         kinds, bases = self.kinds, self.kinds
         if (is_mark := kinds == MARK).any():
             latest = np.maximum.accumulate(np.where(is_mark, -1, np.arange(len(kinds))))
             bases = kinds[latest]  # Before the first base comes the last line's end.
         before = np.roll(bases, 1)
         is_word, is_filled = (bases == LOWER) | (bases == OTHER_WORD), bases != SPACE
-        goes_on = is_mark | (is_word & np.roll(is_word, 1))
+        goes_on = is_word & np.roll(is_word, 1)
+        if fine:
+            digits = [code for code in np.unique(self.codes).tolist() if chr(code).isdigit()]
+            is_digit = np.isin(self.codes, digits)
+            goes_on &= (is_digit == np.roll(is_digit, 1)) & ((before != LOWER) | (kinds == LOWER))
+        goes_on |= is_mark
         goes_on |= (np.roll(self.codes, 1) == _JOINER) & (before == ALONE) & (kinds == ALONE)
         if len(flags := np.flatnonzero(kinds == FLAG)):  # Two letters make a flag.
             run_starts = np.maximum.accumulate(np.where(np.diff(flags, prepend=-2) > 1, flags, 0))

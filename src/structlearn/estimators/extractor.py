@@ -161,7 +161,9 @@ class EntityExtractor(TrainedEstimator):
     def _read(self, X: Any, y: Any, suffix: str = "", *, reset: bool = False) -> Labelled:
         data = self._task().read(X, y, suffix, None if reset else self._model)
         if reset:
-            self._splitting, self._calibration = tuple(data.passages.splitting), USUAL
+            self._calibration = USUAL
+        if not suffix:
+            self._splitting = tuple(data.passages.splitting)
         return data
 
     def _adopt(self, model: Model) -> None:

@@ -2,7 +2,9 @@
 
 import html
 import itertools
+import re
 import sys
+import unicodedata
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -22,8 +24,10 @@ _COLOURS = (
     "86, 180, 233",
 )
 _TERMINAL_COLOURS = (34, 31, 32, 35, 33, 36)
-_KEPT = str.maketrans("", "", "\n\t\u00a0\u200c\u200d")
-"""Characters that are not printable, and that cannot steer a terminal either."""
+_UNUSUAL = re.compile("[^ -~\n\t\u00ad\u061c\u200b-\u200f\u2060\U000e0020-\U000e007f]")
+"""All but ASCII, and the invisible characters of ordinary writing, which steer no terminal."""
+_HARMLESS = ("Zs", "Cn")
+"""Spaces of other widths, and characters that are newer than this Python, as some emoji are."""
 
 
 def highlight(texts: Any, spans: Any) -> "Highlighted":
@@ -112,10 +116,10 @@ def _rank(span: Any) -> int:
 
 
 def _shown(text: str) -> str:
-    text = text.replace("\r\n", "\n")
-    if text.translate(_KEPT).isprintable():
-        return text
-    return "".join(printable(c) if c.translate(_KEPT) else c for c in text)
+    return _UNUSUAL.sub(
+        lambda x: x[0] if unicodedata.category(x[0]) in _HARMLESS else printable(x[0]),
+        text.replace("\r\n", "\n"),
+    )
 
 
 def excerpt(text: str, spans: list[Any], at: int, width: int = 300) -> Highlighted:

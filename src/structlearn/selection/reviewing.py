@@ -49,7 +49,8 @@ def review(
         copies are cross-validated, and it is left as it is.
     X, y : texts, and their spans if they have any
     cv, groups
-        With `y`: as for `tune`. Only texts that are held out are judged.
+        With `y`: as for `tune`. Only texts that are held out are judged. With fewer texts than
+        folds, each text is a fold.
 
     Returns
     -------
@@ -90,7 +91,13 @@ def _suspect(estimator: Any, data: Examples, cv: Any, groups: Any) -> list[Findi
     # The splits take the texts' positions in place of weights, to tell where each came from.
     numbered, findings = data.weighted(np.arange(len(data)) + 1.0), {}
     nested = Extraction.of(estimator).read(data.X, data.y).aligned.nested
+    if not any(data.y):
+        raise InputError("there is nothing to review: y has no span")
+    if isinstance(cv, int) and len(data) > 1:
+        cv = min(cv, len(data))
     for split in make_splits(numbered, None, None, cv, arguments.generator(0), groups):
+        if not any(split.train.y):
+            continue
         fitted = clone(estimator).set_params(calibrate=False, verbose=False, nested=nested)
         with warnings.catch_warnings(action="ignore"):
             fitted.fit(split.train.X, split.train.y)

@@ -35,7 +35,7 @@ from structlearn.structures.nested import NestedSegments
 from structlearn.tasks import constraints, costs
 from structlearn.tasks.base import Summary
 from structlearn.tasks.extraction import tags
-from structlearn.tasks.extraction.aligning import Aligned, LabelledTexts
+from structlearn.tasks.extraction.aligning import Aligned, LabelledTexts, tokens_for
 from structlearn.tasks.extraction.calibration import AS_THEY_ARE, calibrated
 from structlearn.tasks.extraction.tallies import METRICS, GoldSpans, span_rows
 from structlearn.tasks.segmentation import NestedSegmentation
@@ -95,20 +95,25 @@ class Extraction(TokenTask):
 
     def inputs(self, X: Any, name: str = "X") -> Passages:
         splitting = Splitting(*self.splitting or (self.pattern,))
-        return Passages(Tokens(checked_texts(X, name), splitting.pattern), splitting, name=name)
+        return Passages(splitting.tokens(checked_texts(X, name)), splitting, name=name)
 
     def outputs(self, y: Any, X: Any, name: str = "y") -> Offsets:
         return Offsets(y, checked_texts(X), name)
 
     def read(self, X: Any, y: Any, suffix: str = "", model: Model | None = None) -> LabelledTexts:
-        texts, splitting = checked_texts(X, f"X{suffix}"), model and Splitting(*self.splitting)
-        tokens = Tokens(texts, splitting.pattern if splitting else self.pattern)
+        texts = checked_texts(X, f"X{suffix}")
+        given = Offsets(y, texts, f"y{suffix}")
+        if model is None:
+            splitting, tokens = tokens_for(given, texts, self.pattern)
+        else:
+            splitting = Splitting(*self.splitting)
+            tokens = splitting.tokens(texts)
         nested = None if costs.is_named(self.nested, "auto") else bool(self.nested)
         nested = nested if model is None else is_nested(model)
-        aligned = Aligned(Offsets(y, texts, f"y{suffix}"), tokens, nested, self.max_length)
+        aligned = Aligned(given, tokens, nested, self.max_length)
         spans = aligned.firsts, aligned.stops
-        splitting = splitting or Splitting.learnt(self.pattern, tokens, spans)
-        passages = Passages(tokens, splitting, spans, f"X{suffix}")
+        splitting = splitting.learnt(tokens, spans) if model is None else splitting
+        passages = Passages(tokens, splitting.sparing(tokens, spans), spans, f"X{suffix}")
         outputs, width = _outputs(aligned, passages), 2 if aligned.nested else 1
         return LabelledTexts(passages, outputs, width, aligned=aligned, passages=passages)
 

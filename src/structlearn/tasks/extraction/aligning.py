@@ -12,14 +12,28 @@ from structlearn._text import counted
 from structlearn.data.labelled import Labelled
 from structlearn.data.nesting import compatible_spans
 from structlearn.data.offsets import Offsets
-from structlearn.data.passages import Passages
+from structlearn.data.passages import Passages, Splitting
 from structlearn.data.tokenising import Tokens
 
 _NESTING_SHARE = 0.01
 """Fewer spans within others are taken for slips, and do not pay for the slower model."""
+_FINE_SHARE = 0.02
+"""If finer tokens would suit fewer spans, those are taken for slips too."""
 _ALWAYS_LEARNT, _LEARNT_SHARE = 12, 0.95
 """With nesting, time grows with the longest span, so only this share of each label's is sure of
 a place."""
+
+
+def tokens_for(given: Offsets, texts: list[str], pattern: str | None) -> tuple[Splitting, Tokens]:
+    """Fine ones if the spans need them, as the number and the unit in "10kg" do."""
+    usual, fine = Splitting(pattern), Splitting(pattern, fine=True)
+    tokens, enough = usual.tokens(texts), _FINE_SHARE * len(given.tokens)
+    offsets = tokens.text_starts[given.owners]
+    ends = np.stack([given.firsts, given.stops]) + offsets
+    misfits = ends[:, ~tokens.fit(*ends)]
+    if misfits.shape[1] > enough and (finer := fine.tokens(texts)).fit(*misfits).sum() > enough:
+        return fine, finer
+    return usual, tokens
 
 
 class Aligned:
