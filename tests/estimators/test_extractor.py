@@ -284,6 +284,15 @@ def test_long_nested_spans_are_counted_if_they_are_left_out():
     assert quick(max_length=20).fit(X * 3, y * 3).predict(X[-1:]) == y[-1:]
 
 
+def test_the_command_reads_a_file_whole_if_the_model_learnt_from_such_texts(run, tmp_path):
+    texts = [f"To:\r\n{n} Elm Rd\r\nOslo\r\nThanks\r\n" for n in range(10, 30)]
+    quick().fit(texts, [[(5, 20, "ADDRESS")]] * 20).save(tmp_path / "model")
+    (tmp_path / "letter.txt").write_bytes(texts[0].encode())
+    [found] = json.loads(run("predict model letter.txt").out)["entities"]
+    assert found["text"] == "10 Elm Rd\r\nOslo"
+    assert len(run("predict model letter.txt --format lines").out.splitlines()) == 4
+
+
 def test_the_commands_review_and_highlight(run, tmp_path, nested):
     X, y = labelled_texts(40, nested=nested)
     records = [

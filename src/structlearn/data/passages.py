@@ -31,6 +31,8 @@ class Splitting(NamedTuple):
     """As for `Tokens`."""
     endings: Sequence[str] = ()
     """These look like a sentence's end, but have been within an entity, as "Yahoo !" may be."""
+    has_lines: bool = False
+    """Whether most training texts had several lines, so that one line is not a whole text."""
 
     def tokens(self, texts: Sequence[str]) -> Tokens:
         return Tokens(texts, self.pattern, self.fine)
@@ -44,7 +46,13 @@ class Splitting(NamedTuple):
         crosses = n_before[spans[1]] > n_before[spans[0] + 1]
         is_rare = crosses.sum() <= _FEW_ENTITIES * len(crosses)
         are_single = has_several.sum() < _FEW_TEXTS * len(has_several)
-        return self._replace(by_sentence=bool(is_rare and are_single))
+        breaks = _line_breaks(tokens) > 0
+        breaks[tokens.starts] = False
+        has_lines = np.diff(starts_of(breaks)[tokens.starts]) > 0
+        return self._replace(
+            by_sentence=bool(is_rare and are_single),
+            has_lines=bool(2 * has_lines.sum() > len(has_lines)),
+        )
 
     def sparing(self, tokens: Tokens, spans: tuple[Longs, Longs]) -> "Splitting":
         """One that would cut no entity like these in a new text."""

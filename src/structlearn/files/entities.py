@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from structlearn._text import counted
 from structlearn.data.documents import Document
 from structlearn.data.notes import require_note
+from structlearn.data.passages import Splitting
 from structlearn.errors import InputError
 from structlearn.files.base import Examples
 from structlearn.files.texts import open_texts
@@ -43,11 +44,14 @@ class EntityFiles(TokenFiles):
     task: Extraction
     text_key: str | None = None
     """That of the training file."""
+    has_lines = False
+    """Whether the model was trained on texts of several lines."""
 
     def use(self, task: Task, model: Model) -> None:
         super().use(task, model)
         self.model, self.text_key = model, model.notes.get("text_key")
         require_note(isinstance(self.text_key, str | None), "text_key")
+        self.has_lines = Splitting(*self.task.splitting).has_lines
 
     def notes(self) -> dict[str, Any]:
         return super().notes() | ({"text_key": self.text_key} if self.text_key else {})
@@ -123,7 +127,9 @@ class EntityFiles(TokenFiles):
             raise InputError(f"there is no example {last}: {problem}")
 
     def _texts(self, path: str, *, labelled: bool) -> contextlib.AbstractContextManager[Export]:
-        return open_texts(self, path, labelled=labelled, trained_key=self.text_key)
+        return open_texts(
+            self, path, labelled=labelled, trained_key=self.text_key, is_one_text=self.has_lines
+        )
 
     def _found(
         self, documents: Iterable[Document], n_jobs: int | None, confidences: bool

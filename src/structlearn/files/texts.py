@@ -25,11 +25,16 @@ def has_texts(path: object, reading: Reading) -> bool:
 
 @contextlib.contextmanager
 def open_texts(
-    files: TokenFiles, path: str, *, labelled: bool, trained_key: str | None = None
+    files: TokenFiles,
+    path: str,
+    *,
+    labelled: bool,
+    trained_key: str | None = None,
+    is_one_text: bool = False,
 ) -> Iterator[Export]:
     reading = files.reading
     with Source(path, reading.encoding, reading.word_column, reading.label_column) as source:
-        source.trained_key = trained_key
+        source.trained_key, source.is_one_text = trained_key, is_one_text
         if (file := open_export(source, reading.file_format, labelled=labelled)) is None:
             if reading.file_format in ("auto", "jsonl") and not source.can_reopen:
                 raise InputError(

@@ -91,7 +91,9 @@ def _detected(source: Source, is_json: bool, labelled: bool) -> type[Export] | N
         records = objects(source.head)
         has_texts = any(isinstance(x.get(source.text_key or "text"), str) for x in records)
         return None if any(map(_has_tags, records)) and (labelled or not has_texts) else JsonExport
-    return None if labelled or source.has_suffix(*_TOKEN_SUFFIXES) else LinesFile
+    if labelled or source.has_suffix(*_TOKEN_SUFFIXES):
+        return None
+    return TextFile if source.is_one_text else LinesFile
 
 
 def _may_have_spans(source: Source) -> bool:

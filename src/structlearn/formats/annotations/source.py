@@ -29,6 +29,8 @@ class Source:
         self.text_key, self.spans_key = text_key, spans_key
         self.trained_key: str | None = None
         """The key of the texts in a model's training file."""
+        self.is_one_text = False
+        """If it is plain text. Otherwise each line is one."""
         is_input = str(path) == STANDARD_INPUT
         self.is_folder = not is_input and self.path.is_dir()
         self.has_files = self.is_folder or self.name.lower().endswith(_ARCHIVES)
