@@ -49,7 +49,9 @@ def weak_penalties():
     features = Templates(corpora.chunking_template())
     for n_jobs in THREADS:
         (ours, tagger), (usual, _) = (
-            timed(SequenceTagger(features=features, l1=l1, l2=l2, n_jobs=n_jobs).fit, X, y, repeats=5)
+            timed(
+                SequenceTagger(features=features, l1=l1, l2=l2, n_jobs=n_jobs).fit, X, y, repeats=5
+            )
             for l1, l2 in ((0.5, 0.00005), (0.1, 0.1))
         )
         note = f"peer: ourselves at l1=l2=0.1; objective {tagger.objective_:.2f}"

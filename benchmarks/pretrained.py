@@ -10,7 +10,8 @@ from structlearn.metrics import tagging_scores
 
 ENGLISH = {
     "static": Embeddings("FacebookAI/roberta-base", 0),
-    "small": Embeddings("sentence-transformers/all-MiniLM-L6-v2"),
+    "tiny": Embeddings("sentence-transformers/all-MiniLM-L6-v2"),
+    "small": Embeddings("intfloat/e5-small-v2"),
     "base": Embeddings("FacebookAI/roberta-base"),
 }
 MULTILINGUAL = {

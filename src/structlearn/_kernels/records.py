@@ -44,6 +44,8 @@ class Record:
             kind = numba_type(annotation)
             if kind is not None and name not in cls._fields:
                 cls._fields[name] = (cls._n_words, kind)
+                if isinstance(kind, types.Number):
+                    setattr(cls, name, _reader(cls._n_words, kind))
                 cls._n_words += 2 if isinstance(kind, types.Array) else 1
         for name, value in vars(cls).items():
             if isinstance(value, LazyKernel) and name not in cls._methods:
@@ -73,16 +75,10 @@ class Record:
 
     if not typing.TYPE_CHECKING:  # Or mypy would accept any misspelt attribute.
 
-        def __getattr__(self, name):
-            if not self._is_number(name):
-                raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
-            word, kind = self._fields[name]
-            return (self._doubles if kind is types.float64 else self._words)[word]
-
         def __setattr__(self, name, value):
             word, kind = self._fields.get(name, (0, None))
-            if isinstance(kind, types.Number):
-                (self._doubles if kind is types.float64 else self._words)[word] = value
+            if kind is types.int64 or kind is types.float64:
+                (self._words if kind is types.int64 else self._doubles)[word] = value
                 return
             vars(self)[name] = value
             if isinstance(kind, RecordType):
@@ -94,6 +90,12 @@ class Record:
                 else:
                     check_array(value, kind)
                 self._words[word : word + 2] = value.ctypes.data, len(value)
+
+
+def _reader(word: int, kind: Any) -> property:
+    if kind is types.float64:
+        return property(lambda record: record._doubles[word])
+    return property(lambda record: record._words[word])
 
 
 def _address(record: Any, kind: RecordType) -> int:

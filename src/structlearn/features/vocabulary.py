@@ -98,8 +98,10 @@ class Vocabulary(Record):
         self.number(names, grow=True)
 
     def _reserve(self, n_names: int, n_bytes: int) -> None:
-        self.text = at_least(self.text, int(self.starts[self.size]) + n_bytes)
-        self.starts = at_least(self.starts, self.size + n_names + 1)
+        n_bytes += self.starts.item(self.size)
+        if n_bytes > len(self.text) or self.size + n_names >= len(self.starts):
+            self.text = at_least(self.text, n_bytes)
+            self.starts = at_least(self.starts, self.size + n_names + 1)
         if 2 * (self.size + n_names) > len(self.slots):
             self._rehash(2 * (self.size + n_names))
 

@@ -14,7 +14,7 @@ import numpy as np
 from structlearn._arrays import LANES, Floats, Ints, Longs
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.lanes import load, splat, store
-from structlearn._kernels.memory import scramble
+from structlearn._kernels.memory import prefetch, scramble
 from structlearn._kernels.pauses import EXP, pause
 from structlearn._kernels.rows import dot, is_zero
 from structlearn.linear.base import Term, load_shrunk
@@ -120,6 +120,8 @@ def _visit_arcs(
         for at in range(0, len(templates) if low < high else 0, TEMPLATE_SIZE):
             column, fields, kind = templates[at], templates[at + 2], templates[at + 3]
             dependent = keys[(first + word) * width + templates[at + 1]]
+            if action == _READ and at + TEMPLATE_SIZE < len(templates):
+                _prefetch_arcs(term, at + TEMPLATE_SIZE, first, word, contexts[:n], weights)
             for head in range(low, high):
                 amount, context, score = scale * arcs[head], contexts[head], 0.0
                 if action != _READ and amount == 0:
@@ -143,6 +145,18 @@ def _visit_arcs(
                         score += _touch(action, weights, slot, amount, shrink, gradient, offset)
                 if action == _READ:
                     arcs[head] += scale * score
+
+
+@inlined
+def _prefetch_arcs(
+    term: HashedTerm, at: int, first: int, word: int, contexts: Longs, weights: Floats
+) -> None:
+    """Those of one template. Hashing twice takes less time than waiting for memory."""
+    templates, width, mask = term.templates, term.n_columns, (term.row_mask + 1) * LANES - 1
+    keys, fields = term.keys[first * width + templates[at] :], templates[at + 2]
+    dependent = term.keys[(first + word) * width + templates[at + 1]]
+    for head in range(len(contexts)):
+        prefetch(weights, _hash(keys[head * width], dependent, contexts[head] & fields, at) & mask)
 
 
 @inlined
@@ -227,6 +241,12 @@ def _visit_rows(
                 continue
             keys = head[templates[at]], dependent[templates[at + 1]]
             first = (_hash(keys[0], keys[1], context & templates[at + 2], at) & mask) * stride
+            if action == _READ and not term.n_roles and other + 1 < n:  # The next arc's row.
+                key = _keys(term, example, word, other + 1)[0][templates[at]]
+                later = term.contexts[term.context_starts[example] + row + 1] & templates[at + 2]
+                later = (_hash(key, keys[1], later, at) & mask) * stride
+                for column in range(0, stride, LANES):
+                    prefetch(weights, later + column)
             for column in range(0, stride, LANES):
                 place = first + column
                 if action == _READ:

@@ -51,6 +51,8 @@ class Objective(Record):
     """The penalty applies to this many leading weights."""
     n_bounded: int
     """This many of those must not be negative."""
+    is_rough = False
+    """Whether training starts from nothing, and may stop some percent above the optimum."""
     for_one_pass = False
     """Whether it is dropped after a pass, so that bundling has only that one to pay for it."""
 
@@ -96,9 +98,12 @@ class Objective(Record):
 
     def measure_rows(self) -> float:
         """Prepare the map for `estimate_norm`, and return a row's mean squared norm."""
-        return self.layout.measure_rows(
-            self.data.linear_map, rows_by_group(self.data.structure, self.rows)
-        )
+        return self._mean_squared_norm
+
+    @functools.cached_property
+    def _mean_squared_norm(self) -> float:
+        grouped = rows_by_group(self.data.structure, self.rows)
+        return self.layout.measure_rows(self.data.linear_map, grouped)
 
     def value(self, weights: Floats) -> float:
         return self.losses(weights) + self.penalty(weights)

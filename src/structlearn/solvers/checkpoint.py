@@ -18,7 +18,7 @@ _SHARE_OF_TIME = 0.05
 _LEAST_SECONDS_BETWEEN = 2.0
 _ROUNDING = 1e-11
 """By how much a sum may differ when other threads or workers add it up."""
-_GIVEN = ("objective", "settings", "rng")
+_GIVEN = ("objective", "settings", "rng", "_relay")
 
 
 class Checkpoint:

@@ -8,21 +8,23 @@ from structlearn.solvers.online import OnlineSolver
 
 
 class DualSolver(OnlineSolver):
-    """w = soft_threshold(sums, l1 / (2 * l2)), where sums = -(the duals' gradients) / (2 * l2).
+    """w = soft_threshold(sums, l1 / (2 * k)), where sums = -(the duals' gradients) / (2 * k).
 
-    A weight with no penalty has no such form, so it is penalised for its distance from a centre
-    that follows it. This method of multipliers converges to the optimum without that penalty.
+    The stiffness k is l2, unless a solver adds to it. A weight with no penalty has no such form, so
+    it is penalised for its distance from a centre that follows it. This method of multipliers
+    converges to the optimum without that penalty.
     """
 
     needs_convexity = True
 
     sums: Floats
     shrink: float
+    stiffness: float
 
-    def begin_dual(self) -> None:
+    def begin_dual(self, stiffness: float) -> None:
         objective = self.objective
-        self.sums = aligned_zeros(objective.n_weights)
-        self.shrink = objective.l1 / (2 * objective.l2)
+        self.sums, self.stiffness = aligned_zeros(objective.n_weights), stiffness
+        self.shrink = objective.l1 / (2 * stiffness)
         self._centre = np.zeros(objective.n_weights - objective.n_penalised)
 
     def solution(self) -> Solution:
@@ -33,7 +35,9 @@ class DualSolver(OnlineSolver):
         begin near `start`. Returns the factor, which the caller applies to the duals."""
         penalised = slice(self.objective.n_penalised)
         sums, active = self.sums[penalised], start[penalised] != 0
-        wanted = start[penalised] + self.shrink * np.sign(start[penalised])
+        wanted = start[penalised] * (self.objective.l2 / self.stiffness) + self.shrink * np.sign(
+            start[penalised]
+        )
         share = float(np.clip((sums * wanted).sum() / max((sums[active] ** 2).sum(), 1e-300), 0, 1))
         self.sums *= share
         free = slice(self.objective.n_penalised, None)
@@ -44,7 +48,7 @@ class DualSolver(OnlineSolver):
     def uncertainty_of_free_weights(self) -> float:
         """Estimates what unpenalised weights add to the gap by being away from their centre."""
         free = self.sums[self.objective.n_penalised :]
-        slope = 2 * self.objective.l2 * np.linalg.norm(free - self._centre)
+        slope = 2 * self.stiffness * np.linalg.norm(free - self._centre)
         return float(slope * (1 + np.linalg.norm(free)) / 10)
 
     def move_centre(self) -> None:

@@ -67,7 +67,7 @@ class FrankWolfe(DualSolver):
         return len(objective.examples) >= 20 or objective.data.n_sites.max() < 200
 
     def begin(self, start: Floats) -> None:
-        self.begin_dual()
+        self.begin_dual(self.objective.l2)
         objective = self.objective
         n_examples = len(objective.sample_weight)
         self.gradient = SparseGradient(objective.n_weights)

@@ -10,7 +10,7 @@ from structlearn.structures.workspace import Workspace
 
 
 class OnlineSolver(Solver):
-    """Runs on one thread, since overlapping updates would make the weights depend on timing."""
+    """Visits run on one thread, since overlapping updates would depend on their timing."""
 
     def visit_all(self, order: Longs | None = None) -> float:
         """By default one epoch, in a new order. Returns the weighted sum of the losses met."""

@@ -39,6 +39,10 @@ class Structure(Record):
     """
 
     name: ClassVar[str]
+    has_sparse_marginals: ClassVar[bool] = False
+    """Whether a site has very many parts, of which a trained model finds only a few likely."""
+    is_sequence: ClassVar[bool] = False
+    """Whether the rows that `n_site_parts` counts are those of neighbouring sites, in order."""
     n_labels: int
     stride: int
     fractional: int

@@ -10,7 +10,7 @@ from structlearn.solvers.checkpoint import Checkpoint
 from structlearn.solvers.driver import Result, Validation, minimise
 from structlearn.solvers.plan import TrainingPlan
 
-_START_TOL = 1e-2
+_START_TOL, _ROUGH_TOL = 1e-2, 5e-2
 
 
 def solve(
@@ -30,6 +30,7 @@ def solve(
         if result.interrupted:
             return solver, result
         start, doubt = result.solution.weights, result.warning
+    objective.is_rough = start is None and (plan.tol or 0) >= _ROUGH_TOL
     kind = plan.solver_for(objective)
     settings = Settings(
         kind.tol_for(objective) if plan.tol is None else plan.tol,

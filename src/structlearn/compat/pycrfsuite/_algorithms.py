@@ -1,5 +1,6 @@
 """CRFsuite's five algorithms on the library's solvers, with CRFsuite's rules for stopping."""
 
+import itertools
 import math
 import warnings
 from collections.abc import Callable, Iterator
@@ -24,9 +25,10 @@ from structlearn.structures.base import Structure
 from structlearn.structures.workspace import Workspace
 
 Params = dict[str, Any]
-_LONGEST_REACH = 300
-"""The largest reach (see `Sdca.suits`) at which SDCA's first passes do not overshoot."""
-_FEWEST_PASSES = 20
+_FEWEST_PASSES, _ITERATIONS_PER_PASS = 20, 5
+"""A pass of SDCA gains as much as that many iterations of CRFsuite's L-BFGS, or more."""
+_WEAK_SHARE = 0.04
+"""Of SDCA's stiffness. With a weaker c2, a pass gains only half as much."""
 
 
 class Mistake(Loss):
@@ -141,27 +143,25 @@ def _is_last(step: Step) -> bool:
 
 def _lbfgs(objective: Objective, params: Params) -> Iterator[Iteration]:
     passes = _dual_passes if _suits_dual(objective, params) else _quasi_newton_steps
-    values: list[float] = []
-    best: Iteration | None = None
-    for weights, value, slope, lengths in passes(objective, params):
-        values.append(value)
-        norm = _norm(weights)
-        # A pass of SDCA may raise the objective. The weights before it then stand.
-        if best is None or value <= best.figures["Loss"]:
-            figures = {
-                "Loss": value,
-                "Feature norm": norm,
-                "Error norm": slope,
-                "Active features": int(np.count_nonzero(weights)),
-                "Line search trials": len(lengths),
-                "Line search step": lengths[-1] if lengths else 0.0,
-            }
-            best = Iteration(weights, figures)
-        yield best
-        if best.weights is weights and (
-            slope <= params["epsilon"] * max(norm, 1) or _has_stalled(values, params)
-        ):
-            return
+    return passes(objective, params)
+
+
+def _iteration(weights: Floats, value: float, slope: float, lengths: list[float]) -> Iteration:
+    """`slope` is the norm of the least subgradient, and `lengths` the steps that were tried."""
+    figures = {
+        "Loss": value,
+        "Feature norm": _norm(weights),
+        "Error norm": slope,
+        "Active features": int(np.count_nonzero(weights)),
+        "Line search trials": len(lengths),
+        "Line search step": lengths[-1] if lengths else 0.0,
+    }
+    return Iteration(weights, figures)
+
+
+def _is_level(iteration: Iteration, params: Params) -> bool:
+    figures = iteration.figures
+    return bool(figures["Error norm"] <= params["epsilon"] * max(figures["Feature norm"], 1))
 
 
 def _suits_dual(objective: Objective, params: Params) -> bool:
@@ -170,41 +170,59 @@ def _suits_dual(objective: Objective, params: Params) -> bool:
     return (
         all(params[name] == DEFAULTS["lbfgs"][name] for name in tuning)
         and not 0 < params["max_iterations"] < _FEWEST_PASSES
-        and objective.l2 > 0
+        and objective.l1 + objective.l2 > 0
         and Sdca.suits(objective)
-        and objective.measure_rows() < _LONGEST_REACH * 2 * objective.l2
     )
 
 
-Pass = tuple[Floats, float, float, list[float]]
-"""Weights, the objective and its least subgradient's norm there, and the steps that were tried."""
-
-
-def _quasi_newton_steps(objective: Objective, params: Params, start: Any = None) -> Iterator[Pass]:
+def _quasi_newton_steps(
+    objective: Objective, params: Params, start: Any = None
+) -> Iterator[Iteration]:
     options = {"memory": params["num_memories"], "max_trials": params["max_linesearch"]}
-    solver = _start(WatchedLbfgs, objective, start=start, **options)
+    solver, values = _start(WatchedLbfgs, objective, start=start, **options), []
     while True:
-        step = solver.iterate()
-        yield solver.solution().weights, step.objective, _norm(solver.steepest), solver.lengths
-        if _is_last(step):
+        step, weights = solver.iterate(), solver.solution().weights
+        yield (last := _iteration(weights, step.objective, _norm(solver.steepest), solver.lengths))
+        values.append(step.objective)
+        if _is_level(last, params) or _has_stalled(values, params) or _is_last(step):
             return
 
 
-def _dual_passes(objective: Objective, params: Params) -> Iterator[Pass]:
-    """SDCA stops within `delta` of the optimum, where CRFsuite's test of progress would too."""
-    solver = _start(Sdca, objective, params["delta"] if params["period"] else 0.0)
-    gradient, l1 = aligned_zeros(objective.n_weights), objective.l1
-    while not solver.has_handed_over:
+def _dual_passes(objective: Objective, params: Params) -> Iterator[Iteration]:
+    """Exact figures would double the time, so all but the last are estimates.
+
+    CRFsuite's test of progress ends about ten times as near the optimum as `delta`.
+    """
+    solver = _start(Sdca, objective, params["delta"] / 10 if params["period"] else 0.0)
+    limit = params["max_iterations"] or math.inf
+    n_passes = max(limit / _ITERATIONS_PER_PASS, _FEWEST_PASSES)
+    n_passes = min(n_passes * (1 + (objective.l2 < _WEAK_SHARE * solver.stiffness)), limit)
+    least_gap = value = math.inf
+    for number in itertools.count(1):
         step = solver.iterate()
-        weights = solver.solution().weights
-        value = objective.value_and_gradient(weights, gradient)
-        if l1:
-            gradient += np.where(weights, np.copysign(l1, weights), -np.clip(gradient, -l1, l1))
-        yield weights, value, _norm(gradient), []
-        if _is_last(step):
+        if number == 1 or step.gap <= least_gap:  # A pass may raise the objective.
+            least_gap, weights = step.gap, solver.solution().weights
+            value = min(value, step.objective + step.gap)
+        last = _iteration(weights, value, math.sqrt(4 * solver.stiffness * least_gap), [])
+        has_ended = step.converged or number >= n_passes
+        if has_ended or _is_level(last, params):
+            last = _iteration(weights, *_value_and_slope(objective, weights), [])
+            has_ended = has_ended or _is_level(last, params)
+        yield last
+        if has_ended:
             return
+        if solver.has_handed_over:
+            break
     del solver
     yield from _quasi_newton_steps(objective, params, weights)
+
+
+def _value_and_slope(objective: Objective, weights: Floats) -> tuple[float, float]:
+    gradient, l1 = aligned_zeros(objective.n_weights), objective.l1
+    objective.for_one_pass = True
+    value = objective.value_and_gradient(weights, gradient)
+    gradient += np.where(weights, np.copysign(l1, weights), -np.clip(gradient, -l1, l1))
+    return value, _norm(gradient)
 
 
 def _l2sgd(objective: Objective, params: Params) -> Iterator[Iteration]:

@@ -70,7 +70,9 @@ class Examples:
         if has_values:
             self._values[len(self.groups)] = names.values[: len(columns)].copy()
         self._lengths.append(lengths)
-        self._gold += [self.labels.setdefault(label, len(self.labels)) for label in labels]
+        for label in () if self.labels.keys() >= set(labels) else labels:
+            self.labels.setdefault(label, len(self.labels))
+        self._gold += map(self.labels.__getitem__, labels)
         self.groups.append(group)
 
     def _read(self, tokens: list[Any], lengths: Longs) -> bool:

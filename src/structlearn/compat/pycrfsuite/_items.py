@@ -57,6 +57,12 @@ def as_list(xseq: Any) -> list[Any]:
 
 def as_labels(yseq: Any, tokens: Iterable[Any] = ()) -> list[str]:
     """A string such as "BIO" is a label a character, unless the tokens are strings too."""
+    if (
+        type(yseq) is list
+        and set(map(type, labels := yseq[:])) == {str}
+        and "".join(labels).isascii()
+    ):
+        return labels
     is_flat = isinstance(yseq, str) and any(isinstance(token, str) for token in tokens)
     if is_flat or not np.iterable(yseq):
         raise not_labels(yseq)

@@ -11,6 +11,7 @@ START_AND_END = Named("(start)", "(end)")
 
 
 class ChainParts(Structure):
+    is_sequence = True
     pair_step: int
     """From one token's matrix of transitions to the next one's: 0 if they all share one."""
 

@@ -54,6 +54,7 @@ class Tree(Structure):
     """
 
     name = "tree"
+    has_sparse_marginals = True
     kind: Heads
     on_root: tuple[int, ...] = ()
     below_root: tuple[int, ...] = ()
