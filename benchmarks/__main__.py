@@ -40,6 +40,7 @@ CASES = {
         passes.passes,
         ceilings.ceilings,
         commands.commands,
+        commands.starting,
         compat.address_parsing,
         compat.compat_lbfgs,
         compat.compat_lbfgs_c1,

@@ -80,6 +80,36 @@ def word_features(words):
     return [features(at) for at in range(len(words))]
 
 
+def built_in_features(words):
+    """Ours, written out as a user of CRFsuite would, with each view made once for a word."""
+    before, after = ["_B-2", "_B-1"], ["_B+1", "_B+2"]
+    lower, shape, end2, end3 = (
+        [*before, *map(VIEWS[view], words), *after]
+        for view in ("lower", "shape", "ending2", "ending3")
+    )
+
+    def features(at, word):
+        names = ["bias", f"text={word}", f"long_shape={VIEWS['long_shape'](word)}"]
+        for n in range(1, min(len(word), 6)):
+            names += [f"prefix{n}={lower[at][:n]}", f"suffix{n}={lower[at][-n:]}"]
+        return [
+            *names,
+            *(f"-2={lower[at - 2]}", f"-1={lower[at - 1]}", f"0={lower[at]}"),
+            *(f"1={lower[at + 1]}", f"2={lower[at + 2]}"),
+            *(f"s-1={shape[at - 1]}", f"s0={shape[at]}", f"s1={shape[at + 1]}"),
+            *(
+                f"e-1={end2[at - 1]}",
+                f"e1={end2[at + 1]}",
+                f"f-1={end3[at - 1]}",
+                f"f1={end3[at + 1]}",
+            ),
+            *(f"-1|0={lower[at - 1]}|{lower[at]}", f"0|1={lower[at]}|{lower[at + 1]}"),
+            *(f"s-1|0={shape[at - 1]}|{shape[at]}", f"s0|1={shape[at]}|{shape[at + 1]}"),
+        ]
+
+    return [features(at, word) for at, word in enumerate(words, 2)]
+
+
 def word_dicts(words):
     """The same kind of features as dicts, which is how sklearn-crfsuite's users write them."""
 

@@ -12,10 +12,9 @@ from benchmarks import corpora
 from benchmarks.crfsuite import Peer
 from benchmarks.timing import report
 from structlearn import SequenceTagger
-from structlearn.features.words import WORD_TEMPLATES
+from structlearn.features import Words
 from structlearn.metrics import tagging_scores
 from structlearn.schemes import spans_to_tags, tags_to_spans
-from tests.features.plain_views import VIEWS
 
 danish = functools.cache(corpora.danish)
 
@@ -100,21 +99,7 @@ def usual_lists(part):
 @functools.cache
 def feature_lists(part):
     """The built-in features, spelt out."""
-    views = {name: functools.cache(view) for name, view in VIEWS.items()}
-
-    def text(piece, words, at):
-        if isinstance(piece, str):
-            return piece
-        at += piece.offset
-        if 0 <= at < len(words):
-            return views[piece.view](words[at])
-        return f"_B{at if at < 0 else at - len(words) + 1:+}"
-
-    def features(words, at):
-        names = ([text(piece, words, at) for piece in template] for template in WORD_TEMPLATES)
-        return ["".join(pieces) for pieces in names if None not in pieces]
-
-    return [[features(words, at) for at in range(len(words))] for words in danish(part)[0]]
+    return Words().transform(danish(part)[0])
 
 
 def in_scheme(tags, scheme):

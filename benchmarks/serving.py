@@ -9,16 +9,16 @@ from structlearn.schemes import tags_to_spans
 
 
 def serving():
-    """The peer has fewer features than ours, and an entity's least marginal for its confidence."""
+    """The same features. For an entity's confidence, the peer takes its least marginal."""
     (X, y), new = corpora.danish("train"), corpora.danish("dev")[0] + corpora.danish("test")[0]
-    peer = Peer().run(map(corpora.word_dicts, X), y, "lbfgs", max_iterations=20)
+    peer = Peer().run(map(corpora.built_in_features, X), y, "lbfgs", max_iterations=20)
     theirs, ours = peer.tagger(), SequenceTagger().fit(X, y)
 
     def tag(words):
-        return theirs.tag(corpora.word_dicts(words))
+        return theirs.tag(corpora.built_in_features(words))
 
     def marginals(words):
-        theirs.set(corpora.word_dicts(words))
+        theirs.set(corpora.built_in_features(words))
         return [[theirs.marginal(label, at) for label in labels] for at in range(len(words))]
 
     def entities(words):

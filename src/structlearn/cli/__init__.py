@@ -1,5 +1,7 @@
 """The `structlearn` command. Data goes to standard output, all else to standard error."""
 
+import atexit
+import gc
 import io
 import re
 import signal
@@ -60,6 +62,9 @@ def _options(
 
 
 def main() -> None:
+    # A command makes many objects and few cycles, so the collector would only hold it up.
+    gc.set_threshold(1_000_000)
+    atexit.register(gc.freeze)
     if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     with expendable_messages():

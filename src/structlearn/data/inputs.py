@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
 from structlearn._arrays import Longs
+from structlearn._importing import sparse
 from structlearn.data.frames import Frame, is_frame, unwrapped
 from structlearn.errors import InputError
 from structlearn.limits import MAX_SEQUENCE_LENGTH

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from structlearn._arrays import Floats, Ints, aligned_zeros
+from structlearn._importing import sparse
 from structlearn.data.inputs import Inputs
 from structlearn.errors import InputError
 from structlearn.explaining.results import Explanation, Share

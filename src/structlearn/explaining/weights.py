@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
+from structlearn._importing import sparse
 from structlearn.errors import InputError
 from structlearn.explaining.results import Inspection, Weight
 from structlearn.explaining.tables import NamedTable, named_tables

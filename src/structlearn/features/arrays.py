@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
+from structlearn._importing import sparse
 from structlearn.data.frames import column_names, in_order
 from structlearn.data.inputs import Inputs, describe
 from structlearn.errors import InputError

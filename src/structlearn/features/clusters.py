@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from structlearn._arrays import Ints
+from structlearn._importing import sparse
 
 SIZES = (16, 64, 200)
 _LEAST_COUNT, _MOST_WORDS, _N_CONTEXTS = 3, 20_000, 500

@@ -31,7 +31,9 @@ class Column(NamedTuple):
         if len(numbers) < len(tokens):
             return None
         firsts = np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
-        chosen = map(tokens.__getitem__, firsts.tolist())
+        chosen = list(map(tokens.__getitem__, firsts.tolist()))
+        if words_only:
+            return cls(chosen, numbers)
         return cls(
             [token if isinstance(token, str) else token[column] for token in chosen], numbers
         )

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Set
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
+from structlearn._importing import sparse
 from structlearn.data.inputs import Inputs, Items, describe
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder

@@ -22,7 +22,7 @@ _PADDING = [f"_B{offset:+}" for offset in range(-_REACH, _REACH + 1)]
 """What a cell before or after the sequence reads as. Further ones read as the last of these."""
 _N_PADDING = len(_PADDING)
 _LITERAL, _RELATIVE, _ABSOLUTE = range(3)
-_PIECE, _SOURCE = 5, 4
+_PIECE, _SOURCE = 6, 4
 _BLOCK = 64
 _MEMORY_PER_TOKEN = 6
 """A template remembers its names if its cells combine in no more ways than this for each token."""
@@ -43,7 +43,8 @@ class Expander(Record):
     word_views: Longs
     """Those of the first column, if there is no other source."""
     pieces: Longs
-    """For each: its kind, its string or those of its padding, its offset, source and view."""
+    """For each: its kind, its string or those of its padding, its offset, source and view, and
+    whether that may give nothing."""
     piece_starts: Longs
     values: Floats
     """Each template's, unless all are 1."""
@@ -82,19 +83,17 @@ class Expander(Record):
             first = strings.count
             if isinstance(piece, str):
                 strings.add([piece], _AS_THEY_ARE)
-                pieces += [_LITERAL, first, 0, 0, 0]
+                pieces += [_LITERAL, first, 0, 0, 0, 0]
                 continue
             source = list(views).index(_source_of(piece))
             see, padding = self._sources[source][1], wapiti.PADDING if is_wapiti else _PADDING
             strings.add(list(map(see, padding)) if is_wapiti and see else padding, _AS_THEY_ARE)
             view = views[_source_of(piece)].index(piece.view)
-            pieces += [
+            kind, may_lack = (
                 _ABSOLUTE if piece.absolute else _RELATIVE,
-                first,
-                piece.offset,
-                source,
-                view,
-            ]
+                not see and VIEWS[piece.view].fewest,
+            )
+            pieces += [kind, first, piece.offset, source, view, may_lack]
         n_features, of_words = max_tokens * len(templates), list(views) == [(0, "")]
         super().__init__(
             strings=strings,
@@ -205,7 +204,7 @@ class Expander(Record):
             for piece in range(piece_starts[template], piece_starts[template + 1], _PIECE):
                 string = pieces[piece + 1]
                 if pieces[piece] != _LITERAL:
-                    string = _choose(self, piece, token)[1]
+                    string = _choose(_place_of(self, piece), self.cells, self.positions, token)[1]
                 start, length = strings.starts[string], strings.lengths[string]
                 if not has_room(names, end + length):
                     return index
@@ -241,29 +240,46 @@ def _write_keys(expander: Expander, template: int, first: int, keys: Longs) -> N
         expander.strings.lengths,
         memory_starts[template] < memory_starts[template + 1],
     )
+    cells, positions = expander.cells, expander.positions
     for rank in range(len(keys)):
         keys[rank] = 0
     for piece in range(starts[template], starts[template + 1], _PIECE):
         radix = (_N_PADDING + expander.sources[_SOURCE * pieces[piece + 3] + 2]) * remembers
-        for rank in range(len(keys) if pieces[piece] != _LITERAL else 0):
-            choice, string = _choose(expander, piece, first + rank)
-            keys[rank] = keys[rank] * radix + choice if (keys[rank] | lengths[string]) >= 0 else -1
+        place, may_lack = _place_of(expander, piece), pieces[piece + 5]
+        for rank in range(len(keys) if place[0] != _LITERAL and (remembers or may_lack) else 0):
+            choice, string = _choose(place, cells, positions, first + rank)
+            exists = (keys[rank] | (lengths[string] if may_lack else 0)) >= 0
+            keys[rank] = keys[rank] * radix + choice if exists else -1
+
+
+Place = tuple[int, int, int, int, int, int]
+"""A piece's kind, padding and offset, its first string, the step to the next, and its cells."""
 
 
 @inlined
-def _choose(expander: Expander, piece: int, token: int) -> tuple[int, int]:
+def _place_of(expander: Expander, piece: int) -> Place:
+    fields, source = (
+        expander.pieces[piece:],
+        expander.sources[_SOURCE * expander.pieces[piece + 3] :],
+    )
+    return fields[0], fields[1], fields[2], source[0] + fields[4], source[1], source[3]
+
+
+@inlined
+def _choose(place: Place, cells: Ints, positions: Ints, token: int) -> tuple[int, int]:
     """Which padding or distinct cell a token sees through a piece, and as which string."""
-    pieces, sources = expander.pieces, expander.sources
-    offset, source = pieces[piece + 2], _SOURCE * pieces[piece + 3]
-    before, after = expander.positions[2 * token], expander.positions[2 * token + 1]
-    if pieces[piece] == _ABSOLUTE:
+    kind, first_padding, offset, first_string, step, first_cell = place
+    before, after = positions[2 * token], positions[2 * token + 1]
+    if kind == _ABSOLUTE:
         offset += after + 1 if offset < 0 else -before - 1
     within = min(max(offset, -before), after)
-    if within != offset:
-        padding = _REACH + min(max(offset - within, -_REACH), _REACH)
-        return padding, pieces[piece + 1] + padding
-    cell = expander.cells[sources[source + 3] + token + within]
-    return _N_PADDING + cell, sources[source] + cell * sources[source + 1] + pieces[piece + 4]
+    cell, padding = (
+        cells[first_cell + token + within],
+        _REACH + min(max(offset - within, -_REACH), _REACH),
+    )
+    if within == offset:
+        return _N_PADDING + cell, first_string + cell * step
+    return padding, first_padding + padding
 
 
 @kernel

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Set
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
+from structlearn._importing import sparse
 from structlearn.data.frames import Frame, is_frame
 from structlearn.data.inputs import Inputs, Items, Sequences, describe
 from structlearn.errors import InputError

@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from structlearn._arrays import starts_of
+from structlearn._importing import sparse
 from structlearn.data.frames import column_names, column_order, rows_at
 from structlearn.data.inputs import Inputs, Sequences, describe
 from structlearn.errors import InputError

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
+from structlearn._importing import sparse
 from structlearn.data.inputs import Inputs
 from structlearn.errors import InputError
 from structlearn.features.base import Automatic, Encoder, Specification, WrappingEncoder

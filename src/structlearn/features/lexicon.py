@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from structlearn._arrays import Longs, starts_of
+from structlearn._importing import sparse
 from structlearn.data.inputs import Inputs, Items
 from structlearn.data.words import UNSPACED
 from structlearn.errors import InputError

@@ -8,9 +8,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
 from structlearn._arrays import Floats, Ints, starts_of
+from structlearn._importing import sparse
 from structlearn.data.cells import decimal_mark, require_unit, values_of
 from structlearn.data.column_kinds import Kind
 from structlearn.data.inputs import Inputs, describe
@@ -194,7 +194,7 @@ class TableEncoder(Encoder):
         by_value = dict(zip(spelt, features.tolist(), strict=True))
         return np.fromiter(map(by_value.__getitem__, values), np.int32, len(values))
 
-    def _words(self, values: Any, name: str, inputs: Inputs, learn: bool) -> sparse.csr_array:
+    def _words(self, values: Any, name: str, inputs: Inputs, learn: bool) -> Any:
         values = listed(values)
         _require(values, str, name, inputs, "is no text. A missing one can be ''.")
         words = words_of(values)

@@ -10,8 +10,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
+from structlearn._importing import sparse
 from structlearn.data.cells import Complaint, Percentage, is_number
 from structlearn.data.column_kinds import Category, Kind, Text, are_bare_codes, column_kind
 from structlearn.data.frames import Categories, Frame, in_order, require_columns

@@ -104,7 +104,7 @@ class Strings(Record):
                 at_least(x, n_strings) for x in (self.starts, self.lengths)
             )
             self.text = at_least(
-                self.text, self.end + 4 * n_views * longest + len(characters) + WORD
+                self.text, self.end + n_views * (4 * longest + len(characters) // 2) + WORD
             )
             self.codes = at_least(self.codes, longest)
 

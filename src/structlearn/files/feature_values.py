@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
+from structlearn._importing import sparse
 from structlearn.data.documents import Document
 from structlearn.errors import InputError
 from structlearn.features.choice import choose_encoder

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from structlearn._arrays import Floats, Ints
+from structlearn._importing import sparse
 from structlearn.features.base import Encoder
 from structlearn.linear.rows import Rows
 

@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from structlearn._arrays import Ints, Longs, starts_of
+from structlearn._importing import sparse
 from structlearn._kernels.compiling import kernel
 from structlearn.errors import InputError
 from structlearn.limits import MAX_WEIGHTS, require_memory

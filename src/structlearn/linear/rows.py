@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from structlearn._arrays import Floats, Ints, Longs, starts_of
+from structlearn._importing import sparse
 from structlearn.limits import require_memory
 
-OVERLAP_SAMPLE = 300
+OVERLAP_SAMPLE = 100
 _MOST_BYTES_IN_MEMORY = 1 << 28
 
 

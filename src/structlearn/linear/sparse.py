@@ -6,12 +6,12 @@ its own weights. Each use of those is listed beforehand, because a loop over an 
 labels ends unpredictably, and that made a pass over the data several times slower.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from structlearn._arrays import LANES, Bytes, Floats, Ints, Longs, padded, starts_of
+from structlearn._importing import sparse
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.lanes import Lanes, any_nonzero, keep, load, splat, store
 from structlearn._kernels.memory import prefetch
@@ -189,6 +189,27 @@ def _count_entries(columns: Ints, attributes: Ints) -> tuple[int, int]:
     return n_wide, n_uses
 
 
+class Compressed(NamedTuple):
+    """As much of SciPy's matrix in compressed rows as a table reads."""
+
+    data: Floats
+    indices: Ints
+    indptr: Longs
+    shape: tuple[int, int]
+
+    def is_canonical(self) -> bool:
+        """Whether it fits its shape, with each row's entries in order and distinct."""
+        labels, starts = self.indices, self.indptr
+        fits = labels.dtype == np.int32 and labels.shape == self.data.shape == (starts[-1],)
+        if not (fits and len(starts) == self.shape[0] + 1):
+            return False
+        rises = np.append(np.diff(labels, prepend=-1) > 0, True)
+        rises[starts] = True
+        return bool(
+            rises.all() and 0 <= labels.min(initial=0) <= labels.max(initial=0) < self.shape[1]
+        )
+
+
 class SparseTable(Table):
     kind = "sparse"
 
@@ -215,7 +236,7 @@ class SparseTable(Table):
         self._attributes[2::2], self._attributes[3::2] = places, np.where(wide, _WIDE, n_pairs)
         in_wide = np.repeat(wide, n_pairs)
         self._positions = np.repeat(places - pattern.indptr[:-1] * ~wide, n_pairs)
-        self._positions += np.where(in_wide, pattern.indices, np.arange(pattern.nnz))
+        self._positions += np.where(in_wide, pattern.indices, np.arange(len(pattern.indices)))
         self._narrow_labels = pattern.indices[~in_wide].astype(np.int32)
         present = np.zeros(n_wide_weights, bool)
         present[self._positions[in_wide]] = True
@@ -259,7 +280,7 @@ class SparseTable(Table):
     def from_matrix(self, matrix: Any) -> Floats:
         """`matrix` must store only entries of the pattern, in order."""
         positions = self._positions
-        if matrix.nnz < len(positions):
+        if len(matrix.indices) < len(positions):
             keys = _pair_keys(self._pair_starts, self._pair_labels, self.shape[1])
             stored = _pair_keys(matrix.indptr, matrix.indices, self.shape[1])
             positions = positions[keys.searchsorted(stored)]

@@ -4,9 +4,9 @@ import dataclasses
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from structlearn._arrays import Floats
+from structlearn._importing import sparse
 from structlearn.linear.dense import DenseTable
 from structlearn.linear.layout import Layout
 from structlearn.linear.rows import Rows, SparseRows

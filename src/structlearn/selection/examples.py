@@ -10,9 +10,9 @@ from typing import Any, Self
 import joblib
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from structlearn import arguments
+from structlearn._importing import sparse
 from structlearn.data.frames import rows_at, unwrapped, wrapped
 from structlearn.data.inputs import Inputs, describe
 from structlearn.data.labels import Label, sort_labels

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
+from structlearn._importing import sparse
 from structlearn.data.frames import as_columns, is_frame, unwrapped
 from structlearn.selection.examples import Examples
 

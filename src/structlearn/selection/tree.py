@@ -5,10 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.tree import DecisionTreeClassifier
 
+from structlearn._importing import sparse
 from structlearn.estimators.access import read_inputs
 from structlearn.tasks.costs import class_weights, cost_matrix
 

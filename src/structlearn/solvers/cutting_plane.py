@@ -1,9 +1,9 @@
 """The one-slack cutting-plane method (Joachims, Finley and Yu, 2009)."""
 
 import numpy as np
-from scipy import sparse
 
 from structlearn._arrays import Floats, aligned_copy, aligned_zeros
+from structlearn._importing import sparse
 from structlearn.losses.base import Loss
 from structlearn.losses.contrast import Hinge
 from structlearn.objective.objective import Penalty

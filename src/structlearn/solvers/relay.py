@@ -24,7 +24,7 @@ from structlearn.structures.workspace import Workspace
 
 _LAG, _ROUND = 2, 4
 """The updates that an example's scores have missed. So few cost no passes."""
-_FEWEST_OPERATIONS, _FEWEST_EXAMPLES = 1500, 100
+_FEWEST_OPERATIONS, _FEWEST_EXAMPLES = 1500, 300
 """A shorter visit is over before another core has its scores. Among fewer, a lag would tell."""
 _ALIKE = 16
 """So many visits are sorted by size, so that the threads seldom wait for each other."""

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from structlearn._arrays import Bytes, starts_of
+from structlearn._importing import sparse
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
 from structlearn.features.named import NamedEncoder
 from structlearn.linear.layout import Layout
-from structlearn.linear.sparse import SparseTable
+from structlearn.linear.sparse import Compressed, SparseTable
 from structlearn.linear.tied import TiedTable
 from structlearn.model import Model
 from structlearn.storage import crfsuite_model_chunks as chunks
@@ -46,8 +46,12 @@ def model_from_crfsuite(data: bytes, name: str) -> Model:
     if len(set(labels)) < len(labels) or len(set(attributes)) < len(attributes):
         raise InputError(f"{name} is a damaged CRFsuite model: it lists a name twice")
     chain, n_labels = Chain(len(labels)), len(labels)
-    states = _matrix(contents.features, STATE, (len(attributes), n_labels))
-    transitions = _matrix(contents.features, TRANSITION, (n_labels, n_labels)).toarray()
+    states = _states(contents.features, (len(attributes), n_labels))
+    transitions, pairs = (
+        np.zeros((n_labels,) * 2),
+        contents.features[contents.features["type"] == TRANSITION],
+    )
+    transitions[pairs["source"], pairs["label"]] = pairs["weight"]
     layout = Layout(
         {
             "sparse": SparseTable(LABELS, states, chain.stride),
@@ -71,12 +75,10 @@ def strings(text: Bytes) -> list[str]:
     return text.tobytes().decode().split("\0")[:-1]
 
 
-def _matrix(features: NDArray[np.void], kind: int, shape: tuple[int, int]) -> Any:
-    chosen = features[features["type"] == kind]
+def _states(features: NDArray[np.void], shape: tuple[int, int]) -> Compressed:
+    chosen = features[features["type"] == STATE]
     starts = starts_of(np.bincount(chosen["source"], minlength=shape[0]))
-    return sparse.csr_array(
-        (chosen["weight"].copy(), chosen["label"].astype(np.int32), starts), shape
-    )
+    return Compressed(chosen["weight"].copy(), chosen["label"].astype(np.int32), starts, shape)
 
 
 def model_to_crfsuite(model: Model) -> bytes:

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from structlearn._arrays import starts_of
+from structlearn._importing import sparse
 from structlearn.errors import InputError
 from structlearn.features import ENCODERS
 from structlearn.features.arcs.additions import BuiltInEncoder
@@ -23,7 +23,7 @@ from structlearn.linear.bilinear import BilinearTable
 from structlearn.linear.dense import DenseTable
 from structlearn.linear.hashed import HashedTable
 from structlearn.linear.layout import Layout
-from structlearn.linear.sparse import SparseTable
+from structlearn.linear.sparse import Compressed, SparseTable
 from structlearn.linear.tied import TiedTable
 from structlearn.model import Model, table_name
 from structlearn.storage import container, crfsuite_model, crfsuite_model_chunks
@@ -233,10 +233,7 @@ def _table(entry: dict[str, Any], structure: Structure, encoder: Encoder) -> tup
         or counts.sum() != len(entry["labels"])
     ):
         raise ValueError("a table's counts do not fit its weights")
-    matrices = [
-        sparse.csr_array((values, entry["labels"], starts_of(counts)), shape) for values in stored
-    ]
-    matrices[0].check_format(full_check=True)
-    if not matrices[0].has_canonical_format:
-        raise ValueError("a table lists a pair twice or out of order")
+    matrices = [Compressed(values, entry["labels"], starts_of(counts), shape) for values in stored]
+    if not matrices[0].is_canonical():
+        raise ValueError("a table lists a pair twice, out of order or out of range")
     return SparseTable(entry["group"], matrices[0], stride, penalised), matrices

@@ -111,7 +111,7 @@ class Structure(Record):
 
     def to_outputs(self, codes: Ints, site_starts: Longs, labels: Sequence[Any]) -> list[Any]:
         """Outputs as users see them, from their codes end to end."""
-        return split([labels[code] for code in codes.tolist()], site_starts)
+        return split(list(map(labels.__getitem__, codes.tolist())), site_starts)
 
     def shapes(self, n_sites: Longs, links: Links | None) -> tuple[Ints, Longs]:
         """The shapes of all examples, end to end, and where each starts."""

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from structlearn import arguments
 from structlearn._arrays import Floats
+from structlearn._importing import sparse
 from structlearn.data.frames import unwrapped
 from structlearn.data.inputs import Sequences, describe
 from structlearn.data.labelled import Labelled

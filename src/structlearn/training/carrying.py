@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from structlearn._arrays import Floats
+from structlearn._importing import sparse
 from structlearn.data.labels import Label, number_labels
 from structlearn.model import Model
 from structlearn.structures.axes import Fixed

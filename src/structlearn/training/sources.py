@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from scipy import sparse
-
+from structlearn._importing import sparse
 from structlearn.data.inputs import describe
 from structlearn.errors import InputError
 from structlearn.features.graphs import Graph

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from structlearn._arrays import Floats, Ints, Longs, aligned_zeros, starts_of
+from structlearn._importing import sparse
 from structlearn.data.labels import Label
 from structlearn.features.base import Encoder
 from structlearn.linear.base import Table

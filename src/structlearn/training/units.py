@@ -11,9 +11,9 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from structlearn._arrays import Floats, aligned_copy
+from structlearn._importing import sparse
 from structlearn.linear.rows import Rows
 from structlearn.model import Model, table_name
 from structlearn.solvers.base import Solution

@@ -25,10 +25,9 @@ from structlearn.structures.base import Structure
 from structlearn.structures.workspace import Workspace
 
 Params = dict[str, Any]
-_FEWEST_PASSES, _ITERATIONS_PER_PASS = 20, 5
-"""A pass of SDCA gains as much as that many iterations of CRFsuite's L-BFGS, or more."""
+_FEWEST_ITERATIONS = 20
 _WEAK_SHARE = 0.04
-"""Of SDCA's stiffness. With a weaker c2, a pass gains only half as much."""
+"""Of SDCA's stiffness. With a weaker c2, a pass gains half as much."""
 
 
 class Mistake(Loss):
@@ -169,7 +168,7 @@ def _suits_dual(objective: Objective, params: Params) -> bool:
     tuning = ("num_memories", "linesearch", "max_linesearch")
     return (
         all(params[name] == DEFAULTS["lbfgs"][name] for name in tuning)
-        and not 0 < params["max_iterations"] < _FEWEST_PASSES
+        and not 0 < params["max_iterations"] < _FEWEST_ITERATIONS
         and objective.l1 + objective.l2 > 0
         and Sdca.suits(objective)
     )
@@ -194,9 +193,7 @@ def _dual_passes(objective: Objective, params: Params) -> Iterator[Iteration]:
     CRFsuite's test of progress ends about ten times as near the optimum as `delta`.
     """
     solver = _start(Sdca, objective, params["delta"] / 10 if params["period"] else 0.0)
-    limit = params["max_iterations"] or math.inf
-    n_passes = max(limit / _ITERATIONS_PER_PASS, _FEWEST_PASSES)
-    n_passes = min(n_passes * (1 + (objective.l2 < _WEAK_SHARE * solver.stiffness)), limit)
+    n_passes = _passes_worth(params["max_iterations"] or math.inf, solver)
     least_gap = value = math.inf
     for number in itertools.count(1):
         step = solver.iterate()
@@ -215,6 +212,19 @@ def _dual_passes(objective: Objective, params: Params) -> Iterator[Iteration]:
             break
     del solver
     yield from _quasi_newton_steps(objective, params, weights)
+
+
+def _passes_worth(n_iterations: float, solver: Sdca) -> float:
+    """Passes that end below so many iterations of CRFsuite, with some to spare on real corpora.
+
+    A hundred iterations take 8 to 17, and fewer on more tokens, which slow only L-BFGS down.
+    """
+    objective = solver.objective
+    if objective.l2 < _WEAK_SHARE * solver.stiffness:
+        per_hundred = 40.0
+    else:
+        per_hundred = np.clip(20 * (40_000 * objective.l2 / len(objective.gold)) ** 0.12, 12, 20)
+    return min(per_hundred * max(n_iterations / 100, 1), n_iterations)
 
 
 def _value_and_slope(objective: Objective, weights: Floats) -> tuple[float, float]:

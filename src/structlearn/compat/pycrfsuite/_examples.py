@@ -5,9 +5,9 @@ import threading
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from structlearn._arrays import Ints, Longs, aligned_zeros, starts_of
+from structlearn._importing import sparse
 from structlearn.compat.pycrfsuite._items import ItemSequence, SequenceError, as_labels, as_list
 from structlearn.data.labels import sort_labels
 from structlearn.errors import InputError
@@ -96,14 +96,14 @@ class Examples:
             raise InputError("there is nothing to learn from: no token is left for training")
         if not self.encoder.vocabulary.packed().all() or "\0" in "".join(self.labels):
             raise InputError("a label or a feature's name holds NUL, which a model file cannot")
-        values = [
-            self._values[i] if i in self._values else np.ones(len(columns))
-            for i, columns in enumerate(self._columns if self._values else [])
-        ]
+        values = np.ones(sum(map(len, self._columns)) if self._values else 0)
+        starts = starts_of(list(map(len, self._columns)))
+        for at, own in self._values.items():
+            values[starts[at] : starts[at + 1]] = own
         entries = SparseRows(
             starts_of(np.concatenate(self._lengths)),
             np.concatenate(self._columns),
-            np.concatenate([np.zeros(0), *values]),
+            values,
             self.encoder.vocabulary.size,
         )
         rows = Rows(starts_of(n_tokens), entries)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from structlearn.compat.pycrfsuite import _parameters, _training
+from structlearn.compat.pycrfsuite import _parameters
 from structlearn.compat.pycrfsuite._examples import Examples
 from structlearn.compat.pycrfsuite._logparser import TrainLogParser
 from structlearn.errors import InputError
@@ -83,6 +83,8 @@ class BaseTrainer:
 
         Sequences of the group `holdout` are not trained on, but scored after each iteration.
         """
+        from structlearn.compat.pycrfsuite import _training  # Tagging starts without the solvers.
+
         path = Path(name) if (name := os.fsdecode(model)) else None
         if path is not None and (path.is_file() or path.is_dir() or not path.exists()):
             check_writable(path)

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from structlearn._arrays import Longs
+from structlearn._importing import sparse
 from structlearn.errors import InputError
 from structlearn.features.embeddings.source import (
     Passages,

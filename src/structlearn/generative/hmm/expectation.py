@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from scipy import sparse
 
 from structlearn._arrays import LANES, Floats, aligned_zeros
+from structlearn._importing import sparse
 from structlearn.features.symbols import SymbolEncoder
 from structlearn.generative.counting import Matrix
 from structlearn.generative.emissions import Emissions

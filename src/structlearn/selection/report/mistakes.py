@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
+from structlearn._importing import sparse
 from structlearn.data.frames import Frame, as_columns, is_frame, unwrapped
 from structlearn.explaining.highlighting import Highlighted, excerpt
 from structlearn.features.templates import Templates, columns_of, parse_templates

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from structlearn._arrays import Floats, Longs
+from structlearn._importing import sparse
 from structlearn.limits import MAX_VALUE
 
 

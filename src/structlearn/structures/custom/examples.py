@@ -7,9 +7,9 @@ from collections.abc import Hashable, Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from structlearn._arrays import Ints
+from structlearn._importing import sparse
 from structlearn.structures.custom.columns import Columns, Vector
 from structlearn.structures.custom.operations import Operations, is_exact
 

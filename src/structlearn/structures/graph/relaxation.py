@@ -5,9 +5,9 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from structlearn._arrays import Floats, Ints, Longs
+from structlearn._importing import sparse
 from structlearn._kernels.callbacks import call_back, callback_address, floats_at, ints_at
 from structlearn._kernels.compiling import CallbackError, kernel
 from structlearn._kernels.pauses import heeding_interrupts
