@@ -31,5 +31,8 @@ def without_collections() -> Iterator[None]:
     try:
         yield
     finally:
+        if was_enabled and not gc.get_freeze_count():  # Which makes them all old, unsearched.
+            gc.freeze()
+            gc.unfreeze()
         if was_enabled:
             gc.enable()

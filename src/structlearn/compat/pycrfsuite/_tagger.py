@@ -24,7 +24,6 @@ from structlearn.compat.pycrfsuite._items import (
 from structlearn.data.inputs import Sequences
 from structlearn.errors import InputError
 from structlearn.features.named import NamedEncoder
-from structlearn.formats.atomic import write_atomically
 from structlearn.model import Model
 from structlearn.objective.dataset import Dataset
 from structlearn.storage.crfsuite_model import model_from_crfsuite
@@ -155,6 +154,8 @@ class Tagger:
 
     def dump(self, filename: Any = None) -> None:
         """Write the model as text, to a file or to standard output."""
+        from structlearn.formats.atomic import write_atomically  # Tagging needs no formats.
+
         lines = dump_lines(self.info())
         if filename is None:
             sys.stdout.writelines(lines)

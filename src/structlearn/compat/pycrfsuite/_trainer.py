@@ -11,7 +11,6 @@ from structlearn.compat.pycrfsuite import _parameters
 from structlearn.compat.pycrfsuite._examples import Examples
 from structlearn.compat.pycrfsuite._logparser import TrainLogParser
 from structlearn.errors import InputError
-from structlearn.formats.atomic import check_writable
 
 
 class CRFSuiteError(Exception):
@@ -83,7 +82,9 @@ class BaseTrainer:
 
         Sequences of the group `holdout` are not trained on, but scored after each iteration.
         """
-        from structlearn.compat.pycrfsuite import _training  # Tagging starts without the solvers.
+        # Tagging starts without the solvers and the formats.
+        from structlearn.compat.pycrfsuite import _training
+        from structlearn.formats.atomic import check_writable
 
         path = Path(name) if (name := os.fsdecode(model)) else None
         if path is not None and (path.is_file() or path.is_dir() or not path.exists()):
