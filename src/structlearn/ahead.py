@@ -3,7 +3,6 @@
 import contextlib
 import importlib
 import os
-import pkgutil
 import subprocess
 import sys
 from pathlib import Path
@@ -45,7 +44,10 @@ def compile(*models: Any, cpu: str | None = None, n_jobs: int | None = None) -> 
     opened = list(map(model_of, models))
     for model in opened:
         fetch_sources(model.encoder)
-    needed = {_package(cls) for model in opened for cls in type(model.structure).__mro__}
+    kinds = [
+        type(each) for model in opened for each in (model.structure, model.structure.of_states)
+    ]
+    needed = {_package(cls) for kind in kinds for cls in kind.__mro__}
     unneeded = sorted(set(map(_package, STRUCTURES.values())) - needed) if models else []
     root, n_shares = _writable_root(), min(count_threads(check_jobs(n_jobs)), _MOST_PROCESSES)
     # Numba settles on its processor when it is imported, so the work needs new processes.
@@ -86,10 +88,12 @@ def _writable_root() -> Path:
 
 
 def _compile_share(share: int, n_shares: int, unneeded: tuple[str, ...]) -> None:
-    for module in pkgutil.walk_packages(structlearn.__path__, "structlearn."):
-        if not module.name.endswith("__main__"):
+    folder = Path(structlearn.__file__).parent
+    for path in sorted(folder.rglob("*.py")):
+        parts = path.relative_to(folder.parent).with_suffix("").parts
+        if not {"__main__", "torch"}.intersection(parts):  # PyTorch is slow to import.
             with contextlib.suppress(ModuleNotFoundError):  # It needs an extra, and has no kernels.
-                importlib.import_module(module.name)
+                importlib.import_module(".".join(parts).removesuffix(".__init__"))
     kernels = [x for x in CACHED_KERNELS if not x.function.__module__.startswith(unneeded)]
     for kernel in kernels[share::n_shares]:
         if not any(KernelCache(kernel).intact_entries(kernel.dispatcher.targetctx)):

@@ -19,6 +19,8 @@ MAX_SENTENCE_WORDS = 1_000
 """The longest sentence to parse. Memory grows with its square, and time with up to its cube."""
 MAX_CANDIDATE_SPANS = 20_000_000
 """A sequence has about as many as its length times that of the longest span."""
+MAX_ORDER, MAX_RUNS = 16, 1_000_000
+"""The highest order of a chain, and the most runs of labels that it scores."""
 MAX_NESTING = 16
 """How deep dicts may nest in one token's features."""
 MAX_VALUE = 1e20

@@ -179,12 +179,18 @@ class Model:
         self, data: Dataset, n_jobs: int | None, *, marginals: bool
     ) -> NDArray[np.float64]:
         """The probability, or else the score, of each label at each site of all the examples."""
-        shape = data.site_starts.item(-1), len(self.labels)
+        n_states = self.structure.sublabels
+        shape = data.site_starts.item(-1), len(self.labels) * n_states
         subject = f"A table of {shape[0]:,} rows and {shape[1]:,} labels"
         require_memory(8 * shape[0] * shape[1], subject, "Give fewer examples at once.")
         table = np.empty(shape)
         share_out(data, n_jobs, data.label_table, self.weights, marginals, table.ravel())
-        return table
+        if n_states == 1:
+            return table
+        table = table.reshape(len(table), len(self.labels), n_states)
+        if marginals:
+            return np.minimum(table.sum(axis=2), 1.0)
+        return (np.logaddexp if self.structure.arguments()["sums"] else np.maximum).reduce(table, 2)
 
 
 def table_name(group: str, half: str) -> str:

@@ -124,6 +124,9 @@ class Explains:
             for w in (*inspection.features, *inspection.transitions)
         }
         for each in () if inspection.centred else explanation.shares:
+            if each.group == "hidden states":
+                assert each.share > 0
+                continue
             weight = listed[each.group, each.feature, each.labels]
             if str(each.feature).startswith("vector "):  # Listed by the length of its weights.
                 assert abs(each.weight) < weight

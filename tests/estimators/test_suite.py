@@ -64,6 +64,20 @@ class TestTagger(Tags, Compares, Explains, WarmStarts):
     new = staticmethod(SequenceTagger)
 
 
+class TestTaggerOfHigherOrder(Tags, Compares, Explains, WarmStarts):
+    options = "--order 3"
+
+    def new(self):
+        return SequenceTagger(order=3)
+
+
+class TestTaggerWithStates(Tags, Compares, Explains, WarmStarts):
+    options = "--order 2 --sublabels 2"
+
+    def new(self):
+        return SequenceTagger(order=2, sublabels=2)
+
+
 class WithVectors:
     @pytest.fixture(scope="class", autouse=True)
     @classmethod
@@ -188,6 +202,11 @@ class TestGraph(EstimatorSuite, Compares, Explains, TakesAllowed, WarmStarts):
         return TAGGINGS
 
 
+class TestGraphWithStates(TestGraph):
+    def new(self):
+        return GraphLabeler("log", sublabels=2)
+
+
 class TestGraphOfMarginals(TestGraph):
     """It gives each node its likeliest label, which need not make the best output."""
 
@@ -229,6 +248,13 @@ class Classes(EstimatorSuite, Explains, HasCommands):
 
 class TestClassifier(Classes, Compares, WarmStarts):
     new = staticmethod(LinearClassifier)
+
+
+class TestClassifierWithStates(Classes, Compares, WarmStarts):
+    options = "--task classify --sublabels 3"
+
+    def new(self):
+        return LinearClassifier(sublabels=3)
 
 
 class TestClassifierWithVectors(WithVectors, Classes, WarmStarts):

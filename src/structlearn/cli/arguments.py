@@ -25,6 +25,7 @@ Options = Mapping[str, Any]
 _SAME_NAME = (
     *("solver", "l1", "alpha", "decode", "all_pairs", "min_count", "hash_bits", "max_iter"),
     *("tol", "scoring", "max_length", "projective", "pattern", "nested", "miss_weight"),
+    *("order", "sublabels"),
 )
 _START, _END = "(start)", "(end)"
 

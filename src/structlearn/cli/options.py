@@ -168,6 +168,13 @@ class TrainingOptions:
         float | None,
         Option(help="To extract: the cost of a missed entity, against 1 for a false one."),
     ] = None
+    order: Annotated[
+        int | None, Option(min=1, metavar="K", help="To tag: score runs of up to K + 1 labels.")
+    ] = None
+    sublabels: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="To tag or classify: hidden states for each label."),
+    ] = None
     constraints: Constraints = None
     scoring: Annotated[
         str | None,

@@ -11,7 +11,7 @@ from structlearn.errors import InputError
 
 _UNUSED = (
     *("task", "template", "feature_columns", "projective", "constraints", "scoring", "cost"),
-    *("class_weight", "decode", "scheduler", "unknown"),
+    *("class_weight", "decode", "scheduler", "unknown", "order", "sublabels"),
 )
 
 

@@ -27,10 +27,10 @@ class PartlyKnown:
     heads: Longs | None = None
     """In a tree, each word's given head from 0, with the word itself for the root, or else -1."""
 
-    def masks(self) -> Floats:
+    def masks(self, sublabels: int = 1) -> Floats:
         """`possible` in padded rows of 0 and minus infinity, after a row for -1 that bars all."""
-        n_labels = self.possible.shape[1]
-        allowed = np.pad(self.possible, ((1, 0), (0, padded(n_labels) - n_labels)))
+        possible = np.repeat(self.possible, sublabels, axis=1)
+        allowed = np.pad(possible, ((1, 0), (0, padded(possible.shape[1]) - possible.shape[1])))
         return np.where(allowed, 0.0, -np.inf).ravel()
 
     def candidates(self) -> NDArray[np.int32]:

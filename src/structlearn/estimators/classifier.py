@@ -65,6 +65,7 @@ class LinearClassifier(FlatEstimator, TrainedEstimator):
     class_weight: Any = None
     decode: str = "map"
     features: Any = "auto"
+    sublabels: int = 1
     hash_bits: int | None = None
     fit_intercept: bool = True
     all_pairs: bool = True

@@ -73,6 +73,7 @@ class GraphLabeler(StructuredEstimator, TrainedEstimator):
     class_weight: Any = None
     decode: str = "map"
     features: str | Kernel = "auto"
+    sublabels: int = 1
     hash_bits: int | None = None
     all_pairs: bool = True
     min_count: int = 1
@@ -94,6 +95,7 @@ class GraphLabeler(StructuredEstimator, TrainedEstimator):
     @property
     def edge_coef_(self) -> NDArray[np.float64]:
         model = self._fitted_model()
-        assert isinstance(model.structure, PairParts)
-        parts = model.structure.pair_parts.reshape(len(model.labels), -1)
+        graph = model.structure.of_states
+        assert isinstance(graph, PairParts)
+        parts = graph.pair_parts.reshape(graph.n_labels, -1)
         return np.where(parts >= 0, model.layout.to_matrices(model.weights)[PAIRS][:, parts], 0.0)

@@ -43,6 +43,11 @@ class SequenceTagger(StructuredEstimator, TrainedEstimator):
         "auto" gives plain words the built-in features, and takes lists of names, dicts and
         rows of numbers as they are. A list joins any of "auto", `Words`, `Templates`, `Lexicon`,
         `Embeddings`, and functions from a sequence to each token's names, dict or vector.
+    order : int, default=1
+        Score also the runs of up to ``order + 1`` labels that occur in training.
+    sublabels : int, default=1
+        Hidden states for each label, each with its own weights. They are summed out under a smooth
+        loss, and maximised under the others. Outputs and probabilities are over the labels.
     hash_bits : int or None, default=None
         Hash the names of features into ``2 ** hash_bits`` buckets, which bounds the model's size.
         Names in one bucket share their weights, and the model cannot be inspected or explained.
@@ -107,6 +112,8 @@ class SequenceTagger(StructuredEstimator, TrainedEstimator):
     class_weight: Any = None
     decode: str = "map"
     features: Any = "auto"
+    order: int = 1
+    sublabels: int = 1
     hash_bits: int | None = None
     all_pairs: bool = False
     min_count: int = 1

@@ -192,7 +192,14 @@ class TrainedEstimator(ModelEstimator):
             if checkpoint is not None:
                 identify(checkpoint, model, objective, validate)
             solver, result = solve(
-                ready.plan, objective, start, memory, validate, checkpoint, units.sizes
+                ready.plan,
+                objective,
+                start,
+                memory,
+                validate,
+                checkpoint,
+                units.sizes,
+                ready.origin,
             )
 
         model.weights, model.voters = units.for_original(result.solution)

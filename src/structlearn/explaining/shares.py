@@ -29,6 +29,7 @@ class Explainer:
         self._model, self._inputs, self._tables = model, inputs, named_tables(model)
         rows = model.encoder.encode(inputs)
         self._data, self._edges = Dataset(model.structure, model.layout, rows), rows.edges
+        self._work = self._data.workspace().work
         self._row_starts = rows.example_starts
         self._rows = rows_by_group(model.structure, rows)
         self._sparse = {
@@ -62,6 +63,11 @@ class Explainer:
             for table in self._tables
             for share in self._shares(table, example, parts[table.group])
         ]
+        if self._model.structure.arguments().get("sums"):  # A sum over states exceeds their mean.
+            rest = score - sum(share.share for share in shares)
+            shares.append(
+                Share("hidden states", (), "(entropy of the states)", (), rest, 1.0, rest)
+            )
         return Explanation(
             output=self._as_given(output),
             against=None if against is None else self._as_given(against),
@@ -77,7 +83,7 @@ class Explainer:
         if not len(output):
             return 0.0
         shape = self._data.shapes[slice(*self._data.shape_starts[example : example + 2])]
-        score = self._model.structure.add_parts(shape, output, theta, scale, mu)
+        score = self._model.structure.add_output(shape, output, theta, scale, mu, self._work)
         if score == -math.inf:
             raise InputError(
                 f"the model can never give {self._as_given(output)!r}, so it has no score"

@@ -25,7 +25,7 @@ def inspect_model(
 ) -> Inspection:
     """`estimator` is the name of the class that trained it."""
     tables, centred = named_tables(model), estimator in _GENERATIVE
-    wanted = None if label is None else _known_label(model, label)
+    wanted = None if label is None else _names_of(model, label)
     rankings: dict[Any, list[Weight]] = defaultdict(list)
     transitions: list[Weight] = []
     for table in map(_centred, tables) if centred else tables:
@@ -62,12 +62,14 @@ def _label_names(model: Model) -> list[Any]:
     return [group.name(0, at, model.labels).labels[0] for at in group.columns.places().tolist()]
 
 
-def _known_label(model: Model, label: Any) -> Any:
-    """A command line gives any label as text."""
-    names = _label_names(model)
+def _names_of(model: Model, label: Any) -> set[Any]:
+    """Its own, or those of its hidden states. A command line gives any label as text."""
+    names, n_states = _label_names(model), model.structure.sublabels
     for name in sorted(names, key=lambda name: isinstance(name, str) != isinstance(label, str)):
         if str(name) == str(label):
-            return name
+            return {name}
+    if states := {f"{label}#{i + 1}" for i in range(n_states) if n_states > 1}.intersection(names):
+        return states
     listed = ", ".join(map(str, names[:20])) + ", ..." * (len(names) > 20)
     raise InputError(f"the model has no label {label!r}. Its labels are: {listed}")
 
@@ -84,7 +86,9 @@ def _feature_weights(table: NamedTable, top: int, label: Any, containing: str) -
     for name, own in table.vectors():
         rows, lengths = np.setdiff1d(rows, own), np.linalg.norm(matrix[own], axis=0)
         for column in np.flatnonzero(lengths).tolist() if containing in name else ():
-            if (labels := table.name(0, column).labels) and (label is None or label in labels):
+            if (labels := table.name(0, column).labels) and (
+                label is None or label.intersection(labels)
+            ):
                 yield Weight(table.group, name, labels, float(lengths[column]))
     if containing:
         rows = rows[[containing in name for name in table.features(rows.tolist())]]
@@ -93,7 +97,7 @@ def _feature_weights(table: NamedTable, top: int, label: Any, containing: str) -
     matrix, found = sparse.csc_array(matrix), []
     for column in np.flatnonzero(np.diff(matrix.indptr)).tolist():
         labels, (start, end) = table.name(0, column).labels, matrix.indptr[column : column + 2]
-        if label is None or label in labels:
+        if label is None or label.intersection(labels):
             ranked = start + np.argsort(-matrix.data[start:end], kind="stable")
             ends = np.append(ranked[:top], ranked[top:][-top:])
             found += [(int(rows[matrix.indices[at]]), labels, matrix.data[at]) for at in ends]
@@ -106,7 +110,7 @@ def _tied_weights(table: NamedTable, top: int, label: Any, containing: str) -> l
         values = sign * table.matrix.ravel()
         for at in np.argsort(-values, kind="stable")[: (values > 0).sum()]:
             name, labels = table.name(*divmod(int(at), table.matrix.shape[1]))
-            if (label is None or label in labels) and containing in str(name):
+            if (label is None or label.intersection(labels)) and containing in str(name):
                 yield Weight(table.group, name, labels, sign * float(values[at]))
 
     highest, lowest = (list(itertools.islice(strongest(sign), top)) for sign in (1, -1))

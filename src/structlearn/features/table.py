@@ -10,7 +10,6 @@ from typing import Any, Self
 import numpy as np
 
 from structlearn._arrays import Floats, Ints, starts_of
-from structlearn._importing import sparse
 from structlearn.data.cells import decimal_mark, require_unit, values_of
 from structlearn.data.column_kinds import Kind
 from structlearn.data.inputs import Inputs, describe

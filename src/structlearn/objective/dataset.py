@@ -87,7 +87,13 @@ class Dataset(Record):
         if allowed is not None:
             axis = list(groups.values())[-1].rows
             codes, starts = axis.allowed_codes(allowed.codes, allowed.heads, self.site_starts)
-            bars.append(Bars(group=len(groups) - 1, masks=allowed.masks(), width=structure.stride))
+            bars.append(
+                Bars(
+                    group=len(groups) - 1,
+                    masks=allowed.masks(structure.sublabels),
+                    width=structure.stride,
+                )
+            )
             bars[-1].choices, bars[-1].example_starts = codes + 1, starts
         self.linear_map.bars = bars
         self.layout, self.n_sites, self.examples = layout, n_sites, np.flatnonzero(n_sites)
@@ -227,15 +233,18 @@ class Dataset(Record):
             shape, first, end = locate(self, example)
             mu = space.delta[: len(theta)]
             log_partition = self.structure.marginals(shape, theta, mu, space.work)
-            score = self.structure.add_parts(shape, outputs[first:end], theta, 0.0, mu)
+            score = self.structure.add_output(shape, outputs[first:end], theta, 0.0, mu, space.work)
             values[example] = min(score - log_partition, 0.0)
 
     @kernel
     def label_table(
         self, examples: Longs, space: Workspace, weights: Floats, marginals: bool, table: Floats
     ) -> None:
-        """Write each example's rows of a matrix [site, label] of marginals, or else of scores."""
-        n_labels, stride = self.structure.n_labels, self.structure.stride
+        """Write each example's rows of a matrix [site, column] of marginals, or of scores."""
+        n_labels, stride = (
+            len(table) // max(self.site_starts[len(self.site_starts) - 1], 1),
+            self.structure.stride,
+        )
         for example in examples:
             if space.cancelled:
                 return

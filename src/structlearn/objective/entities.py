@@ -89,8 +89,12 @@ class _Finder(Record):
             if start < 0 or stop > shape[0]:
                 return -math.inf
             barred = aligned_copy(theta)
-            rows = barred.reshape(-1, structure.stride)[-shape[0] :][start:stop, : len(kinds)]
-            rows[:, kinds != kind] = rows[1:, opens] = rows[:-1, closes] = -math.inf
+            rows = barred.reshape(-1, structure.stride)[-shape[0] :][start:stop]
+            others, opening, closing = (
+                np.flatnonzero(np.repeat(x, structure.sublabels))
+                for x in (kinds != kind, opens, closes)
+            )
+            rows[:, others] = rows[1:, opening] = rows[:-1, closing] = -math.inf
             return structure.marginals(shape, barred, space.delta[: len(theta)], space.work)
 
         for example in examples:

@@ -68,14 +68,12 @@ class TrainingPlan:
             raise InputError(f"solver {name!r} {reason}. Use {instead}.")
         return dataclasses.replace(self, solvers=solvers, barred=(*self.barred, name))
 
-    def for_partial_labels(self, whole_cost: bool) -> "TrainingPlan":
+    def for_partial_labels(self, whole_cost: bool, what: str = "unknown labels") -> "TrainingPlan":
         if whole_cost and self.uses_cost:
             raise InputError('cost="zero_one" needs whole outputs, but some labels are unknown')
         plan, instead = self, "lbfgs or sgd" if self.loss.smooth else "sgd or an update rule"
         for name in (name for name, solver in SOLVERS.items() if solver.needs_convexity):
-            plan = plan.without(
-                name, "needs a convex loss, which unknown labels do not give", instead
-            )
+            plan = plan.without(name, f"needs a convex loss, which {what} do not give", instead)
         return plan
 
     def in_parts(self, *, on_cluster: bool) -> "TrainingPlan":

@@ -7,6 +7,8 @@ from structlearn.structures.custom import Custom
 from structlearn.structures.graph import Pairwise
 from structlearn.structures.graph.multilabel import ListedSets, Multilabel
 from structlearn.structures.graph.relaxation import Relaxed
+from structlearn.structures.hidden import Hidden
+from structlearn.structures.higher_order import HigherOrderChain
 from structlearn.structures.multiclass import Multiclass
 from structlearn.structures.nested import NestedSegments
 from structlearn.structures.segments import Segments
@@ -17,6 +19,8 @@ STRUCTURES: dict[str, type[Structure]] = {
     for kind in (
         Chain,
         VaryingChain,
+        HigherOrderChain,
+        Hidden,
         Multiclass,
         Pairwise,
         Relaxed,

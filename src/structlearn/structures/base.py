@@ -43,6 +43,8 @@ class Structure(Record):
     """Whether a site has very many parts, of which a trained model finds only a few likely."""
     is_sequence: ClassVar[bool] = False
     """Whether the rows that `n_site_parts` counts are those of neighbouring sites, in order."""
+    sublabels = 1
+    """Each label has so many neighbouring columns in the last group, one for each hidden state."""
     n_labels: int
     stride: int
     fractional: int
@@ -62,6 +64,11 @@ class Structure(Record):
     def arguments(self) -> dict[str, Any]:
         """What the constructor needs to make this structure again."""
         return {"n_labels": self.n_labels}
+
+    @property
+    def of_states(self) -> "Structure":
+        """Itself or, if its labels have hidden states, the structure whose labels those are."""
+        return self
 
     def groups(self) -> dict[str, Group]:
         """The groups of parts, in their order in theta."""
@@ -131,6 +138,13 @@ class Structure(Record):
     ) -> float:
         """Add `scale` to mu for each part of `output`, and return the output's score."""
         raise NotImplementedError
+
+    @kernel
+    def add_output(
+        self, shape: Ints, output: Ints, theta: Floats, scale: float, mu: Floats, work: Floats
+    ) -> float:
+        """The same, also where an output has hidden states, whose expected parts it then adds."""
+        return self.add_parts(shape, output, theta, scale, mu)
 
     @kernel
     def argmax(self, shape: Ints, theta: Floats, output: Ints, work: Floats) -> float:

@@ -21,6 +21,7 @@ from structlearn.features.base import Encoder, Specification
 from structlearn.features.choice import token_encoder
 from structlearn.features.hashing import NAME_BITS
 from structlearn.features.specification import specification
+from structlearn.limits import MAX_LABELS
 from structlearn.linear.layout import Layout
 from structlearn.linear.rows import Rows
 from structlearn.losses import LOSSES
@@ -31,6 +32,7 @@ from structlearn.objective.dataset import Dataset
 from structlearn.objective.objective import Penalty, TrainingSet
 from structlearn.solvers.plan import TrainingPlan
 from structlearn.structures.base import Structure
+from structlearn.structures.hidden import Hidden
 from structlearn.tasks import costs, tallies
 from structlearn.tasks.tallies import Gold, Metric
 
@@ -134,6 +136,7 @@ class Task:
     hash_bits: Any = None
     all_pairs: Any = True
     min_count: Any = 1
+    sublabels: Any = 1
     label_totals: Any = None
     """Once trained, the weight of each label's sites."""
 
@@ -157,6 +160,7 @@ class Task:
     def check(self) -> None:
         self.check_features()
         self.weight_choice(0)
+        arguments.count("sublabels", self.sublabels)
         costs.check_cost(self.cost)
         costs.check_class_weight(self.class_weight)
 
@@ -199,6 +203,10 @@ class Task:
             raise InputError(
                 'class_weight scales the cost of single labels, so it cannot go with "zero_one"'
             )
+        if self.sublabels > 1:
+            if self.has_whole_cost() and plan.uses_cost:
+                raise InputError('cost="zero_one" needs whole outputs, so `sublabels=1`')
+            plan = plan.for_partial_labels(False, "hidden states")
         if plan.tol is None and plan.loss.smooth and self.specification().has_pretrained:
             return dataclasses.replace(plan, tol=_TOL_WITH_VECTORS)
         return plan
@@ -248,6 +256,8 @@ class Task:
 
     def labels_without_outputs(self, classes: list[Any], model: Model | None) -> list[Any]:
         """For a start with no outputs to look at. Refuses arguments that would need them."""
+        if self.sublabels > 1:
+            raise InputError("hidden states are learnt from labels: use `sublabels=1`")
         return classes
 
     def codes(self, outputs: Inputs, labels: list[Label]) -> Ints:
@@ -307,6 +317,21 @@ class Task:
     ) -> Structure:
         raise NotImplementedError
 
+    def n_states(self, n_labels: int) -> int:
+        if n_labels * self.sublabels > MAX_LABELS:
+            raise InputError(
+                f"{n_labels:,} labels with {self.sublabels:,} states each are more than the limit "
+                f"of {MAX_LABELS:,}"
+            )
+        return int(n_labels * self.sublabels)
+
+    def hiding(self, of_states: Structure) -> Structure:
+        """The structure over labels, from one that has `n_states` of them."""
+        if self.sublabels == 1:
+            return of_states
+        n_labels = of_states.n_labels // self.sublabels
+        return Hidden(int(n_labels), self.sublabels, self.gives_probabilities(), of_states)
+
     def weight_choice(self, n_labels: int) -> WeightChoice:
         return WeightChoice(
             all_pairs=arguments.flag("all_pairs", self.all_pairs),
@@ -318,7 +343,8 @@ class Task:
 
     def can_go_on(self, model: Model) -> bool:
         """Whether the fitted weights still mean something, now that arguments may have changed."""
-        return self.specification().made(model.encoder, self.hash_bits)
+        has_states = model.structure.sublabels == self.sublabels
+        return has_states and self.specification().made(model.encoder, self.hash_bits)
 
     def training_set(
         self, data: Labelled, sample_weight: Floats, rows: Rows, labels: list[Label]

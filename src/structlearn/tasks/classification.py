@@ -48,7 +48,7 @@ class RowTask(Task):
 
     def problem(self, plan: TrainingPlan, model: Model, training: TrainingSet) -> Problem:
         """Two labels have the weights -w / 2 and w / 2, whose squares sum to half of |w|^2."""
-        l2 = plan.penalty.l2 * (2 if len(model.labels) == 2 else 1)
+        l2 = plan.penalty.l2 * (2 if self.n_states(len(model.labels)) == 2 else 1)
         penalty = dataclasses.replace(plan.penalty, l2=l2)
         return super().problem(plan, model, training)._replace(penalty=penalty)
 
@@ -67,7 +67,7 @@ class Classification(RowTask):
     def new_structure(
         self, summary: Summary, previous: Model | None, plan: TrainingPlan
     ) -> Structure:
-        return Multiclass(len(summary.labels))
+        return self.hiding(Multiclass(self.n_states(len(summary.labels))))
 
     def problem(self, plan: TrainingPlan, model: Model, training: TrainingSet) -> Problem:
         by_class = self.class_weights(model.labels)

@@ -15,7 +15,8 @@ from structlearn.errors import InputError
 from structlearn.objective.dataset import first_impossible
 from structlearn.objective.objective import TrainingSet
 from structlearn.schemes import SCHEMES, ill_formed_pairs, scheme_named
-from structlearn.structures.chain import EDGE, Chain
+from structlearn.structures.base import Structure
+from structlearn.structures.chain import EDGE
 
 
 def read_constraints(constraints: Any) -> tuple[list[str], list[tuple[Any, Any]]]:
@@ -68,9 +69,9 @@ def _reached_from_edge(follows: NDArray[np.bool_]) -> NDArray[np.bool_]:
     return reached
 
 
-def refuse_impossible_gold(chain: Chain, training: TrainingSet) -> None:
+def refuse_impossible_gold(chain: Structure, training: TrainingSet) -> None:
     """Partly known labels may admit no output, although no two known neighbours are barred."""
-    if not len(chain.barred) or training.possible is None:
+    if not chain.of_states.arguments()["barred"] or training.possible is None:
         return
     example = first_impossible(chain, training.rows, PartlyKnown(training.gold, training.possible))
     if example is not None:

@@ -80,6 +80,8 @@ class GraphLabelling(Task):
             )
         if self.inference != "lp":
             return plan
+        if self.sublabels > 1:
+            raise InputError('inference="lp" gives no best states, so it needs `sublabels=1`')
         if plan.loss.name != "hinge":
             raise InputError(f'inference="lp" trains the hinge loss only, not {plan.loss.name!r}')
         return plan.without("frank_wolfe", "keeps whole outputs, and the LP's may be fractional")
@@ -110,11 +112,11 @@ class GraphLabelling(Task):
     def new_structure(
         self, summary: Summary, previous: Model | None, plan: TrainingPlan
     ) -> Structure:
-        n_labels, sharing = len(summary.labels), self._sharing()
+        n_labels, sharing = self.n_states(len(summary.labels)), self._sharing()
         if self.inference == "lp":
             return Relaxed(n_labels, sharing=sharing)
         scheme = "unrolled" if plan.loss is Marginal else "bound" if plan.loss.smooth else "bethe"
-        return Pairwise(n_labels, sharing=sharing, inference=self.inference, scheme=scheme)
+        return self.hiding(Pairwise(n_labels, sharing, self.inference, scheme))
 
     def weight_choice(self, n_labels: int) -> WeightChoice:
         is_marginal = self.loss_class() is Marginal
@@ -126,9 +128,8 @@ class GraphLabelling(Task):
         )
 
     def can_go_on(self, model: Model) -> bool:
-        return self._sharing() == model.structure.arguments()["sharing"] and super().can_go_on(
-            model
-        )
+        graph = model.structure.of_states
+        return self._sharing() == graph.arguments()["sharing"] and super().can_go_on(model)
 
     def informed(self, summary: Summary, label_totals: Floats) -> Self:
         unknown = 1 - float(label_totals.sum()) / summary.weight - 1e-9  # But for rounding.

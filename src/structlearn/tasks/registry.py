@@ -37,8 +37,10 @@ def task_of(model: Model, name: object = "the model") -> Task:
     try:
         saved = model.notes["estimator"]
         task = TASKS[saved["class"]]
-        if model.structure.name not in task.structures:
-            raise TypeError(f"a {task.estimator} cannot have the structure {model.structure.name}")
+        if (structure := model.structure.of_states.name) not in task.structures:
+            raise TypeError(f"a {task.estimator} cannot have the structure {structure}")
+        if model.structure.sublabels > 1 and "sublabels" not in saved["arguments"]:
+            raise TypeError(f"a {task.estimator} has no hidden states")
         values = saved["arguments"] | saved["attributes"]
         return task.of(SimpleNamespace(**{key: from_json(value) for key, value in values.items()}))
     except InputError:

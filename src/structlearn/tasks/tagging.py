@@ -7,12 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 
+from structlearn import arguments
 from structlearn._arrays import Floats, Ints
 from structlearn.data.inputs import Inputs, Sequences
 from structlearn.data.labelled import Labelled
 from structlearn.data.labels import Label
 from structlearn.errors import InputError
 from structlearn.features import Words
+from structlearn.limits import MAX_ORDER
 from structlearn.model import Model
 from structlearn.objective.dataset import Dataset
 from structlearn.objective.entities import find_entities
@@ -23,8 +25,10 @@ from structlearn.solvers.plan import TrainingPlan
 from structlearn.structures.base import Structure
 from structlearn.structures.chain import Chain
 from structlearn.structures.chain.varying import VaryingChain
+from structlearn.structures.higher_order import RUNS, HigherOrderChain
 from structlearn.tasks import constraints, tallies
-from structlearn.tasks.base import JointTask, Summary
+from structlearn.tasks.base import JointTask, Summary, WeightChoice
+from structlearn.tasks.label_runs import over_states, runs_of, seen_runs
 from structlearn.tasks.repairs import within_constraints
 from structlearn.tasks.tallies import Metric
 from structlearn.tasks.tokens import TokenTask
@@ -33,9 +37,10 @@ from structlearn.tasks.tokens import TokenTask
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Tagging(TokenTask):
     estimator = "SequenceTagger"
-    structures = ("chain", "varying chain")
+    structures = ("chain", "varying chain", "higher-order chain")
     takes_partial_labels = True
 
+    order: Any = 1
     constraints: Any = None
     constraints_in_model: str | None = None
     """The `repr` of those that the model's structure holds. By default, these."""
@@ -47,6 +52,15 @@ class Tagging(TokenTask):
     def check(self) -> None:
         constraints.read_constraints(self.constraints)
         super().check()
+        if arguments.count("order", self.order) > MAX_ORDER:
+            raise InputError(f"`order=` is {self.order}, and the limit is {MAX_ORDER}")
+        if self.order > 1 or self.sublabels > 1:
+            self.refuse_pair_features("a chain with `order=` or `sublabels=`")
+
+    def labels_without_outputs(self, classes: list[Any], model: Model | None) -> list[Any]:
+        if self.order > 1 and not runs_of(model):
+            raise InputError("`order=` scores the runs in labelled data: fit on some first")
+        return super().labels_without_outputs(classes, model)
 
     def admitted(self, data: Labelled) -> Labelled:
         for part in self.specification().parts:
@@ -58,14 +72,35 @@ class Tagging(TokenTask):
         y = within_constraints(self.constraints, data.outputs)
         return dataclasses.replace(data, outputs=Sequences(y, data.outputs.name))
 
+    def tally(self, data: Labelled, sample_weight: Floats, previous: Model | None) -> Any:
+        return seen_runs(data.outputs, sample_weight, self.order)
+
     def new_structure(
         self, summary: Summary, previous: Model | None, plan: TrainingPlan
     ) -> Structure:
+        n_states, numbers = (
+            self.n_states(len(summary.labels)),
+            {x: at for at, x in enumerate(summary.labels)},
+        )
+        barred = over_states(
+            constraints.barred_pairs(self.constraints, summary.labels), self.sublabels
+        )
+        if named := runs_of(previous).union(summary.tally or ()):
+            runs = over_states(([numbers[label] for label in run] for run in named), self.sublabels)
+            return self.hiding(HigherOrderChain(n_states, barred, runs))
         kind = VaryingChain if summary.encoder.other_halves() else Chain
-        return kind(len(summary.labels), constraints.barred_pairs(self.constraints, summary.labels))
+        return self.hiding(kind(n_states, barred))
+
+    def weight_choice(self, n_labels: int) -> WeightChoice:
+        choice = super().weight_choice(n_labels)
+        return dataclasses.replace(choice, tied=(*choice.tied, RUNS))
+
+    def can_go_on(self, model: Model) -> bool:
+        return max(map(len, runs_of(model)), default=0) <= self.order + 1 and super().can_go_on(
+            model
+        )
 
     def check_gold(self, structure: Structure, training: TrainingSet) -> None:
-        assert isinstance(structure, Chain)
         constraints.refuse_impossible_gold(structure, training)
 
     def informed(self, summary: Summary, label_totals: Floats) -> Self:
@@ -74,11 +109,11 @@ class Tagging(TokenTask):
     def deciding(self, model: Model) -> Model:
         model = super().deciding(model)
         if repr(self.constraints) != self.constraints_in_model:
-            assert isinstance(model.structure, Chain)
+            structure, given = model.structure, model.structure.arguments()
             barred = constraints.barred_pairs(self.constraints, model.labels)
+            given.get("inner", given)["barred"] = over_states(barred, structure.sublabels)
             constraints.warn_of_lost_labels(self.constraints, model.labels)
-            chain = type(model.structure)(len(model.labels), barred)
-            return dataclasses.replace(model, structure=chain)
+            return dataclasses.replace(model, structure=type(structure)(**given))
         return model
 
     def entities(self, model: Model, data: Dataset, codes: Ints, n_jobs: int | None) -> list[Any]:

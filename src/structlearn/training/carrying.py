@@ -41,7 +41,9 @@ def _moved(
 ) -> Any:
     """Parts move as their axes say. Features keep their rows, since new ones come last."""
     old, new = (each.groups_and_views()[group] for each in (previous.structure, structure))
-    numbers = number_labels(previous.labels, labels)
+    n_states = structure.sublabels
+    numbers = number_labels(previous.labels, labels)[:, None] * n_states + np.arange(n_states)
+    numbers = numbers.ravel()
     old_columns, columns = old.columns.places(), old.columns.places_in(new.columns, numbers)
     if sparse.issparse(matrix):
         moves = np.zeros(old.width, np.int32)

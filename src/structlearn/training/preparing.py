@@ -26,6 +26,7 @@ from structlearn.solvers.plan import TrainingPlan, make_plan
 from structlearn.structures.base import Structure
 from structlearn.tasks.base import Summary, Task, WeightChoice
 from structlearn.training.batches import CHANGED, InMemory, InParts, ReadBatch
+from structlearn.training.hidden_states import over_states, uneven_start
 from structlearn.training.moments import FeatureMoments
 from structlearn.training.scoring import UnsuitableError, check_scoring
 from structlearn.training.tables import Usage, new_model, usage_of
@@ -60,6 +61,8 @@ class Prepared:
     """What training has seen of the features, so that `partial_fit` goes on in the same units."""
     units_jumped: bool
     """Whether the columns are now treated otherwise than in the notes that were given."""
+    origin: Floats | None
+    """What the solver starts from beside any earlier weights, if that is not zeros."""
 
 
 @dataclass(frozen=True)
@@ -122,6 +125,9 @@ def prepare(
     notes = columns.to_notes(encoder)
     units = Units(model, FeatureMoments.from_notes(notes, encoder), plan)
     jumped = earlier is not None and columns.kinds() != earlier.kinds()
+    origin = None
+    if structure.sublabels > 1:
+        origin = uneven_start(model, previous, units.applied(sample.rows), plan.rng)
     if isinstance(batches, InMemory):
         objective = _objective(task, plan, model, units, sample, plan.n_jobs)
     else:
@@ -129,10 +135,10 @@ def prepare(
         bare = dataclasses.replace(model, encoder=Encoder(), weights=np.zeros(0))
         sent = dataclasses.replace(plan, report=None)
         batches.store.bind(functools.partial(_objective, task, sent, bare, units))
-        _, layout, _, loss, penalty = task.problem(plan, model, sample)
+        _, layout, _, loss, penalty = over_states(task.problem(plan, model, sample))
         objective = SummedObjective(batches.store, layout, loss, penalty)
     with objective:
-        yield Prepared(task, plan, model, objective, units, notes, jumped)
+        yield Prepared(task, plan, model, objective, units, notes, jumped, origin)
 
 
 def _survey(
@@ -204,7 +210,7 @@ def _objective(
     n_jobs: int | None,
 ) -> Objective:
     training = dataclasses.replace(training, rows=units.applied(training.rows))
-    objective = Objective(*task.problem(plan, model, training), n_jobs)
+    objective = Objective(*over_states(task.problem(plan, model, training)), n_jobs)
     loss = objective.loss
     if not model.structure.provides(loss.needs(bool(loss.cost.whole))):
         raise UnsuitableError(

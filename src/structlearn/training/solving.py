@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from structlearn._arrays import Floats, aligned_zeros
+from structlearn._arrays import Floats, aligned_copy, aligned_zeros
 from structlearn.objective.objective import Objective, Penalty
 from structlearn.solvers import SOLVERS
 from structlearn.solvers.base import Memory, Settings, Solver
@@ -21,15 +21,21 @@ def solve(
     validate: Validation | None = None,
     checkpoint: Checkpoint | None = None,
     sizes: Floats | None = None,
+    origin: Floats | None = None,
 ) -> tuple[Solver, Result]:
-    """With a `memory`, make one pass, as part of a longer stream of examples."""
+    """With a `memory`, make one pass, as part of a longer stream of examples.
+
+    `origin` is added to the start. It does not count as a warm one.
+    """
     doubt = None
     under_way = checkpoint is not None and checkpoint.stopped_in(plan.loss.name)
     if start is None and plan.loss.convex_start and not under_way:
-        solver, result = _solve_convex(plan, objective, checkpoint, sizes)
+        solver, result = _solve_convex(plan, objective, checkpoint, sizes, origin)
         if result.interrupted:
             return solver, result
         start, doubt = result.solution.weights, result.warning
+    elif origin is not None:
+        start = origin if start is None else aligned_copy(start + origin)
     objective.is_rough = start is None and (plan.tol or 0) >= _ROUGH_TOL
     kind = plan.solver_for(objective)
     settings = Settings(
@@ -49,7 +55,11 @@ def solve(
 
 
 def _solve_convex(
-    plan: TrainingPlan, objective: Objective, checkpoint: Checkpoint | None, sizes: Floats | None
+    plan: TrainingPlan,
+    objective: Objective,
+    checkpoint: Checkpoint | None,
+    sizes: Floats | None,
+    origin: Floats | None,
 ) -> tuple[Solver, Result]:
     """Roughly minimise the convex loss that a non-convex one starts from."""
     convex, wanted = plan.loss.convex_start, objective.loss
@@ -61,6 +71,6 @@ def _solve_convex(
         rough = dataclasses.replace(
             plan, loss=convex, solvers=solvers, options={}, max_iter=None, tol=_START_TOL
         )
-        return solve(rough, objective, None, checkpoint=checkpoint, sizes=sizes)
+        return solve(rough, objective, None, checkpoint=checkpoint, sizes=sizes, origin=origin)
     finally:
         objective.loss = wanted

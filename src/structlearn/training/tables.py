@@ -111,9 +111,11 @@ def new_model(
             table.non_negative = group == PAIRS and choice.non_negative_edges
             tables[table_name(group, "dense")] = table
     if choice.pooled_agreement:
-        assert isinstance(structure, PairParts)
-        pattern = np.zeros(structure.n_pair_parts)
-        pattern[structure.pair_parts[:: len(labels) + 1]] = _AGREEMENT_GAIN
+        graph, of_states = structure.of_states, np.repeat(range(len(labels)), structure.sublabels)
+        assert isinstance(graph, PairParts)
+        agreeing = graph.pair_parts[np.equal.outer(of_states, of_states).ravel()]
+        pattern = np.zeros(graph.n_pair_parts)
+        pattern[agreeing[agreeing >= 0]] = _AGREEMENT_GAIN
         tables[AGREEMENT] = PooledTable(tables[PAIRS], pattern)
     for name, tied in groups.items():
         if tied.tied_rows and name in choice.tied:

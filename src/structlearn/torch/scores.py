@@ -1,0 +1,236 @@
+"""What the scores of every structure share: a copy to the host, the losses, and the decoders."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from structlearn import arguments
+from structlearn._arrays import Floats, Ints, Longs
+from structlearn.data.inputs import describe
+from structlearn.errors import InputError
+from structlearn.features.base import Encoder
+from structlearn.limits import MAX_LABELS
+from structlearn.linear.layout import Layout
+from structlearn.losses import LOSSES
+from structlearn.losses.base import Loss
+from structlearn.losses.cost import Cost
+from structlearn.model import Model
+from structlearn.objective.given import GivenScores, LogPartition
+from structlearn.objective.team import Team
+from structlearn.tasks.costs import cost_matrix
+
+Gold = tuple[Ints, NDArray[np.bool_] | None]
+"""The codes of all sites and, if some stand for sets, the labels that each code allows."""
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_REDUCTIONS = ("none", "sum", "mean", "token_mean")
+
+
+def eager(function: _Function) -> _Function:
+    """`torch.compile` calls it as it is."""
+    return cast(_Function, torch.compiler.disable(function))
+
+
+def on_host(values: Any) -> NDArray[Any]:
+    if not isinstance(values, torch.Tensor):
+        return np.asarray(values)
+    return (values.float() if values.dtype == torch.bfloat16 else values).numpy(force=True)
+
+
+def shape_of(name: str, scores: Any, *axes: str | int) -> Sequence[int]:
+    """`axes` gives a name for each size that is free."""
+    if not (isinstance(scores, torch.Tensor) and scores.is_floating_point()):
+        found = scores.dtype if isinstance(scores, torch.Tensor) else describe(scores)
+        raise InputError(f"{name} must be a tensor of floats, not {found}")
+    check_shape(name, scores.shape, *axes)
+    return scores.shape
+
+
+def check_shape(name: str, shape: Sequence[int], *axes: str | int) -> None:
+    if len(shape) != len(axes) or any(
+        size != axis for size, axis in zip(shape, axes, strict=True) if not isinstance(axis, str)
+    ):
+        wanted = ", ".join(map(str, axes))
+        raise InputError(f"{name} must have the shape ({wanted}), not {tuple(shape)}")
+
+
+def integers(name: str, values: Any, *axes: str | int) -> Longs:
+    array = on_host(values)
+    check_shape(name, array.shape, *axes)
+    if array.dtype.kind not in "iu" and array.size:
+        raise InputError(f"{name} must hold integers, not {array.dtype}")
+    return array.astype(np.int64)
+
+
+def read_lengths(lengths: Any, n_examples: int, longest: int) -> Longs:
+    if lengths is None:
+        return np.full(n_examples, longest, np.int64)
+    lengths = integers("lengths", lengths, n_examples)
+    if ((lengths < 0) | (lengths > longest)).any():
+        raise InputError(f"lengths must be from 0 to {longest}, not {describe(lengths.tolist())}")
+    return lengths
+
+
+def chain_tensors(scores: torch.Tensor, transitions: Any, start: Any, end: Any) -> list[Any]:
+    """In their order in theta, with zeros for those that are not given."""
+    n = scores.shape[-1]
+    if not 0 < n <= MAX_LABELS:
+        raise InputError(f"there are {n:,} labels, and there must be from 1 to {MAX_LABELS:,}")
+    tensors = []
+    for name, given, shape in (
+        ("transitions", transitions, (n, n)),
+        ("start", start, (n,)),
+        ("end", end, (n,)),
+    ):
+        tensors.append(torch.zeros(shape, dtype=scores.dtype) if given is None else given)
+        shape_of(name, tensors[-1], *shape)
+    return [*tensors, scores]
+
+
+class Scores:
+    """A batch. Its methods read the tensors when they are called."""
+
+    tensors: list[torch.Tensor]
+    """The last one has the examples' own scores, and the others are shared."""
+    data: GivenScores
+    labels: list[Any]
+
+    def gold(self, gold: Any) -> tuple["Scores", Gold]:
+        """Checked. It may leave some sites out of the batch."""
+        raise NotImplementedError
+
+    def shown(self, output: Any) -> Any:
+        return output
+
+    @eager
+    def log_partition(self) -> torch.Tensor:
+        """For each example, the log of the sum over all outputs of exp(score)."""
+        return self.losses(LogPartition(Cost(None)), np.zeros(0, np.int32))
+
+    @eager
+    def marginals(self) -> torch.Tensor:
+        """The probability of each part, in the shape of its scores. It carries no gradient."""
+        deltas = self.evaluate(LogPartition(Cost(None)), np.zeros(0, np.int32))[1]
+        return self.result(self.gradients(deltas, np.ones(len(self.data.n_sites)))[-1])
+
+    @eager
+    def decode(self) -> list[Any]:
+        """The best output of each example."""
+        model, data = self._model(), self.data
+        outputs = model.decode(data, torch.get_num_threads())
+        return list(
+            map(self.shown, data.structure.to_outputs(outputs, data.site_starts, self.labels))
+        )
+
+    @eager
+    def nbest(self, n: int) -> list[list[tuple[Any, float]]]:
+        """The n best outputs of each example, with their scores."""
+        found = self._model().nbest(self.data, arguments.count("n", n), torch.get_num_threads())
+        return [[(self.shown(output), score) for output, score in own] for own in found]
+
+    def losses(self, loss: Loss, gold: Ints) -> torch.Tensor:
+        return cast(torch.Tensor, _Losses.apply(self, loss, gold, *self.tensors))
+
+    def evaluate(self, loss: Loss, gold: Ints) -> tuple[Floats, Floats]:
+        """Both the values and their gradients in theta are NaN where a score overflowed."""
+        data, (weights, spoilt) = self.data, self._weights()
+        values, deltas = np.zeros(len(data.n_sites)), np.empty(data.part_starts[-1])
+        examples = data.examples
+        if len(spoilt):
+            values[spoilt], deltas[:], examples = np.nan, np.nan, np.setdiff1d(examples, spoilt)
+        with Team(data, examples, torch.get_num_threads()) as team:
+            team.share_out(data.losses, weights, loss, gold, values, deltas)
+        return values, deltas
+
+    def gradients(self, deltas: Floats, scales: Floats) -> list[Floats]:
+        flat, gradients = np.zeros(sum(tensor.numel() for tensor in self.tensors)), []
+        self.data.add_gradients(deltas, scales, flat)
+        for tensor in self.tensors:
+            gradients.append(flat[: tensor.numel()].reshape(tensor.shape))
+            flat = flat[tensor.numel() :]
+        return gradients
+
+    def result(self, values: Floats) -> torch.Tensor:
+        """A loss summed in half precision would overflow, so single is the least."""
+        kind = functools.reduce(torch.promote_types, (x.dtype for x in self.tensors), torch.float32)
+        return torch.from_numpy(values).to(kind).to(self.tensors[-1].device)
+
+    def _weights(self) -> tuple[Floats, Longs]:
+        """All the scores end to end, and the examples that have NaN or plus infinity among them."""
+        weights = np.concatenate([on_host(x) for x in self.tensors], None, dtype=np.float64)
+        if weights.max(initial=0) < np.inf:
+            return weights, self.data.examples[:0]
+        picking = self.data.picking
+        is_bad = ~(weights.reshape(-1, picking.n_labels).max(axis=1) < np.inf)
+        if is_bad[: picking.n_shared].any():
+            return weights, self.data.examples
+        places = np.flatnonzero(is_bad[picking.n_shared :][picking.rows])
+        return weights, np.unique(picking.row_starts.searchsorted(places, "right") - 1)
+
+    def _model(self) -> Model:
+        data, (weights, spoilt) = self.data, self._weights()
+        if len(spoilt):
+            raise InputError(f"the scores of example {spoilt[0]} hold NaN or plus infinity")
+        has_bars = weights.min(initial=0) == -np.inf
+        if has_bars and (example := data.first_impossible(data.workspace(), weights)) >= 0:
+            raise InputError(f"every output of example {example} is barred")
+        return Model(Encoder(), data.structure, self.labels, Layout({}), weights)
+
+
+class _Losses(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, scores: Scores, loss: Loss, gold: Ints, *tensors: torch.Tensor) -> Any:
+        ctx.scores, (values, ctx.deltas) = scores, scores.evaluate(loss, gold)
+        if len(barred := np.flatnonzero(values == np.inf)):
+            raise InputError(
+                f"the gold output of example {barred[0]} is barred, by the constraints or by a "
+                "score of minus infinity"
+            )
+        return scores.result(values)
+
+    @staticmethod
+    @eager
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, upstream: torch.Tensor) -> Any:
+        gradients = ctx.scores.gradients(ctx.deltas, on_host(upstream).astype(np.float64))
+        pairs = zip(gradients, ctx.scores.tensors, strict=True)
+        return None, None, None, *(torch.from_numpy(x).to(y.dtype).to(y.device) for x, y in pairs)
+
+
+@eager
+def structured_loss(
+    scores: Scores, gold: Any, loss: str = "log", *, cost: Any = "hamming", reduction: str = "mean"
+) -> torch.Tensor:
+    """Any of the estimators' losses, on a network's scores.
+
+    Parameters
+    ----------
+    scores : ChainScores, SegmentScores or TreeScores
+    gold : the right outputs, as the class of `scores` describes them
+    loss : {"log", "softmax_margin", "perceptron", "hinge", "ramp", "risk"}, default="log"
+    cost : "hamming", "zero_one" or a matrix [gold, predicted], default="hamming"
+    reduction : {"none", "sum", "mean", "token_mean"}, default="mean"
+        The mean is over examples, or else over their tokens.
+    """
+    kind = LOSSES[arguments.choice("loss", loss, LOSSES)]
+    arguments.choice("reduction", reduction, _REDUCTIONS)
+    if not isinstance(scores, Scores):
+        raise InputError(f"give ChainScores, SegmentScores or TreeScores, not {describe(scores)}")
+    scores, (codes, possible) = scores.gold(gold)
+    matrix = cost_matrix(
+        on_host(cost) if torch.is_tensor(cost) else cost, range(len(scores.labels))
+    )
+    if matrix is None and possible is not None and kind.cost_aware:
+        raise InputError('cost="zero_one" needs whole outputs, but some labels are unknown')
+    needs_cost = kind.cost_aware or possible is not None
+    values = scores.losses(kind(Cost(matrix, possible) if needs_cost else _NO_COST), codes)
+    if reduction == "none":
+        return values
+    n_tokens = len(codes) // scores.data.structure.sites_per_row
+    return values.sum() / max({"sum": 1, "mean": len(values), "token_mean": n_tokens}[reduction], 1)
+
+
+_NO_COST = Cost(np.zeros((1, 1)))
