@@ -63,7 +63,9 @@ def test_every_solver(solver, path, every_iteration):
     check_resumes(SequenceTagger(loss, solver=solver, max_iter=12, tol=1e-9), path, [1, 4])
 
 
-def test_sdca_after_lbfgs_has_taken_over(path, every_iteration):
+def test_sdca_after_lbfgs_has_taken_over(path, every_iteration, monkeypatch):
+    monkeypatch.setattr("structlearn.solvers.sdca._STRETCH", 3)
+    monkeypatch.setattr("structlearn.solvers.sdca._PASSES_WORTH_MAKING", 1)
     tagger = SequenceTagger(solver="sdca", l2=1e-4, tol=1e-9, max_iter=20)
     check_resumes(tagger, path, [15])
     assert "gap_estimate" not in tagger.history_[13]

@@ -79,7 +79,7 @@ def test_auto_takes_whatever_any_solver_takes(loss):
             {"loss": "hinge", "solver": "lbfgs"},
             "smooth loss.*valid solvers are: frank_wolfe, cutting_plane, sgd",
         ),
-        ({"solver": "sdca", "l2": 0}, "needs l2 > 0.*valid solvers are: lbfgs, sgd, gis"),
+        ({"solver": "sdca", "l2": 0}, "needs l1 > 0 or l2 > 0.*valid solvers are: lbfgs, sgd, gis"),
         ({"loss": "hinge", "solver": "mira", "l2": 1}, "takes no penalty"),
         ({"solver": "sgd", "solver_options": {"step": 1}}, "options of sgd are: rate, average"),
         ({"solver": "sgd", "solver_options": {"rate": 0}}, "rate must be a number above 0"),

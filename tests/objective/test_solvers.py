@@ -133,7 +133,8 @@ def test_any_start_leads_to_the_same_optimum(structure, loss, solver):
             )
 
 
-def test_sdca_hands_a_tiny_penalty_to_lbfgs(structure):
+def test_sdca_hands_slow_progress_to_lbfgs(structure, monkeypatch):
+    monkeypatch.setattr("structlearn.solvers.sdca._PASSES_WORTH_MAKING", 1)
     with random_objective(structure(4), "log", Penalty(0, 1e-4), n_examples=200) as objective:
         result = solve(objective, "sdca", tol=1e-6)
         assert result.objective == pytest.approx(solve(objective, "lbfgs").objective, rel=1e-4)

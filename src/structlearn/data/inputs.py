@@ -87,7 +87,7 @@ class Sequences(Inputs):
                 f"example {example} of {name} has length {lengths[example]:,}, and the limit is "
                 f"{MAX_SEQUENCE_LENGTH:,}. Split it."
             )
-        if len(lengths) == 1 and type(self.items[0]) is list:
+        if len(lengths) == 1 and type(self.items[0]) is list and type(self) is Sequences:
             self.tokens = self.items[0][:]
 
     def _expected(self) -> str:
