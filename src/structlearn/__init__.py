@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from structlearn.estimators.predictor import StructuredPredictor
     from structlearn.estimators.segmenter import Segmenter
     from structlearn.estimators.tagger import SequenceTagger
+    from structlearn.estimators.text_parser import TextParser
     from structlearn.explaining.highlighting import highlight
     from structlearn.features.graphs import Graph
     from structlearn.selection import compare, review, tune
@@ -35,6 +36,7 @@ __all__ = [
     "Segmenter",
     "SequenceTagger",
     "StructuredPredictor",
+    "TextParser",
     "compare",
     "compile",
     "highlight",
@@ -56,6 +58,7 @@ _HOMES = {
     "Segmenter": "structlearn.estimators.segmenter",
     "SequenceTagger": "structlearn.estimators.tagger",
     "StructuredPredictor": "structlearn.estimators.predictor",
+    "TextParser": "structlearn.estimators.text_parser",
     "load": "structlearn.estimators.base",
     "compile": "structlearn.ahead",
     "compare": "structlearn.selection",

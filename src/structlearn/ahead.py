@@ -41,7 +41,7 @@ def compile(*models: Any, cpu: str | None = None, n_jobs: int | None = None) -> 
     if cpu is not None:
         valid = BASELINES if system.startswith("x86_64") else ["generic"]
         processor, features = arguments.choice("`cpu=`", cpu, valid), ""
-    opened = list(map(model_of, models))
+    opened = [each for model in map(model_of, models) for each in model.with_stages()]
     for model in opened:
         fetch_sources(model.encoder)
     kinds = [

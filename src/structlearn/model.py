@@ -15,6 +15,7 @@ from structlearn.data.labels import Label
 from structlearn.data.partial import read_allowed
 from structlearn.errors import InputError
 from structlearn.features.base import Encoder
+from structlearn.features.joined import joined_in
 from structlearn.limits import MAX_ALTERNATIVES, require_memory
 from structlearn.linear.layout import Layout
 from structlearn.linear.rows import Rows
@@ -50,10 +51,21 @@ class Model:
     """With a matrix [gold, predicted], the output is the one of least expected cost."""
     notes: dict[str, Any] = field(default_factory=dict)
     """JSON values that are saved with it, such as the estimator's arguments."""
+    stages: "dict[str, list[Model]]" = field(default_factory=dict)
+    """Further models that it is used with, and saved with."""
     spares: Spares = field(default_factory=Spares, compare=False, repr=False)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, weights=aligned_copy(state["weights"]), spares=Spares())
+        weights = aligned_copy(state["weights"])
+        vars(self).update({"stages": {}} | state, weights=weights, spares=Spares())
+
+    def with_stages(self) -> list["Model"]:
+        return [self, *(model for models in self.stages.values() for model in models)]
+
+    def encoders(self) -> list[Encoder]:
+        """Those that the argument `features` made."""
+        found = [model.encoder for model in self.with_stages() if joined_in(model.encoder)]
+        return found or [self.encoder]
 
     def dataset(self, inputs: Inputs, allowed: Any = None) -> Dataset:
         """Use it in a `with` block, and the next single example need not build another."""

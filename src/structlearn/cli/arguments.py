@@ -45,7 +45,7 @@ def configure(options: Options) -> tuple[TaskFiles, Any]:
     if features := _features(files, given, lists):
         arguments["features"] = features
     if unknown := arguments.keys() - known.keys():
-        by_loss = loss == "joint" or "alpha" in unknown
+        by_loss = (loss == "joint" or "alpha" in unknown) and not files.task_class.has_stages
         cause = f"--loss {loss or estimator.loss}" if by_loss else f"--task {files.name}"
         name = min(unknown).replace(
             "features", "embeddings" if "embeddings" in given else "lexicon"
@@ -60,6 +60,8 @@ def configure(options: Options) -> tuple[TaskFiles, Any]:
 
 
 def _new_estimator(files: TaskFiles, loss: str | None) -> Any:
+    if loss and files.task_class.has_stages:
+        raise InputError(f"`loss=` does not apply with --task {files.name}")
     if loss != "joint":
         return getattr(structlearn, files.task_class.estimator)(**{"loss": loss} if loss else {})
     for name, task in TASKS.items():

@@ -60,7 +60,8 @@ def predict(
     output is a line of JSON for each sentence.
 
     An extractor takes plain text, a folder of .txt files, JSON Lines or an export, and writes a
-    line of JSON for each text, with its "entities".
+    line of JSON for each text, with its "entities". A model of --task text takes plain text, or
+    words in CoNLL-U or another --format, and writes CoNLL-U.
     """
     from structlearn import files
     from structlearn.cli.arguments import read_constraints

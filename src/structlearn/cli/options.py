@@ -118,6 +118,7 @@ class TrainingOptions:
         Option(
             help="tag: a label for each token. segment: labelled spans. "
             "parse: a dependency tree for each sentence. classify: a label for each row. "
+            "text: all of a treebank's analysis, from raw text. "
             "extract: entities in raw text. auto is extract for an annotation tool's export, and "
             "else tag."
         ),

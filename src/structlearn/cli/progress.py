@@ -48,6 +48,8 @@ class _Log:
 
 
 def _describe(entry: Entry) -> str:
+    if "stage" in entry:
+        return f"training {entry['stage']}"
     text = f"iteration {entry['iteration']}, objective {entry['objective']:.7g}"
     if "validation" in entry:
         text += f", dev score {entry['validation']:.4f}"

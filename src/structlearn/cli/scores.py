@@ -15,9 +15,14 @@ from structlearn.metrics.entities import EntityScores
 from structlearn.metrics.parsing import AttachmentScores
 from structlearn.metrics.tagging import TaggingScores
 
+Scores = TaggingScores | AttachmentScores | EntityScores | dict[str, Counts]
 
-def print_json(scores: TaggingScores | AttachmentScores | EntityScores) -> None:
-    if isinstance(scores, EntityScores):
+
+def print_json(scores: Scores) -> None:
+    content: dict[str, Any]
+    if isinstance(scores, dict):
+        content = {name: _fractions(counts) for name, counts in scores.items()}
+    elif isinstance(scores, EntityScores):
         content = _entities(scores)
     else:
         content = _attachments(scores) if isinstance(scores, AttachmentScores) else _labels(scores)
@@ -78,7 +83,10 @@ def _fractions(counts: Counts) -> dict[str, Any]:
     }
 
 
-def print_table(scores: TaggingScores | AttachmentScores | EntityScores) -> None:
+def print_table(scores: Scores) -> None:
+    if isinstance(scores, dict):
+        _print_types("score", scores, None)
+        return
     if isinstance(scores, EntityScores):
         _print_types("entity", scores.by_type, scores.overall)
         print(f"\nexact match  {100 * scores.exact_match:6.2f}  of {scores.n_texts:,} texts")
@@ -102,12 +110,11 @@ def print_table(scores: TaggingScores | AttachmentScores | EntityScores) -> None
     print(f"sentence accuracy  {100 * scores.sentence_accuracy:6.2f}  of {scores.n_sentences:,}")
 
 
-def _print_types(kind: str, by_type: Mapping[Any, Counts], overall: Counts) -> None:
-    table = Grid(box=box.SIMPLE, show_edge=False, show_footer=True, pad_edge=False)
+def _print_types(kind: str, by_type: Mapping[Any, Counts], overall: Counts | None) -> None:
+    table = Grid(box=box.SIMPLE, show_edge=False, show_footer=bool(overall), pad_edge=False)
     table.add_column(kind, "all", overflow="fold")
-    for heading, total in zip(
-        ("precision", "recall", "F1", "support"), _cells(overall), strict=True
-    ):
+    totals = _cells(overall or Counts(0, 0, 0))
+    for heading, total in zip(("precision", "recall", "F1", "support"), totals, strict=True):
         table.add_column(heading, total, justify="right", no_wrap=True)
     for name, counts in by_type.items():
         table.add_row(Text(printable(name)), *_cells(counts))

@@ -28,10 +28,11 @@ def run_training(options: Options) -> None:
     if options["scoring"] is not None and options["dev"] is None:
         raise InputError("--scoring needs --dev FILE, the data to score")
     files, estimator = configure(options)
-    if options["loss"] == "joint":
+    if not hasattr(estimator, "solver"):
         needing = [name for name in ("dev", "checkpoint", "on_disk", "scheduler") if options[name]]
         if needing:
-            raise InputError(f"`{needing[0]}=` does not apply with --loss joint, which only counts")
+            cause = "--loss joint, which only counts" if options["loss"] else f"--task {files.name}"
+            raise InputError(f"`{needing[0]}=` does not apply with {cause}")
         estimator.__structlearn_task__().check()
     else:
         plan_of(estimator)  # Which checks the arguments before any file is read.
@@ -47,23 +48,25 @@ def _train(
     files: TaskFiles, estimator: Any, options: Options, output: Path, saving: dict[str, Any]
 ) -> None:
     paths, dev, on_cluster = options["files"], options["dev"], options["scheduler"] is not None
-    iterative = options["loss"] != "joint"
+    is_in_parts = options["on_disk"] or on_cluster
     tell = (lambda message: None) if options["quiet"] else say
-    if options["on_disk"] or on_cluster:
+    if is_in_parts:
         X, y, weights = source_of(files, paths, on_cluster=on_cluster), None, None
     else:
         X, y, weights = files.read(*paths)
     match_labels(estimator, files)
     held_out = {} if dev is None else dict(zip(("X_val", "y_val"), files.read(dev), strict=False))
     size = counted(len(paths), "file")
-    tell(f"Encoding {size} into shards." if y is None else f"Read {files.describe(y)}.")
+    tell(f"Encoding {size} into shards." if is_in_parts else f"Read {files.describe(y or X)}.")
     if saving and Path(saving["checkpoint"]).exists():
         tell(f"Resuming from {saving['checkpoint']}.")
     started = time.perf_counter()
     try:
         with show_progress(quiet=options["quiet"]) as report:
-            (estimator.set_params(verbose=report) if iterative else estimator).fit(
-                X, y, sample_weight=weights, **held_out, **saving
+            if hasattr(estimator, "verbose"):
+                estimator.set_params(verbose=report)
+            estimator.fit(
+                X, y, **{"sample_weight": weights} if weights else {}, **held_out, **saving
             )
     except KeyboardInterrupt:
         _keep_unfinished(files, estimator, output)
@@ -72,16 +75,24 @@ def _train(
     save(files, estimator, output)
     # Spans of a single label still have boundaries to learn.
     has_spans = files.name == "extract" or getattr(estimator, "max_length_", 1) > 1
-    if len(estimator.classes_) == 1 and not has_spans:
+    if len(getattr(estimator, "classes_", ())) == 1 and not has_spans:
         say(
             f"warning: every label is {estimator.classes_.tolist()[0]!r}, so the model is "
             "constant. Is --label-column right?"
         )
-    how = f"{counted(estimator.n_iter_, 'iteration')} of {estimator.solver_}, " if iterative else ""
-    tell(f"Trained in {seconds:.1f} s: {how}objective {estimator.objective_:.7g}.")
+    tell(f"Trained in {seconds:.1f} s: {_outcome(estimator)}.")
     if dev is not None:
         tell(describe_validation(estimator, dev))
     tell(describe_saved(output))
+
+
+def _outcome(estimator: Any) -> str:
+    if hasattr(estimator, "columns_"):
+        return ", ".join(["tokens", "sentences", *estimator.columns_])
+    objective = f"objective {estimator.objective_:.7g}"
+    if not hasattr(estimator, "solver"):
+        return objective
+    return f"{counted(estimator.n_iter_, 'iteration')} of {estimator.solver_}, {objective}"
 
 
 def _check_shards(estimator: Any, options: Options) -> None:

@@ -268,7 +268,9 @@ def restore(path: str | Path, cls: Any, structure: Any = None, features: Any = N
         ) from None
     estimator._attach(structure, path)
     saved_features = getattr(estimator, "features", None)
-    if placed := attach(model.encoder, features, path, saved_features):
+    for encoder in model.encoders():
+        placed = attach(encoder, features, path, saved_features)
+    if placed:
         if isinstance(saved_features, list | tuple):
             estimator.features = [placed.get(*item) for item in enumerate(saved_features)]
         else:

@@ -57,7 +57,9 @@ def named_tables(model: Model) -> list[NamedTable]:
 
 
 def require_named_weights(model: Model) -> None:
-    if model.encoder.has_kernel:
+    if model.stages:
+        reason = "a TextParser is several models, whose features are hashed."
+    elif model.encoder.has_kernel:
         reason = (
             "with a Kernel, weights belong to training examples and not to features. "
             'Train it with features="auto".'

@@ -6,6 +6,7 @@ from typing import Any
 from structlearn.errors import InputError
 from structlearn.features import Embeddings
 from structlearn.features.attaching import relocate
+from structlearn.files.analyses import AnalysisFiles
 from structlearn.files.base import Reading, TaskFiles
 from structlearn.files.entities import EntityFiles
 from structlearn.files.rows import RowFiles
@@ -19,7 +20,8 @@ from structlearn.storage.model_file import load_model
 from structlearn.tasks.registry import task_of
 
 TASK_FILES: dict[str, type[TaskFiles]] = {
-    kind.name: kind for kind in (TagFiles, SpanFiles, TreeFiles, RowFiles, EntityFiles)
+    kind.name: kind
+    for kind in (TagFiles, SpanFiles, TreeFiles, RowFiles, EntityFiles, AnalysisFiles)
 }
 
 
@@ -48,7 +50,8 @@ def for_model(given: Any, reading: Reading) -> TaskFiles:
     model = model_of(given)
     subject = given if isinstance(given, str | Path) else "the estimator"
     task = task_of(model, subject)
-    relocate(model.encoder, [Embeddings(reading.embeddings)] if reading.embeddings else [], subject)
+    for encoder in model.encoders() if reading.embeddings else ():
+        relocate(encoder, [Embeddings(reading.embeddings)], subject)
     names = [name for name, kind in TASK_FILES.items() if isinstance(task, kind.task_class)]
     if not names:
         raise InputError(

@@ -13,6 +13,7 @@ from structlearn import arguments
 from structlearn._text import counted
 from structlearn.errors import InputError
 from structlearn.files.alternatives import Wanted, json_lines
+from structlearn.files.analyses import AnalysisFiles
 from structlearn.files.base import Reading, TaskFiles
 from structlearn.files.entities import EntityFiles
 from structlearn.files.registry import for_model, for_training, require_taken, task_for
@@ -44,7 +45,7 @@ def read(
     path : str or Path
     model : str, Path, fitted estimator or None, default=None
         Use the columns, the label names and the labels that it remembers from training.
-    task : {"tag", "segment", "parse", "classify", "extract"} or None, default=None
+    task : {"tag", "segment", "parse", "classify", "extract", "text"} or None, default=None
         Without a model. None is "extract" for an annotation tool's export, and else "tag".
     template : str, Path or None, default=None
         Without a model: a file of templates. Each token is then its row of cells.
@@ -63,7 +64,7 @@ def read(
         raise InputError("a model knows its task and its templates, so give it without them")
     X, y, weights = files.read(str(path))
     if return_weights:
-        return X, y, weights or [1.0] * len(y)
+        return X, y, weights or [1.0] * len(X if y is None else y)
     if weights:
         message = f"{display_name(path)} weights its examples. return_weights=True gives them."
         warnings.warn(message, stacklevel=2)
@@ -105,12 +106,16 @@ def annotate(
 
     `model` is a path or a fitted estimator. `constraints` replace a tagger's own. With
     `confidence`, `given`, `nbest` or `sample`, the text is a line of JSON for each sentence.
-    An extractor writes JSON Lines with confidences, or the format `to`.
+    An extractor writes JSON Lines with confidences, or the format `to`, and a TextParser CoNLL-U.
     """
     files, path = _constrained(for_model(model, Reading(**reading)), constraints), str(path)
     n_best = 0 if nbest is None else arguments.count("nbest", nbest)
     n_samples = 0 if sample is None else arguments.count("sample", sample)
     require_taken(type(files), to=to)
+    if isinstance(files, AnalysisFiles):
+        if confidence or given or n_best or n_samples:
+            raise InputError("a TextParser gives one analysis, and no probabilities")
+        return files.annotate(path, n_jobs)
     if isinstance(files, EntityFiles) and not (given or n_best or n_samples):
         if confidence and not files.task.gives_probabilities():
             raise InputError(f"`confidence=` needs probabilities, which {files.task.loss} lacks")
@@ -138,6 +143,7 @@ def evaluate(
 
     `model` is a path or a fitted estimator. The result is like that of `metrics.tagging_scores`
     or, for a parser, of `metrics.attachment_scores`. An extractor's has `overall` and `by_type`.
+    A TextParser's is that of `metrics.treebank_scores`.
     """
     files = _constrained(for_model(model, Reading(**reading)), constraints)
     counting = {"strict": strict, "scheme": scheme, "tokens": tokens}

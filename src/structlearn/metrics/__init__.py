@@ -4,6 +4,7 @@ from structlearn.metrics.classification import classification_scores
 from structlearn.metrics.parsing import attachment_scores
 from structlearn.metrics.scorers import TaggingScorer
 from structlearn.metrics.tagging import tagging_scores, token_accuracy
+from structlearn.metrics.treebank import treebank_scores
 
 __all__ = [
     "TaggingScorer",
@@ -11,4 +12,5 @@ __all__ = [
     "classification_scores",
     "tagging_scores",
     "token_accuracy",
+    "treebank_scores",
 ]

@@ -82,6 +82,8 @@ def check_estimator(estimator: Any) -> None:
         raise InputError(
             f"estimator must be one of structlearn's, such as SequenceTagger(), not {estimator!r}"
         )
+    if estimator.__structlearn_task__().has_stages:
+        raise InputError(f"a {type(estimator).__name__} is several models, and has nothing to tune")
 
 
 def run_search(

@@ -117,6 +117,9 @@ def _records(kind: int, matrix: Any) -> NDArray[np.void]:
 def _obstacles(model: Model, matrices: dict[str, Any]) -> Iterator[str]:
     """All of them, since each may cost the user a training run."""
     structure, encoder = model.structure, model.encoder
+    if model.stages:
+        yield "it is several models"
+        return
     if structure.sublabels > 1:
         yield "its labels have hidden states"
         return

@@ -78,6 +78,10 @@ def load_model(path: str | Path) -> Model:
 
 
 def model_to_bytes(model: Model) -> bytes:
+    return container.pack(_content(model))
+
+
+def _content(model: Model) -> dict[str, Any]:
     """Zero weights are left out, and so are the names of features that have no others."""
     vectors = [model.weights, *(weights for _, weights in model.voters)]
     all_matrices = list(map(model.layout.to_matrices, vectors))
@@ -92,17 +96,16 @@ def model_to_bytes(model: Model) -> bytes:
         )
         for entry in by_name:
             entry["counts"] = entry["counts"][kept]
-    return container.pack(
-        {
-            "structure": {"name": model.structure.name, **model.structure.arguments()},
-            "labels": model.labels,
-            "encoder": _saved(encoder),
-            "tables": tables,
-            "votes": [votes for votes, _ in model.voters],
-            "cost": model.cost,
-            "notes": model.notes,
-        }
-    )
+    stages = {name: list(map(_content, models)) for name, models in model.stages.items()}
+    return {
+        "structure": {"name": model.structure.name, **model.structure.arguments()},
+        "labels": model.labels,
+        "encoder": _saved(encoder),
+        "tables": tables,
+        "votes": [votes for votes, _ in model.voters],
+        "cost": model.cost,
+        "notes": model.notes,
+    } | ({"stages": stages} if stages else {})
 
 
 def _entry(name: str, table: Table, matrices: list[Any]) -> dict[str, Any]:
@@ -193,6 +196,7 @@ def _model(content: dict[str, Any]) -> Model:
         tuple(zip(votes, voters, strict=True)),
         cost,
         dict(json.loads(json.dumps(content["notes"]))),  # Which refuses arrays.
+        {name: list(map(_model, own)) for name, own in content.get("stages", {}).items()},
     )
 
 

@@ -125,6 +125,8 @@ class Task:
     gives_alternatives: ClassVar[bool] = True
     """Whether its structure has `nbest` and `sample`."""
     gives_entities: ClassVar[bool] = False
+    has_stages: ClassVar[bool] = False
+    """Whether it is several models, each with a training of its own."""
     nouns: ClassVar[tuple[str, str]] = ("sequence", "token")
     """What a report calls an example, and one of its sites."""
 

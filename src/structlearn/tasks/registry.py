@@ -14,6 +14,7 @@ from structlearn.tasks.parsing import Parsing
 from structlearn.tasks.saved_values import from_json
 from structlearn.tasks.segmentation import Segmentation
 from structlearn.tasks.tagging import JointTagging, Tagging
+from structlearn.tasks.text_parsing import TextParsing
 
 TASKS: dict[str, type[Task]] = {
     task.estimator: task
@@ -28,6 +29,7 @@ TASKS: dict[str, type[Task]] = {
         Parsing,
         Segmentation,
         Tagging,
+        TextParsing,
     )
 }
 
@@ -41,6 +43,8 @@ def task_of(model: Model, name: object = "the model") -> Task:
             raise TypeError(f"a {task.estimator} cannot have the structure {structure}")
         if model.structure.sublabels > 1 and "sublabels" not in saved["arguments"]:
             raise TypeError(f"a {task.estimator} has no hidden states")
+        if task.has_stages != bool(model.stages):
+            raise TypeError(f"its stages do not fit a {task.estimator}")
         values = saved["arguments"] | saved["attributes"]
         return task.of(SimpleNamespace(**{key: from_json(value) for key, value in values.items()}))
     except InputError:

@@ -71,10 +71,11 @@ class Contextual(Source):
                 add_neighbours(rows, passages.starts, reduction)
             return rows
 
-        if not (keep := keep or keeping.is_wanted()):
+        keep = keep or keeping.is_wanted()
+        if (recent := self._recent if keep else keeping.shared()) is None:
             return make()
         key = passages.digest(), hashlib.sha256(reduction.axes.tobytes()).digest(), reduction.width
-        return self._recent.get(key, make)
+        return recent.get(key, make)
 
     def _fill(self, rows: Any, passages: Passages, reduction: Reduction | None, keep: bool) -> None:
         """Each row becomes the mean of its pieces. Only some raw vectors exist at a time."""

@@ -18,6 +18,7 @@ import numpy as np
 from structlearn.features.embeddings.source import Vectors
 
 _WANTED = ContextVar("keeps_vectors", default=False)
+_SHARED: ContextVar["Recent | None"] = ContextVar("shared_vectors", default=None)
 _N_RECENT = 4
 _SHARE_OF_DISK = 4
 
@@ -29,6 +30,20 @@ def keeping_vectors() -> Iterator[None]:
         yield
     finally:
         _WANTED.reset(token)
+
+
+@contextlib.contextmanager
+def sharing_vectors() -> Iterator[None]:
+    """Models that predict for the same words within it run their encoder once, and keep nothing."""
+    token = _SHARED.set(Recent())
+    try:
+        yield
+    finally:
+        _SHARED.reset(token)
+
+
+def shared() -> "Recent | None":
+    return _SHARED.get()
 
 
 def is_wanted() -> bool:

@@ -1,12 +1,17 @@
-"""Marginals from probabilities that are rescaled at each token, as for a first-order chain."""
+"""Marginals from probabilities that are rescaled at each token, as for a first-order chain.
+
+Indices are made unsigned where the test for a negative one would slow a loop.
+"""
 
 import math
+
+import numpy as np
 
 from structlearn._arrays import LANES, Floats
 from structlearn._kernels.compiling import inlined
 from structlearn._kernels.lanes import load, lowest, minimum, splat, store, total, where_greater
 from structlearn._kernels.pauses import pause
-from structlearn._kernels.rows import add_scaled, exponentiate, fill
+from structlearn._kernels.rows import exponentiate, fill
 from structlearn.structures.chain.forward_backward import CLEAR_OF_FLOOR, emit, finish_marginals
 from structlearn.structures.chain.parts import split_parts
 from structlearn.structures.higher_order.automaton import (
@@ -15,6 +20,9 @@ from structlearn.structures.higher_order.automaton import (
     split_work,
     write_steps,
 )
+
+_NEGLIGIBLE = 1e-13
+"""A state less likely than this adds nothing to the marginals. Most are."""
 
 
 @inlined
@@ -60,43 +68,37 @@ def _forward(
 ) -> float:
     """Divides `emitted` by each token's normaliser. Gives NaN if a mass comes near underflow."""
     n_states, stride, successors = chain.n_states, chain.stride, chain.successors
-    contexts, to_singles, last_labels = chain.contexts, chain.to_singles, chain.last_labels
+    members, starts, to_singles = chain.by_context, chain.context_starts, chain.to_singles
     sums, singles, log_partition = rest[: len(successors)], rest[len(successors) :][:stride], 0.0
+    zero, least = splat(0.0), splat(1.0)
     for token in range(n_tokens):
         pause(token, len(factors))
         now, emission = forward[token * n_states :][:n_states], emitted[token * stride :][:stride]
+        before, masses = forward[max(token - 1, 0) * n_states :], zero
+        for column in range(0, stride, LANES):
+            of_singles = zero if token else load(emission, column)
+            masses += of_singles
+            for context in range(len(starts) - 1 if token else 0):
+                mass, at = zero, context * stride + column
+                for member in range(starts[context], starts[context + 1]):
+                    state = np.uint32(members[np.uint64(member)])
+                    mass += splat(before[state]) * load(factors, state * stride + column)
+                mass *= load(emission, column)
+                store(sums, at, mass)
+                masses, of_singles = masses + mass, of_singles + mass * load(to_singles, at)
+                least = minimum(least, where_greater(mass, zero, mass, least))
+            store(singles, column, of_singles)
+        inverse = 1 / total(masses)
         for state in range(n_states):
             now[state] = 0.0
-        fill(singles, 0.0 if token else 1.0)
-        if token:
-            fill(sums, 0.0)
-            for state in range(n_states):
-                row, mass = (
-                    factors[state * stride :][:stride],
-                    forward[(token - 1) * n_states + state],
-                )
-                add_scaled(row, mass, sums[contexts[state] * stride :])
-            for column in range(0, stride, LANES):
-                masses = splat(0.0)
-                for at in range(column, len(sums), stride):
-                    masses += load(sums, at) * load(to_singles, at)
-                store(singles, column, masses)
-            for at in chain.links:
-                now[successors[at]] += sums[at]
         for label in range(chain.n_labels):
-            now[label] = singles[label]
-        normaliser = 0.0
-        for state in range(n_states):
-            now[state] *= emission[last_labels[state]]
-            normaliser += now[state]
-        inverse, is_tiny = 1 / normaliser, False
-        for state in range(n_states):
-            now[state] *= inverse
-            is_tiny |= (now[state] > 0) & (now[state] < CLEAR_OF_FLOOR)
+            now[label] = singles[label] * inverse
+        for at in chain.links[: len(chain.links) if token else 0]:
+            now[np.uint32(successors[np.uint32(at)])] += sums[np.uint32(at)] * inverse
         for column in range(0, stride, LANES):
             store(emission, column, load(emission, column) * splat(inverse))
-        log_partition += math.nan if is_tiny else math.log(normaliser)
-    return log_partition
+        log_partition -= math.log(inverse)
+    return log_partition if lowest(least) >= CLEAR_OF_FLOOR else math.nan
 
 
 @inlined
@@ -116,24 +118,30 @@ def _backward(
     fill(counts, 0.0)
     for state in range(len(backward)):
         backward[state] = 1.0
-    for token in range(len(marginals) // stride - 1, -1, -1):
+    for token in range(len(marginals) // stride - 1, 0, -1):
         pause(token, len(factors))
-        now, emission = forward[token * n_states :], emitted[token * stride :]
-        for state in range(n_states):
-            marginals[token * stride + last_labels[state]] += now[state] * backward[state]
-        if not token:
-            break
+        before, emission = forward[(token - 1) * n_states :], emitted[token * stride :]
+        labels = marginals[token * stride :]
         for column in range(0, stride, LANES):
             for at in range(column, len(onward), stride):
                 store(onward, at, load(backward, column) * load(emission, column))
         for at in chain.links:
-            onward[at] = backward[successors[at]] * emission[last_labels[successors[at]]]
+            later = np.uint32(successors[np.uint32(at)])
+            onward[np.uint32(at)] = backward[later] * emission[np.uint32(last_labels[later])]
         for state in range(n_states):
-            mass, row = forward[(token - 1) * n_states + state], onward[contexts[state] * stride :]
-            sums = splat(0.0)
-            for column in range(0, stride if mass > 0 else 0, LANES):
-                at = state * stride + column
-                ahead = load(factors, at) * load(row, column)
-                store(counts, at, load(counts, at) + splat(mass) * ahead)
-                sums += ahead
-            backward[state] = total(sums)
+            mass, row, first, sums = (
+                before[state],
+                contexts[state] * stride,
+                state * stride,
+                splat(0.0),
+            )
+            for column in range(0, stride, LANES):
+                sums += load(factors, first + column) * load(onward, row + column)
+            backward[state] = ahead = total(sums) if mass > 0 else 0.0
+            for column in range(0, stride if mass * ahead > _NEGLIGIBLE else 0, LANES):
+                at = first + column
+                chances = splat(mass) * load(factors, at) * load(onward, row + column)
+                store(counts, at, load(counts, at) + chances)
+                store(labels, column, load(labels, column) + chances)
+    for label in range(chain.n_labels):
+        marginals[label] = forward[label] * backward[label]
