@@ -43,7 +43,7 @@ class HigherOrderChain(Automaton):
         return {RUNS: Group(Named("(run)"), Labels(self.runs))} | super().groups()
 
     def work_size(self, n_sites: int, n_best: int = 2, n_links: int = 0) -> int:
-        tables = (3 * self.stride + n_sites + 3) * self.n_states + (n_sites + 2) * self.stride
+        tables = (4 * self.stride + n_sites + 3) * self.n_states + (n_sites + 3) * self.stride
         return tables + heap_size(n_best)
 
     def operations(self, n_sites: Longs) -> Longs:

@@ -8,7 +8,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from structlearn._arrays import Floats, Ints, Longs, starts_of
+from structlearn._arrays import LANES, Floats, Ints, Longs, starts_of
 from structlearn._kernels.compiling import inlined
 from structlearn._kernels.rows import add_scaled, copy
 from structlearn.structures.chain import Chain
@@ -30,9 +30,6 @@ class Automaton(Chain):
     contexts: Ints
     successors: Ints
     """[context, label]. States share a context, a row of this, if their successors are the same."""
-    by_context: Ints
-    context_starts: Longs
-    """The states that have each context."""
     to_singles: Floats
     """Laid out alike: 1 where the successor is a single label."""
     links: Ints
@@ -59,8 +56,6 @@ class Automaton(Chain):
         self.n_states, self.successors = len(states), np.concatenate(rows, dtype=np.int32)
         self.last_labels = np.array([state[-1] for state in states], np.int32)
         self.shorter, self.contexts = np.array(shorter, np.int32), np.array(contexts, np.int32)
-        self.by_context = np.argsort(contexts, kind="stable").astype(np.int32)
-        self.context_starts = starts_of(np.bincount(contexts))
         self.run_labels = np.array([run[-1] for run in runs], np.int32)
         self.run_starts = starts_of(np.bincount([numbers[x[:-1]] for x in runs], None, len(states)))
         self.to_singles = (self.successors < n_labels).astype(float)
@@ -96,6 +91,6 @@ def count_steps(chain: Automaton, steps: Floats, mu: Floats) -> None:
 
 @inlined
 def split_work(chain: Automaton, n_tokens: int, work: Floats) -> tuple[Floats, Floats, Floats]:
-    """The steps, a table [token, state], and the rest."""
-    size, strip = chain.n_states * chain.stride, n_tokens * chain.n_states
+    """The steps, a table [token, state], and the rest, which starts on a cache line."""
+    size, strip = chain.n_states * chain.stride, (n_tokens * chain.n_states + LANES - 1) & -LANES
     return work[:size], work[size : size + strip], work[size + strip :]

@@ -1,6 +1,7 @@
 """Marginals from probabilities that are rescaled at each token, as for a first-order chain.
 
-Indices are made unsigned where the test for a negative one would slow a loop.
+The loops over states, which are long, go inside those over labels. Indices are made unsigned where
+the test for a negative one would slow a loop.
 """
 
 import math
@@ -68,22 +69,23 @@ def _forward(
 ) -> float:
     """Divides `emitted` by each token's normaliser. Gives NaN if a mass comes near underflow."""
     n_states, stride, successors = chain.n_states, chain.stride, chain.successors
-    members, starts, to_singles = chain.by_context, chain.context_starts, chain.to_singles
+    contexts, to_singles = chain.contexts, chain.to_singles
     sums, singles, log_partition = rest[: len(successors)], rest[len(successors) :][:stride], 0.0
-    zero, least = splat(0.0), splat(1.0)
+    zero, least, n_contexts = splat(0.0), splat(1.0), len(sums) // stride
     for token in range(n_tokens):
         pause(token, len(factors))
         now, emission = forward[token * n_states :][:n_states], emitted[token * stride :][:stride]
         before, masses = forward[max(token - 1, 0) * n_states :], zero
+        fill(sums, 0.0)
         for column in range(0, stride, LANES):
             of_singles = zero if token else load(emission, column)
             masses += of_singles
-            for context in range(len(starts) - 1 if token else 0):
-                mass, at = zero, context * stride + column
-                for member in range(starts[context], starts[context + 1]):
-                    state = np.uint32(members[np.uint64(member)])
-                    mass += splat(before[state]) * load(factors, state * stride + column)
-                mass *= load(emission, column)
+            for state in range(n_states if token else 0):
+                at, steps = contexts[state] * stride + column, load(factors, state * stride + column)
+                store(sums, at, load(sums, at) + splat(before[state]) * steps)
+            for context in range(n_contexts if token else 0):
+                at = context * stride + column
+                mass = load(sums, at) * load(emission, column)
                 store(sums, at, mass)
                 masses, of_singles = masses + mass, of_singles + mass * load(to_singles, at)
                 least = minimum(least, where_greater(mass, zero, mass, least))
@@ -114,7 +116,9 @@ def _backward(
     """Write the expected counts of the steps, and the labels' marginals."""
     n_states, stride, successors = chain.n_states, chain.stride, chain.successors
     contexts, last_labels = chain.contexts, chain.last_labels
-    onward, backward = rest[: len(successors)], rest[len(successors) :][: n_states + stride]
+    onward, ahead = rest[: len(successors)], rest[len(successors) :][: n_states * LANES]
+    backward = rest[len(onward) + len(ahead) :][: n_states + stride]
+    likely = rest[len(onward) + len(ahead) + len(backward) :][:n_states].view(np.uint32)
     fill(counts, 0.0)
     for state in range(len(backward)):
         backward[state] = 1.0
@@ -128,20 +132,25 @@ def _backward(
         for at in chain.links:
             later = np.uint32(successors[np.uint32(at)])
             onward[np.uint32(at)] = backward[later] * emission[np.uint32(last_labels[later])]
+        fill(ahead, 0.0)
+        for column in range(0, stride, LANES):
+            for state in range(n_states):
+                steps = load(factors, state * stride + column)
+                steps *= load(onward, contexts[state] * stride + column)
+                store(ahead, state * LANES, load(ahead, state * LANES) + steps)
+        n_likely = 0
         for state in range(n_states):
-            mass, row, first, sums = (
-                before[state],
-                contexts[state] * stride,
-                state * stride,
-                splat(0.0),
-            )
-            for column in range(0, stride, LANES):
-                sums += load(factors, first + column) * load(onward, row + column)
-            backward[state] = ahead = total(sums) if mass > 0 else 0.0
-            for column in range(0, stride if mass * ahead > _NEGLIGIBLE else 0, LANES):
-                at = first + column
-                chances = splat(mass) * load(factors, at) * load(onward, row + column)
+            mass = total(load(ahead, state * LANES))
+            backward[state], likely[n_likely] = mass if before[state] > 0 else 0.0, state
+            n_likely += before[state] * mass > _NEGLIGIBLE
+        for column in range(0, stride, LANES):
+            of_labels = splat(0.0)
+            for place in range(n_likely):
+                at, row = likely[place] * stride + column, contexts[likely[place]] * stride
+                chances = splat(before[likely[place]]) * load(factors, at)
+                chances *= load(onward, row + column)
                 store(counts, at, load(counts, at) + chances)
-                store(labels, column, load(labels, column) + chances)
+                of_labels += chances
+            store(labels, column, of_labels)
     for label in range(chain.n_labels):
         marginals[label] = forward[label] * backward[label]
