@@ -9,6 +9,8 @@ from sklearn.model_selection import cross_val_score
 from benchmarks import corpora
 from benchmarks.timing import report, timed
 from structlearn import LinearClassifier, SequenceTagger
+from structlearn.features import Templates
+from structlearn.metrics import tagging_scores
 
 
 def _compare(case, ours, theirs, note=""):
@@ -97,3 +99,27 @@ def orders():
     for n in 1, 5:
         scores = cross_val_score(LinearClassifier(sublabels=n), X, digits % 2)
         report(f"digits, odd against even, sublabels={n}", f"{scores.mean():.3f}")
+
+
+def chunking_orders(candidates=((1, 1), (2, 1), (3, 1), (1, 2))):
+    """The order and the states are chosen on the last 1,500 training sentences."""
+    (X, y), features = corpora.chunking("train"), Templates(corpora.chunking_template())
+    cost = 3 * (1 - np.eye(len({tag for tags in y for tag in tags})))
+
+    def f1(order, sublabels, train, test):
+        n = len({tag for tags in train[1] for tag in tags})
+        model = SequenceTagger(
+            "softmax_margin", features=features, order=order, sublabels=sublabels
+        )
+        model.set_params(cost=cost[:n, :n], all_pairs=True, l2=1.0, tol=0.01).fit(*train)
+        score = tagging_scores(test[1], model.predict(test[0])).overall.f1
+        report(f"order={order}, sublabels={sublabels}, {len(train[0])} sentences", f"{score:.2%}")
+        return score
+
+    split = (X[:-1500], y[:-1500]), (X[-1500:], y[-1500:])
+    f1(*max(candidates, key=lambda pair: f1(*pair, *split)), (X, y), corpora.chunking("test"))
+    passes = []
+    for order in 1, 2:
+        history = SequenceTagger(features=features, order=order, tol=0.02).fit(X, y).history_
+        passes.append(np.median(np.diff([entry["seconds"] for entry in history])))
+    report("a pass at order=2", f"{passes[1]:.2f} s, {passes[1] / passes[0]:.1f} times the first's")

@@ -1,8 +1,10 @@
 """Accuracy and speed with pretrained vectors. Every setting but the source is a default."""
 
+import sklearn_crfsuite
 import torch
 
 from benchmarks import corpora
+from benchmarks.everyday import TUTORIAL
 from benchmarks.timing import report, report_ratio, timed
 from structlearn import LinearClassifier, SequenceTagger
 from structlearn.features import Embeddings, Words
@@ -10,7 +12,6 @@ from structlearn.metrics import tagging_scores
 
 ENGLISH = {
     "static": Embeddings("FacebookAI/roberta-base", 0),
-    "tiny": Embeddings("sentence-transformers/all-MiniLM-L6-v2"),
     "small": Embeddings("intfloat/e5-small-v2"),
     "base": Embeddings("FacebookAI/roberta-base"),
 }
@@ -64,9 +65,18 @@ def pretrained_speed():
 
 
 def _fits():
-    X, y = corpora.danish("train")
+    """The first of each are the points of the README's chart."""
+    (X, y), (X_test, y_test) = corpora.danish("train"), corpora.danish("test")
+
+    def point(case, model, read=list):
+        seconds = timed(lambda: model.fit(list(map(read, X)), y))[0]
+        found = list(map(list, model.predict(list(map(read, X_test)))))
+        report(case, f"F1 {100 * tagging_scores(y_test, found).overall.f1:.2f}, {seconds:.1f} s")
+
+    point("Danish, CRFsuite", sklearn_crfsuite.CRF(**TUTORIAL), corpora.word_dicts)
+    point("Danish, no vectors", SequenceTagger().fit(X[:400], y[:400]))
     for size in MULTILINGUAL:
-        tagger = SequenceTagger(features=_features(MULTILINGUAL, size)).fit(X, y)
+        point(f"Danish, {size}", tagger := SequenceTagger(features=_features(MULTILINGUAL, size)))
         ours, theirs = (
             timed(model.fit, X, y, repeats=3)[0] for model in (tagger, SequenceTagger())
         )

@@ -46,18 +46,21 @@ def _methods(cls):
             yield name, function
 
 
-def _entry(name, thing):
-    text = f"\n### `{name}`\n\n`{_call(name, thing)}`\n\n{_summary(thing)}\n"
+def _entry(name, thing, listed):
+    """A method's arguments are given only where they differ from the last of that name."""
     methods = _methods(thing) if inspect.isclass(thing) else []
-    calls = ", ".join(f"`{_call(*method)}`" for method in methods)
-    return text + (f"\nMethods: {calls}.\n" if calls else "")
+    calls = {own: _call(own, function) for own, function in methods}
+    shown = [own if listed.get(own) == call else call for own, call in calls.items()]
+    listed |= calls
+    text = f"\n`{_call(name, thing)}`\\\n{_summary(thing)}\n"
+    return text + (f"Methods: {', '.join(f'`{call}`' for call in shown)}.\n" if shown else "")
 
 
 def page():
-    text = PAGE.read_text("utf-8").split(MARK)[0] + MARK
+    text, listed = PAGE.read_text("utf-8").split(MARK)[0] + MARK, {}
     for module in map(importlib.import_module, MODULES):
         text += f"\n## `{module.__name__}`\n"
-        text += "".join(_entry(name, getattr(module, name)) for name in module.__all__)
+        text += "".join(_entry(name, getattr(module, name), listed) for name in module.__all__)
     return text
 
 

@@ -13,7 +13,10 @@ def sentence(rng):
     head = 4 if denies else 2
     words = [(f"{subject.title()}s", subject, "NOUN", "NNS", "Number=Plur", head, "nsubj")]
     if denies:
-        words += [("do", "do", "AUX", "VBP", "_", 4, "aux"), ("n't", "not", "PART", "RB", "_", 4, "advmod")]
+        words += [
+            ("do", "do", "AUX", "VBP", "_", 4, "aux"),
+            ("n't", "not", "PART", "RB", "_", 4, "advmod"),
+        ]
     words.append((verb, verb, "VERB", "VB", "VerbForm=Fin", 0, "root"))
     words.append((f"{thing}s", thing, "NOUN", "NNS", "Number=Plur", head, "obj"))
     words.append((stop, stop, "PUNCT", ".", "_", head, "punct"))

@@ -63,14 +63,27 @@ def restored(conllu):
 def assert_valid(conllu, folder):
     (folder / "output.conllu").write_text(conllu, "utf-8", newline="")
     messages = io.StringIO()
-    state = Validator(lang="ud", level=2, output=messages).validate_files([str(folder / "output.conllu")])
+    state = Validator(lang="ud", level=2, output=messages).validate_files(
+        [str(folder / "output.conllu")]
+    )
     assert state.passed(), messages.getvalue()
 
 
 def test_a_text_gets_its_whole_analysis(parser):
     text = "Wolfs don't chase goats. Cats help moles!"
     (found,) = parser.predict([text])
-    assert found.tokens == ["Wolfs", "do", "n't", "chase", "goats", ".", "Cats", "help", "moles", "!"]
+    assert found.tokens == [
+        "Wolfs",
+        "do",
+        "n't",
+        "chase",
+        "goats",
+        ".",
+        "Cats",
+        "help",
+        "moles",
+        "!",
+    ]
     assert found.sentences == [(0, 6), (6, 10)]
     assert [text[a:b] for a, b in found.offsets[:4]] == ["Wolfs", "don't", "don't", "chase"]
     assert found.columns["lemma"][:5] == ["wolf", "do", "not", "chase", "goat"]
@@ -87,7 +100,11 @@ def test_sentences_and_words_that_are_given_stay(parser, documents):
 
 def test_copies_predict_the_same(parser, documents, tmp_path):
     parser.save(tmp_path / "model")
-    copies = load(tmp_path / "model"), pickle.loads(pickle.dumps(parser)), clone(parser).fit(documents)
+    copies = (
+        load(tmp_path / "model"),
+        pickle.loads(pickle.dumps(parser)),
+        clone(parser).fit(documents),
+    )
     for copy in copies:
         assert copy.predict(AWKWARD) == parser.predict(AWKWARD)
         assert copy.score(documents) == 1
@@ -138,7 +155,10 @@ def test_a_script_without_spaces(tmp_path):
     def unspaced(text):
         text = re.sub(r"# text.*\n|2-3.*\n", "", text).replace("\t_\n", "\tSpaceAfter=No\n")
         forms = sorted(set(re.findall(r"^\d+\t(\S+)", treebank(200), re.MULTILINE)))
-        han = {form: chr(0x4E00 + 2 * at) + chr(0x4E01 + 2 * at) * (at % 2) for at, form in enumerate(forms)}
+        han = {
+            form: chr(0x4E00 + 2 * at) + chr(0x4E01 + 2 * at) * (at % 2)
+            for at, form in enumerate(forms)
+        }
         return re.sub(r"(?m)^(\d+\t)(\S+)", lambda found: found[1] + han[found[2]], text)
 
     train, test = (documents_of(unspaced(treebank(200, seed)), tmp_path) for seed in (0, 1))
@@ -240,5 +260,11 @@ def test_the_scores_equal_the_official_scorers(seed):
     scores = treebank_scores(gold, found)
     assert len(scores) == 13
     for name, counts in scores.items():
-        due = official[names.get(name) or (name.title() if name.title() in official else name.upper())]
-        assert (counts.correct, counts.predicted, counts.gold) == (due.correct, due.system_total, due.gold_total)
+        due = official[
+            names.get(name) or (name.title() if name.title() in official else name.upper())
+        ]
+        assert (counts.correct, counts.predicted, counts.gold) == (
+            due.correct,
+            due.system_total,
+            due.gold_total,
+        )

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from structlearn import EntityExtractor, Graph, GraphLabeler, SequenceTagger, load
+from structlearn import EntityExtractor, Graph, GraphLabeler, SequenceTagger, TextParser, load
 from structlearn.features import Embeddings, Templates
+from structlearn.formats import as_conllu
 from structlearn.storage import container
 from tests.toy import tagged_words
 
@@ -39,6 +40,9 @@ def test_models_of_every_format_version_still_open(expected):
     model, recorded = load(expected.with_suffix(".model")), json.loads(expected.read_text("utf-8"))
     if isinstance(model, GraphLabeler):
         recorded["X"] = [Graph(**graph) for graph in recorded["X"]]
+    if isinstance(model, TextParser):
+        assert as_conllu(model.predict(recorded["X"])) == recorded["conllu"]
+        return
     predicted = [np.asarray(output, object).tolist() for output in model.predict(recorded["X"])]
     assert predicted == recorded["labels"]
     if isinstance(model, EntityExtractor):

@@ -235,9 +235,10 @@ def test_bad_input(call, message):
         call()
 
 
-def test_the_example_and_the_manuals_page(monkeypatch, capsys):
+def test_the_example_and_the_manuals_page(run, monkeypatch, capsys):
     root = Path(__file__).parents[2]
-    monkeypatch.setattr(sys, "argv", ["network_tagger.py"])
+    run("demo --save-data .")
+    monkeypatch.setattr(sys, "argv", ["", "train.txt", "test.txt"])
     runpy.run_path(str(root / "examples/network_tagger.py"), run_name="__main__")
     scores = dict(re.findall(r"(.+): F1 ([\d.]+)", capsys.readouterr().out))
     assert float(scores["with a CRF"]) > max(float(scores["the network alone"]), 70)

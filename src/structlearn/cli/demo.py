@@ -6,48 +6,35 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-from rich.text import Text
-
 import structlearn
 from structlearn.cli.messages import say
 from structlearn.cli.progress import show_progress
 from structlearn.cli.scores import print_table
 from structlearn.errors import InputError
-from structlearn.metrics import tagging_scores
+from structlearn.metrics.entities import entity_scores
 from structlearn.schemes import tags_to_spans
 
 Line = tuple[list[str], list[str]]
 
 _SPAN_OR_WORD = re.compile(r"\[(\w+) ([^]]+)\]|(\S+)")
-_COLOURS = {
-    "QTY": "cyan",
-    "UNIT": "blue",
-    "SIZE": "magenta",
-    "NAME": "green",
-    "PREP": "yellow",
-    "NOTE": "red",
-}
 _HELD_OUT = 5
 """One line in this many."""
 
 
 def run_demo() -> None:
-    lines, held_out = _split()
+    (texts, spans), (new, gold) = (zip(*map(_as_text, own), strict=True) for own in _split())
     print(
-        f"Training a CRF on {len(lines)} recipe ingredients (model-written and model-labelled).",
+        f"Learning entities from {len(texts)} recipe ingredients as raw text (model-written and "
+        "model-labelled).",
         flush=True,
     )
     started = time.perf_counter()
     with show_progress() as report:
-        tagger = structlearn.SequenceTagger(verbose=report).fit(*zip(*lines, strict=True))
-    X, y = zip(*held_out, strict=True)
-    predicted = tagger.predict(X)
-    print(f"Done in {time.perf_counter() - started:.1f} s. Scores on {len(X)} held-out lines:\n")
-    print_table(tagging_scores(y, predicted))
-    print("\nThe first of those lines, as tagged:\n")
-    for words, labels in zip(X[:6], predicted, strict=False):
-        Console().print(_marked(words, labels))
+        extractor = structlearn.EntityExtractor(verbose=report).fit(texts, spans)
+    found = extractor.predict(new)
+    print(f"Done in {time.perf_counter() - started:.1f} s. Scores on {len(new)} held-out lines:\n")
+    print_table(entity_scores(gold, found))
+    print(f"\nThe first of those lines, as marked:\n\n{structlearn.highlight(new[:6], found[:6])}")
     print("\nNext: structlearn train YOUR_FILE -o your.model")
 
 
@@ -85,8 +72,12 @@ def read_ingredients() -> list[Line]:
     return lines
 
 
-def _marked(words: list[str], labels: list[Any]) -> Text:
-    pieces = [Text(word) for word in words]
-    for start, stop, kind in reversed(tags_to_spans(labels)):
-        pieces[start:stop] = [Text(f"[{kind} {' '.join(words[start:stop])}]", _COLOURS[kind])]
-    return Text("  ") + Text(" ").join(pieces)
+def _as_text(line: Line) -> tuple[str, list[tuple[int, int, Any]]]:
+    """As it would be typed, with its spans of characters."""
+    text, starts = "", []
+    for word in line[0]:
+        text += "" if not text or text.endswith("(") or word in ",;)" else " "
+        starts.append(len(text))
+        text += word
+    spans = tags_to_spans(line[1])
+    return text, [(starts[a], starts[b - 1] + len(line[0][b - 1]), kind) for a, b, kind in spans]

@@ -132,7 +132,7 @@ def demo(
         Option(metavar="FOLDER", help="Only write its train.txt and test.txt, to try."),
     ] = None,
 ) -> None:
-    """Train and show a small parser of recipe ingredients."""
+    """Learn to find entities in the raw text of recipe ingredients, and show them."""
     from structlearn.cli.demo import run_demo, save_corpus
 
     if save_data is None:

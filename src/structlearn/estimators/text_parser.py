@@ -23,6 +23,7 @@ from structlearn.metrics.treebank import treebank_scores
 from structlearn.model import Model
 from structlearn.tasks import text_parsing as stages
 from structlearn.tasks.text_parsing import Stages, TextParsing
+from structlearn.tasks.text_parsing.checking import LEMMAS, SENTENCES, TAGS, TREES, WORDS
 from structlearn.tasks.text_parsing.lemmas import train_lemmas
 from structlearn.tasks.text_parsing.sentences import train_sentences
 from structlearn.tasks.text_parsing.tags import Bundles, find_tags
@@ -89,13 +90,11 @@ class TextParser(ModelEstimator):
             weights = 1.0 - np.isin(np.arange(len(sentences)), range(first, stop))
             if bundles:
                 self._report(f"tags{name}")
-                trained[stages.TAGS] = bundles.train(
-                    functools.partial(self._tag, sentences, weights)
-                )
+                trained[TAGS] = bundles.train(functools.partial(self._tag, sentences, weights))
             if set(found["lemma"]) != {"_"}:
                 self._report(f"lemmas{name}")
                 given = words[:a] + words[b:], found["lemma"][:a] + found["lemma"][b:]
-                trained[stages.LEMMAS] = [train_lemmas(*given, self._classifier("lemmas"))]
+                trained[LEMMAS] = [train_lemmas(*given, self._classifier("lemmas"))]
             return trained
 
         model.stages |= train_words_but(0, 0, "")
@@ -107,7 +106,7 @@ class TextParser(ModelEstimator):
                 fold = train_words_but(first, stop, f" without sentences {first + 1} to {stop}")
                 own = slice(starts[first], starts[stop])
                 # Given all the sentences, the taggers find their vectors ready.
-                guesses = find_tags(fold[stages.TAGS], sentences, self.n_jobs) if bundles else tags
+                guesses = find_tags(fold[TAGS], sentences, self.n_jobs) if bundles else tags
                 for name, cells in stages.with_lemmas(
                     fold, forms[own], guesses[own], self.n_jobs
                 ).items():
@@ -115,9 +114,7 @@ class TextParser(ModelEstimator):
             self._report("trees")
             trees = split(list(zip(columns["head"], columns["deprel"], strict=True)), starts)
             parser = DependencyParser(projective=self.projective, features=self.features)
-            model.stages[stages.TREES] = [
-                self._trained(parser, stages.for_parser(sentences, met), trees)
-            ]
+            model.stages[TREES] = [self._trained(parser, stages.for_parser(sentences, met), trees)]
         self._adopt(model)
         return self
 
@@ -151,14 +148,12 @@ class TextParser(ModelEstimator):
         model = train_tokens(whole.text, stops, self._classifier("tokens"))
         self._report("sentences")
         ends, classify = np.isin(cuts[1:], starts), self._classifier("sentences")
-        model.stages[stages.SENTENCES] = [
-            train_sentences(whole.text, firsts, stops, ends, classify)
-        ]
+        model.stages[SENTENCES] = [train_sentences(whole.text, firsts, stops, ends, classify)]
         if several := np.flatnonzero(np.diff(cuts) > 1).tolist():
             self._report("multiword tokens")
             tokens = stages.composed(list(map(whole.text.__getitem__, map(slice, firsts, stops))))
             parts = {at: forms[cuts[at] : cuts[at + 1]] for at in several}
-            model.stages[stages.WORDS] = [train_words(tokens, parts, self._classifier("words"))]
+            model.stages[WORDS] = [train_words(tokens, parts, self._classifier("words"))]
         return model
 
     def _classifier(self, stage: str) -> Any:

@@ -157,6 +157,11 @@ class Task:
     def __post_init__(self) -> None:
         pass
 
+    @classmethod
+    def fits(cls, model: Model) -> bool:
+        """Whether a model from a file can be one of its own."""
+        return model.structure.of_states.name in cls.structures and not model.stages
+
     # The arguments.
 
     def check(self) -> None:

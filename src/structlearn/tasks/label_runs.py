@@ -45,8 +45,8 @@ def over_states(runs: Iterable[Sequence[int]], n_states: int) -> list[Any]:
     runs = list(runs)
     if (count := sum(n_states ** len(run) for run in runs)) > MAX_RUNS and len(runs[0]) > 2:
         raise InputError(
-            f"there are {count:,} runs of labels or of their states, and the limit is {MAX_RUNS:,}. "
-            "Lower `order=` or `sublabels=`."
+            f"there are {count:,} runs of labels or of their states, and the limit is "
+            f"{MAX_RUNS:,}. Lower `order=` or `sublabels=`."
         )
 
     def states(label: int) -> Iterable[int]:

@@ -39,12 +39,9 @@ def task_of(model: Model, name: object = "the model") -> Task:
     try:
         saved = model.notes["estimator"]
         task = TASKS[saved["class"]]
-        if (structure := model.structure.of_states.name) not in task.structures:
-            raise TypeError(f"a {task.estimator} cannot have the structure {structure}")
-        if model.structure.sublabels > 1 and "sublabels" not in saved["arguments"]:
-            raise TypeError(f"a {task.estimator} has no hidden states")
-        if task.has_stages != bool(model.stages):
-            raise TypeError(f"its stages do not fit a {task.estimator}")
+        has_odd_states = model.structure.sublabels > 1 and "sublabels" not in saved["arguments"]
+        if has_odd_states or not task.fits(model):
+            raise TypeError(f"a {task.estimator} cannot have the structure {model.structure.name}")
         values = saved["arguments"] | saved["attributes"]
         return task.of(SimpleNamespace(**{key: from_json(value) for key, value in values.items()}))
     except InputError:

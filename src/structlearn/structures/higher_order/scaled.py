@@ -81,7 +81,10 @@ def _forward(
             of_singles = zero if token else load(emission, column)
             masses += of_singles
             for state in range(n_states if token else 0):
-                at, steps = contexts[state] * stride + column, load(factors, state * stride + column)
+                at, steps = (
+                    contexts[state] * stride + column,
+                    load(factors, state * stride + column),
+                )
                 store(sums, at, load(sums, at) + splat(before[state]) * steps)
             for context in range(n_contexts if token else 0):
                 at = context * stride + column

@@ -20,14 +20,13 @@ from structlearn.features.embeddings.keeping import sharing_vectors
 from structlearn.model import Model
 from structlearn.tasks.base import Task
 from structlearn.tasks.parsing import Parsing
+from structlearn.tasks.text_parsing.checking import LEMMAS, SENTENCES, TAGS, TREES, WORDS, are_sound
 from structlearn.tasks.text_parsing.lemmas import find_lemmas
 from structlearn.tasks.text_parsing.sentences import find_ends
 from structlearn.tasks.text_parsing.tags import find_tags
 from structlearn.tasks.text_parsing.tokens import find_tokens
 from structlearn.tasks.text_parsing.words import find_words
 
-SENTENCES, WORDS, TAGS, LEMMAS, TREES = "sentences", "words", "tags", "lemmas", "trees"
-"""The names of the stages. The tokeniser is the model that holds them."""
 Stages = dict[str, list[Model]]
 
 _CHARACTERS_AT_ONCE, _WORDS_AT_ONCE = 200_000, 30_000
@@ -39,10 +38,13 @@ _FIELDS = ("form", "lemma", "upos", "xpos", "feats")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TextParsing(Task):
     estimator = "TextParser"
-    structures = ("multiclass",)
     has_stages = True
 
     projective: Any = "auto"
+
+    @classmethod
+    def fits(cls, model: Model) -> bool:
+        return are_sound(model)
 
     def specification(self) -> Specification:
         return Parsing(features=self.features).specification()

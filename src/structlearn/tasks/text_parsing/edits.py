@@ -13,7 +13,7 @@ from structlearn.features.spelling import Spelling
 from structlearn.model import Model
 from structlearn.tasks.text_parsing.choices import Classify, scores_of
 
-_CASES: dict[str, Callable[[str], str]] = {
+CASES: dict[str, Callable[[str], str]] = {
     "lower": str.lower,
     "kept": str,
     "capital": str.capitalize,
@@ -33,7 +33,7 @@ class Edit(NamedTuple):
 
     def applied(self, word: str) -> str:
         stem = word[len(self.head) : len(word) - len(self.tail)]
-        return _CASES[self.case](self.new_head + stem + self.new_tail)
+        return CASES[self.case](self.new_head + stem + self.new_tail)
 
 
 SAME = "\n".join(Edit("kept", "", "", "", ""))
@@ -45,7 +45,7 @@ def edit_between(word: str, result: str) -> str:
     old, new = _folded(word), _folded(result)
     first, new_first, size = difflib.SequenceMatcher(None, old, new, False).find_longest_match()
     ends = old[:first], new[:new_first], old[first + size :], new[new_first + size :]
-    edits = (Edit(case, *ends) for case in _CASES)
+    edits = (Edit(case, *ends) for case in CASES)
     return next(("\n".join(edit) for edit in edits if edit.applied(word) == result), "")
 
 
