@@ -44,6 +44,12 @@ def check_structure(
     `outputs(x)` lists all the outputs of x, so the inputs in `X` must be small. Each is tried
     under `n_trials` random weights. A fault raises an `AssertionError` that gives the operation,
     the input and the weights. An exception in the structure's own code keeps its traceback.
+
+    Notes
+    -----
+    The weights, which `random_state` seeds, include ties and scores large enough to overflow
+    ``exp``. An input may have at most 100,000 outputs. A structure with ``exact = False`` is not
+    asked for the best output.
     """
     require(structure, ["features", "argmax"], "check_structure")
     for name in ("argmax_with_cost", "marginals_with_cost"):

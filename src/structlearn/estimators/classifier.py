@@ -48,6 +48,22 @@ class LinearClassifier(FlatEstimator, TrainedEstimator):
     feature_importances_ : ndarray
         For a table with categories or texts, the norm of each column's weights.
 
+    Notes
+    -----
+    A text gives its lower-case words in Unicode form NFC, with the value 1 + log(count), in a row
+    scaled to length 1. Beside columns of numbers or categories the length is 5, so that one `l2`
+    suits them all. Chinese, Japanese, Thai, Lao, Khmer and Burmese give each character and each
+    pair of neighbours. In a list of `features`, `Words()` gives these words, or a table's columns.
+
+    Beside a column of true numbers, strings of digits are categories if they repeat and have up to
+    ten values, or one length of five or more, as postal codes do.
+
+    A list of dicts is a table if all have the same keys and single values, and some column of
+    strings holds numbers or texts. With `hash_bits` it never is.
+
+    With two classes, the one row of ``coef_`` is the second class's lead. Since the intercept is
+    not penalised, shifting a column changes nothing else.
+
     Examples
     --------
     >>> texts = ["cheap pills now", "minutes of the meeting", "cheap watches", "meeting at noon"]

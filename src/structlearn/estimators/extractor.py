@@ -72,6 +72,26 @@ class EntityExtractor(TrainedEstimator):
         The labels, sorted.
     nested_ : bool
 
+    Notes
+    -----
+    Marks and joined emoji stay with their character. In scripts without spaces, and in Korean, each
+    character is a token. If over 2% of the training spans need it, words are also cut around digits
+    and before an inner capital, as in ``10|kg`` and ``Ann|Lee``. `pattern` replaces all this.
+
+    A text of over 256 tokens is split into passages, at a paragraph's or a sentence's end where
+    there is one, and never within a training entity. A model that was trained on single sentences
+    splits every text into sentences, but not after an ending that a training entity went on from,
+    such as "Yahoo!".
+
+    Beside a tagger's features, a token has its script, the spaces around it, its runs of four
+    characters, how often training had it with a capital and without, and its clusters among the
+    training words.
+
+    ``miss_weight="auto"`` is from 1.5 to 3, and 6 with nesting. The default loss overstates
+    probabilities, so `fit` trains up to three more models, each without a quarter of the texts, and
+    learns from them how a probability maps to the chance of being right. ``calibrate=False`` takes
+    a typical map instead.
+
     Examples
     --------
     >>> texts, spans = ["Ann Lee sings.", "Ask Bo Chen!"], [[(0, 7, "PER")], [(4, 11, "PER")]]

@@ -53,6 +53,32 @@ class GraphLabeler(StructuredEstimator, TrainedEstimator):
         Learnt under the marginal loss, and where a column lies far from zero; otherwise zeros.
     edge_coef_ : ndarray [edge feature, label at the first end, label at the second]
 
+    Notes
+    -----
+    Training predicts each half of the known labels from the other half on a single graph with any
+    unknown label, and on several graphs if over a quarter are unknown, by ``sample_weight``.
+
+    The marginal loss is not convex. It takes "lbfgs" or "sgd", and on loops its default `tol` is
+    0.02. In `fit`, each edge feature has one more weight, with a ninth of the penalty, that rewards
+    all labels alike for agreeing, so that a few known labels suffice. It ends up as part of
+    ``edge_coef_``. `class_weight` weighs each node by its label, and so shifts `predict_proba` too.
+    With a `cost` matrix, training is unweighted and prediction is by least expected cost.
+    `partial_fit` takes one step for each graph, which is too few for a few dozen graphs: begin with
+    `fit`.
+
+    On loops, ``inference="auto"`` finds the best output by expansion if the model is associative,
+    or has two labels that attract on every edge. Expansion goes on until no cut helps. Marginals
+    come from reweighted sum-product, which is exact on forests. Where inference is not exact,
+    ``history_`` has "gap_estimate" in place of "gap", and the hinge's search starts from the gold
+    output, so that the loss is never negative.
+
+    "lp" uses SciPy's HiGHS, and trains the hinge on fractional solutions, which bounds the true
+    loss from above. A graph's edges times its labels squared may be at most 200,000.
+
+    No graph gives its second-best output, so ``cost="zero_one"`` goes with "softmax_margin" and
+    "risk" only. On a few large graphs, ``solver="auto"`` trains the hinge by the cutting plane,
+    which keeps each output that it has found as a plane. One graph uses one thread.
+
     Examples
     --------
     >>> from structlearn import Graph

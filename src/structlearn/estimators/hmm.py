@@ -72,6 +72,26 @@ class HMM(StructuredEstimator):
     objective_ : float
         Minus the log-probability of the tokens and the known labels.
 
+    Notes
+    -----
+    Words are smoothed by endings from four letters down to none, with `alpha` as the strength, and
+    an unknown word takes the longest ending that is known. An unknown symbol is as likely as one
+    with a count of 0. A row of one integer is a symbol if the values count from 0 or 1 and at least
+    half of them occur, and else a measurement. Other tokens are read as `NaiveBayes` describes, and
+    unknown names are left out.
+
+    ``covariance_type="auto"`` takes "tied" if Baum-Welch would otherwise spend a state on one
+    repeated value and widen all the rest, unless that makes the states fleeting. It also does if
+    "tied" predicts a few known labels clearly better.
+
+    With no labels, the starts come from clusters of similar tokens, and from windows of
+    neighbouring ones. Five go on after 15 iterations, and two after 60. `verbose` reports the
+    iterations of all starts, and ``history_`` has those of the winner. A run stops when four gains
+    in a row are below `tol` and shrinking, since on a plateau they grow.
+
+    A partly labelled model that was stopped because its states drifted, as they do for words, rests
+    on the labels. So it gets full covariances only if each state has as many labels as parameters.
+
     Examples
     --------
     >>> X = [["the", "dog", "barked"], ["a", "cat", "purred"], ["the", "cat", "walked"]]

@@ -45,6 +45,11 @@ class MultilabelClassifier(FlatEstimator, TrainedEstimator):
     coef_, intercept_
         A row, and an entry, for each label: the lead of 1 over 0.
 
+    Notes
+    -----
+    Warm starts and `partial_fit` keep the first tree. With ``pairs="all"``, all sets of up to 8
+    labels are scored. Past that, a smooth loss replaces log Z by its tree-reweighted upper bound.
+
     Examples
     --------
     >>> X, y = [[1.0, 0], [0, 1.0], [1.0, 1.0], [0, 0]], [[1, 0], [0, 1], [1, 1], [0, 0]]

@@ -61,6 +61,33 @@ class NaiveBayes(FlatEstimator):
     objective_ : float
         Minus the log-probability of the training data.
 
+    Notes
+    -----
+    ``distribution="auto"`` reads data as follows, here and in `HMM`. Where two are named, 20 or
+    more labels choose the one that predicts held-out rows better, and otherwise it is the first. A
+    field that a dict lacks is 0.
+
+    - Texts, sparse matrices of counts, lists of names, dicts of counts: multinomial.
+    - Fractions or negative numbers, in arrays, frames or dicts, and a single column: Gaussian.
+    - A table with categories or texts: each column by itself.
+    - Rows of 0 and 1: Bernoulli, or multinomial.
+    - Other whole numbers: Gaussian, or multinomial.
+    - Mostly zeros, with some in every column: multinomial or, with under 50 columns, Gaussian.
+    - Whole numbers with the same sum in every row, such as one-hot rows: multinomial.
+
+    In naive Bayes, "auto" also takes a column of up to ten whole values as categorical, if it has
+    20 rows a value on average. Where ``alpha=0`` makes every label impossible, the one with the
+    fewest impossible features wins.
+
+    Gaussians are fitted by maximum likelihood, within three bounds. A variance is at least that of
+    rounding to the column's usual gap between values, and a standard deviation at least 1e-5 of the
+    spread of those values. A label with too few rows for a covariance is made up with the pooled
+    one. A constant column is left out.
+
+    `inspect` and `explain` name their features ``(constant)``, ``z(x)``, ``z(x)^2`` and, for full
+    covariances, ``z(x)*z(y)``. Here z is a column less the median of its distinct values, over
+    their interquartile range, so a timestamp keeps its precision.
+
     Examples
     --------
     >>> weather = {"sky": ["sun", "sun", "rain"], "wind": ["weak", "strong", "strong"]}

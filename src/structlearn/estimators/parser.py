@@ -59,6 +59,38 @@ class DependencyParser(StructuredEstimator, TrainedEstimator):
     objective_, n_iter_, history_, solver_, l2_
         As for `SequenceTagger`.
 
+    Notes
+    -----
+    With Universal Dependencies, the rule for roots puts "root" on the root and on no other word. A
+    treebank may have several relations on its roots, and use them elsewhere too. Other trees have
+    probability 0, in training and in every method. `partial_fit` and warm starts add what their
+    trees show.
+
+    "feats" is a string such as ``Case=Nom|Number=Sing``, or a dict. "_", "" and None mean no value.
+    Since a word may rightly have none, a missing field is judged by how often words with the same
+    "upos" had a value in training. Sentences with no value at all are refused if they have this
+    many words of a kind that always had one: 1 for "upos" and "xpos", 2 for "lemma", and 4 for
+    "feats", or 3 if no word has that key. So "Yes !" and a pair of links need no "feats". In a
+    batch, up to a fifth of the values may be lacking, beyond the share that training lacked.
+
+    The built-in features combine the two words' forms, lemmas, tags and morphology with their
+    neighbours, the nearest function words, agreement, the tags between them, and the arc's
+    direction and length. Some rely on the names of Universal Dependencies, but any tag set works.
+
+    Further features score a word's relations as a dependent and as a head, to either side. A sparse
+    one has weights for the relations that it was seen with. Vectors also score each arc, as the
+    dependent's vector times a matrix times the head's, with one matrix for each side. That product
+    reads the first 128 numbers, shared among all `Embeddings` and all functions that return arrays
+    of 16 numbers or more.
+
+    For projective trees, n-best lists, samples and confidences take time cubic in the words. Where
+    arcs may cross, each of the n best is cubic, and each sample takes the fourth power.
+
+    The fastest solver, "sdca", keeps only the likely arcs of each sentence, in under a kilobyte a
+    word. With a `tol` below 0.05, or a warm start, it keeps 4 bytes for each pair of words and
+    relation: over 1 GB for a treebank of 200,000 words. ``solver="auto"`` then takes it only if
+    that is at most an eighth of the memory.
+
     Examples
     --------
     >>> words = [{"form": "Dogs", "upos": "NOUN"}, {"form": "bark", "upos": "VERB"}]

@@ -52,6 +52,28 @@ class StructuredPredictor(StructuredEstimator, TrainedEstimator):
     coef_ : ndarray of shape (n_features,), or a mapping from names if the features are dicts
         The weights, in the form in which the structure's methods get them.
 
+    Notes
+    -----
+    Inputs and outputs are any Python values. Outputs are compared by content, and lists, tuples and
+    arrays count as one kind. The library keeps the outputs that you return. A feature's name is a
+    string, an integer, None or a tuple of them. In ``marginals`` and ``sample``, p(y | x) is
+    exp(score) / Z. Training warns if a decoder's output scores below the gold one.
+
+    Under "hinge", "ramp", the update rules and feedback, features with large values are scaled down
+    by their size in the first data, and warm starts keep those sizes. Your methods, ``coef_`` and
+    `explain` keep your units. Joint features cannot be centred, and with a large offset, feedback
+    can settle on one output.
+
+    Your code runs on the calling thread. Each search gets a copy of all the weights, so its time
+    grows with the number of features. "sdca" and "gis" need bounds on the features, and so are
+    refused; "lbfgs" trains the same losses. If the structure is a scikit-learn ``BaseEstimator``,
+    ``GridSearchCV`` can tune it as ``structure__name``.
+
+    A model file holds the weights, the features' names and the structure's class name. For a
+    dataclass or an object with ``get_params``, it also holds the parameters that are numbers,
+    strings or lists of them. `load` refuses a structure that differs in those. After renaming a
+    class, give it the attribute ``saved_as = "OldName"``.
+
     Examples
     --------
     >>> class Longest:

@@ -43,6 +43,29 @@ class Segmenter(StructuredEstimator, TrainedEstimator):
         The labels, sorted, with "O" if any training token is outside.
     max_length_ : int
 
+    Notes
+    -----
+    A span labelled "O" is read as outside tokens. If training has no outside token, the model's
+    spans cover every sequence.
+
+    A span's length counts both as itself and rounded up to a power of two. It also has the label
+    before it, and whether it is first or last in the sequence. Its text is a feature if a span in
+    training had that text and it has at most 64 bytes.
+
+    Texts and `lexicon` need words or templates. With templates, the text is the lowest-numbered
+    column that they read. A phrase is a string or a list of tokens, and a word matches its
+    characters. A changed `lexicon` takes effect at the next `fit`.
+
+    With `nested`:
+
+    - `predict_entities` counts a span at any depth, and ``classes_`` always has "O".
+    - Only outermost spans have transitions and the sum of their tokens' features. With words or
+      templates, every span also has pairs of its ends, such as its first and last words, or the
+      words before and after it.
+    - A mislabelled span costs ``cost[label, other]``. Each kind of mistake costs 1 by default, and
+      `class_weight` multiplies the cost of missing or mislabelling a span of that label.
+    - `scoring` is "f1", "exact_match" or a scorer.
+
     Examples
     --------
     >>> X = [["Ann", "Lee", "sings"], ["ask", "Bo", "Chen"]]

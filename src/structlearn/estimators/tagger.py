@@ -97,6 +97,20 @@ class SequenceTagger(StructuredEstimator, TrainedEstimator):
     validation_score_ : float or None
         With ``X_val``: the name of the score, and its value at the fitted weights.
 
+    Notes
+    -----
+    The columns of data frames go by name, also under templates, which number them as the first
+    training frame does. Their order may differ between frames, and prediction ignores extra ones. A
+    missing column is an error. Arrays given to such a model must have the columns in the order of
+    training. The same holds for `Segmenter`, `HMM` and a graph's nodes.
+
+    Dense features and transitions always have all their weights, whatever `all_pairs` and
+    `min_count` are. A pickle holds a function in `features` by its name, as pickle always does.
+
+    A scheme in `constraints` may be in any spelling. If it would keep one of the labels from ever
+    being predicted, there is a warning. Ill-formed training sequences are repaired as conlleval
+    reads them; in a partly labelled one, the two tags at fault become unknown.
+
     Examples
     --------
     >>> tagger = SequenceTagger().fit([["2", "eggs"], ["salt"]], [["QTY", "NAME"], ["NAME"]])

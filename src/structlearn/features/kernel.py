@@ -43,6 +43,14 @@ class Kernel(Specification):
         are at most 10,000, and otherwise 2,000.
     random_state : int, default=0
         Chooses the landmarks.
+
+    Notes
+    -----
+    A wide column would be the only one that the kernel sees. So with ``gamma=None``, all columns
+    are standardised if one's deviation is over four times the median column's or, for "poly", if
+    one's mean is over three deviations from zero. A column of two values becomes 0 and 1, and the
+    mostly empty columns of sparse features stay as they are. With a `gamma` of your own, the kernel
+    is on the rows as given.
     """
 
     name, usage = "kernel", "a Kernel"

@@ -54,6 +54,15 @@ def learn_from_log(
     caution : float, default=0.3
         The weight of the divergence from the model that made the log. Without it, the best model
         is one that stakes everything on a few lucky records.
+
+    Notes
+    -----
+    For n records it minimises ``n * R - caution * sum(log p(shown))`` plus the penalties, where
+    ``l2="auto"`` is 1. R is the mean of the scaled costs, each weighted by ``p(shown) /
+    propensity``. It is a ratio of two sums, so the solver is L-BFGS, and the others are refused.
+
+    An output that the model could not have shown, because of its `constraints`, `max_length` or
+    `projective`, is an error.
     """
     policy = policy_for(estimator, None)
     plan = policy.plan

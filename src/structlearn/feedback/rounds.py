@@ -69,6 +69,16 @@ class FeedbackLearner(BaseEstimator):
     costs_ : ndarray
         The cost of each round.
 
+    Notes
+    -----
+    A `Segmenter` that is not fitted also needs `max_length`. A `StructuredPredictor` must be fitted
+    first, if only on one example. Inputs may bring new features, and a pickle of the learner keeps
+    all its state.
+
+    Step sizes are AdaGrad's. The baseline is a running linear fit of the cost to the input's length
+    and the model's entropy. Columns of numbers need no scaling: steps are taken in standard units,
+    which follow the inputs as they come, and the weights of ``estimator_`` are in yours.
+
     Examples
     --------
     >>> from structlearn import SequenceTagger

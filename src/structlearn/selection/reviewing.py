@@ -57,6 +57,12 @@ def review(
     list of Finding
         With `example`, `score`, `predicted` and `doubted`. A labelled text that the models agree
         with is left out, and so is the repeat of an unlabelled one.
+
+    Notes
+    -----
+    Each labelled text is judged by a model that was trained without it, and a confident entity that
+    the labels lack counts most. Unlabelled texts are ranked by the chance that the prediction is
+    wrong in their least certain passage.
     """
     if not isinstance(estimator, EntityExtractor):
         raise InputError(f"review takes an EntityExtractor, not {type(estimator).__name__}")

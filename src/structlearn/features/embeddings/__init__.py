@@ -42,6 +42,24 @@ class Embeddings(Specification):
         otherwise 384.
     revision : str or None, default=None
         A branch, tag or commit on Hugging Face. None is the cached one, or else the latest.
+
+    Notes
+    -----
+    ``layer="auto"`` stops halfway, or at two thirds if the model is multilingual. Later layers are
+    slower, and usually worse for tagging. A classifier's text gets the mean of its vectors. The
+    estimator's default `tol` becomes 0.01, and ``l2="auto"`` suits the vectors. Their centre, scale
+    and components are learnt from the training data, and saved in the model.
+
+    Sequences are batched by length, and one past the model's limit is read in overlapping windows.
+    A GPU is used if PyTorch sees one; that path is untested. ``OMP_NUM_THREADS`` sets its threads.
+
+    An encoder runs once for each training sentence in a process, however many fits follow, as in
+    `tune` and `compare`. Its vectors wait in temporary files, which take up to a quarter of the
+    free space in ``TMPDIR``, and go when the process ends. Prediction keeps none. A matrix of
+    vectors above 256 MB lies in such a file too, so it need not fit in memory.
+
+    A saved model checks its source at the first prediction. A source that is overwritten later is
+    an error too.
     """
 
     name, usage, joins, has_pretrained = "embeddings", "Embeddings(source)", True, True
