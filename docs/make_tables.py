@@ -15,45 +15,50 @@ def _table(headings, rows):
     return "".join(f"| {' | '.join(row)} |\n" for row in [headings, ["---"] * len(headings), *rows])
 
 
+def _names(names):
+    return ", ".join(f"`{name}`" for name in names)
+
+
 def properties():
-    names = ["convex", "continuous", "smooth", "cost_aware"]
-    rows = [
-        [f"`{name}`", *("yes" if getattr(loss, key) else "no" for key in names)]
-        for name, loss in LOSSES.items()
-    ]
-    return _table(["Loss", "Convex", "Continuous", "Smooth", "Cost-aware"], rows)
+    def row(key):
+        names = [name for name, loss in LOSSES.items() if getattr(loss, key)]
+        return [
+            key.replace("_", "-").capitalize(),
+            _names(names) if LOSSES.keys() - names else "All",
+        ]
+
+    return _table(
+        ["Property", "Losses"], map(row, ["convex", "continuous", "smooth", "cost_aware"])
+    )
 
 
 def combinations():
-    def cell(solver, loss):
-        valid = [name for name, penalty in PENALTIES.items() if not solver.refusal(loss, penalty)]
-        return "any" if len(valid) == len(PENALTIES) else ", ".join(valid)
-
-    rows = [
-        [f"`{name}`", *(cell(solver, loss) for loss in LOSSES.values())]
-        for name, solver in SOLVERS.items()
-    ]
-    return _table(["Solver", *(f"`{name}`" for name in LOSSES)], rows)
-
-
-def settings():
     def row(name, solver):
-        options = ", ".join(f"`{key}={value}`" for key, value in solver.options.items())
+        valid = {
+            loss: tuple(
+                key for key, own in PENALTIES.items() if not solver.refusal(LOSSES[loss], own)
+            )
+            for loss in LOSSES
+        }
+        # A row can only show penalties that are the same for all the solver's losses.
+        [penalties] = set(valid.values()) - {()}
         return [
             f"`{name}`",
+            _names(loss for loss in LOSSES if valid[loss]),
+            "any" if len(penalties) == len(PENALTIES) else ", ".join(penalties),
             f"{solver.max_iter:,}",
             str(solver.patience),
             "yes" if solver.incremental else "no",
-            options,
+            _names(f"{key}={value}" for key, value in solver.options.items()),
         ]
 
-    headings = ["Solver", "`max_iter`", "Patience", "`partial_fit`", "`solver_options`"]
-    return _table(headings, [row(*item) for item in SOLVERS.items()])
+    settings = ["`max_iter`", "Patience", "`partial_fit`", "`solver_options`"]
+    return _table(["Solver", "Losses", "Penalties", *settings], [row(*x) for x in SOLVERS.items()])
 
 
 def page():
     text = PAGE.read_text("utf-8")
-    for table in (properties, combinations, settings):
+    for table in (properties, combinations):
         mark = f"<!-- {table.__name__} -->\n"
         text = re.sub(re.escape(mark) + r"(\|.*\n)*", mark + table(), text)
     return text

@@ -72,7 +72,23 @@ class Inspection(Displayed):
 
 @dataclass(frozen=True, repr=False)
 class Explanation(Displayed):
-    """The score of one output, as a sum of shares."""
+    """The score of one output, as a sum of shares.
+
+    A share's `sites` are the positions of a token, of a span's tokens or of an edge's ends. A
+    transition belongs to the whole example, and its value is how often it occurs. Values are
+    negative for the parts of `against`. The display has the `top` largest shares at each place, and
+    the sum of the rest. The groups, here and in an `Inspection`, depend on the estimator:
+
+    - A tagger and an HMM have labels, transitions and boundaries. Each element of a dict's vector
+      is a feature, such as ``embedding[3]``. An HMM's shares are not centred.
+    - A segmenter also has spans, first and last, since a token's feature has other weights where it
+      starts or ends a span.
+    - A classifier has labels, and takes a table's row as a dict. With two classes, `coef_` is the
+      second's weights less the first's.
+    - A multilabel classifier has labels and pairs. The label "3=1" means that column 3 of y is 1.
+    - A graph labeler has labels and pairs. Unless it is directed, a pair is in sorted order.
+    - A structure of your own has the group features, with no sites or labels.
+    """
 
     output: Any
     against: Any

@@ -39,10 +39,37 @@ def convert(
     numbering: str | Path | None = None,
     **reading: Any,
 ) -> str:
-    """Write a corpus in another format or tag scheme, or a model in another format.
+    r"""Write a corpus in another format or tag scheme, or a model in another format.
 
     The arguments are those of `structlearn convert`, and `-` is standard input or output. A warning
     names whatever the new file cannot hold. It returns a sentence that says what was written.
+
+    The target is UTF-8, gzipped if its name ends in .gz, and written whole or not at all. Its
+    format is that of `to`, or else of its suffix: .conll, .tsv, .conllu, .crfsuite, .crfsuite.txt,
+    .jsonl, .ndjson or .json. Failing those, it is svm-hmm with `numbering`, crfsuite with
+    `template`, and the source's own with `scheme` or `label_names`.
+
+    - The source's own format gets everything, with only the labels changed.
+    - columns gets the word, the source's other columns and the label, separated by tabs.
+    - conllu gets words in `form` and labels in `upos`.
+    - jsonl gets `tokens`, `labels`, ``@weight``, and a key for each other column, such as `lemma`
+      or `column1`.
+    - crfsuite gets features and weights. A vector `v` becomes ``v[0]``, ``v[1]`` and so on.
+    - svm-hmm gets the same features, numbered. The `numbering` file lists labels and features in
+      order, and grows with each use.
+
+    Comments, columns, keys, weights and empty sequences may be lost. A token, label or feature that
+    cannot be written is an error with its line. A source with no labels gets _ in conllu and
+    crfsuite, and 1 in svm-hmm.
+
+    A text with spans becomes one sentence of the extractor's tokens, cut also at the ends of spans.
+    In columns, each row has the token, its spacing and its tag. Spacing is _ for one space,
+    ``SpaceAfter=No``, or as in ``SpacesAfter=\r\n`` and ``SpacesBefore=\s``. ``SpanBefore=1`` or
+    ``SpanAfter=1`` says that a span takes in one character of it. CoNLL-U has all this in `misc`,
+    and the tag in `upos`.
+
+    A source that holds a model is converted as one, whatever its name. `to` is then "crfsuite" or
+    "structlearn", by default the first if the target ends in .crfsuite.
     """
     source, target, options = str(source), str(target), Reading(**reading)
     if source != "-" and (model_file.is_model(source) or to == "structlearn"):

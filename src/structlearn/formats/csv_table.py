@@ -140,6 +140,10 @@ def parse_table(name: str, lines: Sequence[str], sole_heading: str | None = None
     """The first row below any title is taken as the header. Callers judge whether it is one.
 
     A file whose first line is just `sole_heading` has one column, whatever commas follow.
+
+    The delimiter is the one that makes the most regular table of the first 500 lines, or the one in
+    Excel's ``sep=;`` line. Quoted cells may hold delimiters and line breaks. Between tabs,
+    quotation marks that do not enclose cells are text.
     """
     first = next(filter(str.strip, lines), "")
     is_alone = sole_heading is not None and fold(first.strip('" ')) == fold(sole_heading)

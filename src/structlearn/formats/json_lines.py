@@ -26,7 +26,12 @@ _OBJECT = re.compile(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:')
 
 
 class JsonLinesFile(Format):
-    """Its first object decides the keys. Several keys of tokens make a row of cells of each."""
+    """Its first object decides the keys. Several keys of tokens make a row of cells of each.
+
+    The tokens' key, in any letter case, is tokens, or else one of words, features, token, word,
+    sentence, text and x. The labels' is labels, or else one of tag, label, ner, pos, upos, xpos, y
+    and the keys that end in tags or labels.
+    """
 
     name = "jsonl"
     suffixes: ClassVar[tuple[str, ...]] = (".jsonl", ".ndjson", ".json")

@@ -27,7 +27,7 @@ def read_sequences(
     encoding: str = "utf-8",
     return_weights: bool = False,
 ) -> tuple[list[Any], ...]:
-    """The X and y of a tagger, from a file that may be gzipped.
+    r"""The X and y of a tagger, from a file that may be gzipped.
 
     Parameters
     ----------
@@ -41,6 +41,34 @@ def read_sequences(
     encoding : str, default="utf-8"
     return_weights : bool, default=False
         Also return each sequence's ``@weight``, to give as ``sample_weight``.
+
+    Notes
+    -----
+    Without `return_weights`, a file that has weights gives a warning. Labels are integers where the
+    format has them, and strings elsewhere. In Parquet, a message's line is the row's number.
+
+    "auto" chooses:
+
+    - parquet for a name that ends in .parquet;
+    - jsonl for .jsonl, .ndjson or .json, or lines that are JSON objects;
+    - svm-hmm for lines with ``qid:`` after the tag;
+    - conllu for .conllu, .conllup or .cupt, a first line ``# global.columns``, or ten tab-separated
+      fields with an ID and a head;
+    - table for a `sentence_column`, a heading such as "Sentence #" or "sentence_id", or, with no
+      header, a first column of ids that repeat and count up;
+    - crfsuite for ``@weight:``, ``__BOS__``, names like ``w[0]=`` and ``U00\:``, or ``name=value``
+      fields in rows that vary in length or start with span tags;
+    - columns for anything else. Tab-separated rows that could also be CRFsuite's data are an error,
+      unless a model, a template or a column argument settles it.
+
+    These are refused in the first 20 sentences, unless there are templates, a `file_format`, or the
+    argument named here:
+
+    - Words that are numbers or ids, beside other columns: `word_column`.
+    - Span tags as words, or in 50 tokens or more, about as many labels as words: `label_column`.
+    - Cells that hold sentences or word/TAG, or labels that all end a sentence: `label_column`.
+    - One sentence of over 2,000 tokens with many full stops, or span tags on sentences of one
+      token: ``word_column=0``. With another column it is a warning.
     """
     specs = (word_column, label_column, sentence_column)
     word, label, sentence = (None if spec in (None, "") else str(spec) for spec in specs)
@@ -69,6 +97,23 @@ def open_corpus(path: str | Path, *, encoding: str = "utf-8", file_format: str =
     """Open a column file or CoNLL-U file, gzipped or not. `-` is standard input.
 
     "auto" means CoNLL-U if the suffix or the first rows say so, and columns otherwise.
+
+    Columns count from 0, and -1 is the last. Those of CoNLL-U also go by name: id, form, lemma,
+    upos, xpos, feats, head, deprel, deps and misc.
+
+    In a column file, the first 200 rows decide the separator and the number of columns. A run of
+    separators counts as one. In a space-separated file, tabs separate too, and a cell may hold
+    non-breaking and other Unicode spaces. Irregular files are read as follows:
+
+    - If most sentences open with #, a space or tab, and a last cell that ends no token's row, those
+      lines are comments, as in MultiCoNER and GermEval.
+    - A space at the start of a row that is one cell short is the token " ". Any other empty cell
+      counts as missing.
+    - A file that mixes tabs and spaces is space-separated if that makes its rows equally wide, and
+      either several rows lack tabs or all rows (at least five) have a space before their first tab.
+      Otherwise a row typed with spaces is accepted only if its last cell also ends one of the first
+      200 rows, so that "New York" with no label is an error.
+    - A title or an unusual header with exactly as many cells as a row is read as a token.
     """
     kinds = {name: kind for name, kind in FORMATS.items() if issubclass(kind, ColumnFile)}
     if file_format not in ("auto", *kinds):

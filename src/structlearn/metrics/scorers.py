@@ -37,6 +37,15 @@ class TaggingScorer:
         Score this type of span, or this label, alone.
     strict, scheme
         As for `tagging_scores`.
+
+    Notes
+    -----
+    "accuracy" is for tags only, not for a segmenter's spans.
+
+    `GridSearchCV.fit` passes `sample_weight` to the scorer, alone or in a dict, as it does to
+    scikit-learn's own. `cross_validate` passes it only with metadata routing on. Under routing the
+    scorer asks for `sample_weight`; ``set_score_request(sample_weight=False)`` declines it, and a
+    string gives an alias.
     """
 
     metric: str = "f1"

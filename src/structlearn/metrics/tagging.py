@@ -61,6 +61,11 @@ def tagging_scores(
     `strict`, is no span. `scheme` is "IOB1", "IOB2", "IOE1", "IOE2", "BIOES", "BILOU", "BMES" or
     "BMEWO", and a tag that it does not have is an error. By default, strict scores take the scheme
     of `y_true`.
+
+    Lenient scores equal those of seqeval 1.2.2 for IOB1, IOB2, IOE1, IOE2 and BIOES; its default
+    mode misreads BILOU. Strict scores equal its own for IOB2, IOE2, BIOES and BILOU. In IOE1 it
+    loses well-formed spans, as in ``E-X I-X``, and in IOB1 it keeps part of an ill-formed span, as
+    in ``O B-X I-X``.
     """
     scoring = Scoring(strict, check_reading(strict, scheme))
     gold, predicted = aligned_sequences(y_true, y_pred)

@@ -73,6 +73,30 @@ def compare(
     -------
     Comparison
         With `metric`, `best`, `families` and `skipped`.
+
+    Notes
+    -----
+    The generative family is `HMM` or `NaiveBayes`. It ignores `all_pairs` and `min_count`, and is
+    skipped if it cannot take the features. Spans, trees and graphs have none, and a structure of
+    your own may lack what a loss needs. On graphs with loops, risk is skipped, and so is a family
+    that would decode by cost from approximate marginals. All are judged by one score, and a family
+    that lacks what a scorer needs, such as `predict_proba`, is skipped. The tree uses the linear
+    models' features.
+
+    The estimator's `solver` applies to its own loss only. `decode`, `cost` and `class_weight` go to
+    each family that can use them. One that cannot train with them predicts the output of least
+    expected cost instead. The perceptron has no probabilities for that, and goes without.
+
+    The percentile bootstrap and the two-sided paired test each draw 10,000 samples of whole
+    examples, since a sentence's tokens are not independent. A scorer would have to predict again
+    for each sample, so its interval and p are Student's t, from a jackknife that leaves out each of
+    20 random groups of test examples.
+
+    The report follows the reader's light or dark theme. Its learning curves train on 1/16 to all of
+    the training side of the first split, which takes five more fits a family. Its confusion matrix
+    is the best family's on the test set, and beyond 24 labels it pools those in the fewest errors.
+    The worst errors are the sequences with most wrong tokens, or the flat errors with the widest
+    margin.
     """
     families = list(plan_families(estimator, families))
     if report is not None:

@@ -23,7 +23,11 @@ class Tuning:
 
 @dataclass(frozen=True, kw_only=True)
 class FamilyResult:
-    """How one family did in `compare`."""
+    """How one family did in `compare`.
+
+    `model_bytes` is the size of the weights and features as saved or, for the tree, of its pickle
+    without feature names.
+    """
 
     tuning: Tuning
     train_score: float

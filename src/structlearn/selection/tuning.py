@@ -68,6 +68,34 @@ def tune(
     -------
     Tuning
         With `estimator`, `params`, `metric`, `score` and `path`.
+
+    Notes
+    -----
+    The folds are those of scikit-learn's `StratifiedKFold` for flat data, `KFold` for sequences and
+    `GroupKFold` with `groups`, which a splitter of your own also gets. Sequences stay whole. If
+    they are sorted so that one side of a split would lack a common label, they are stratified by
+    their rarest labels. Features, kernels and warm starts are learnt within each fold. The
+    library's own scores pool the predictions of all folds, and a scorer's are averaged over the
+    folds where they are not NaN.
+
+    These values are tried in order, and a path may extend as far as those in brackets:
+
+    - `l2` and `alpha`: 10, 3, 1, 0.3, 0.1, 0.03, 0.01 (1e6 and 1e-6).
+    - `l1`: 0, then 3, 1, 0.3, 0.1 (1,000 and 0.01), at a tenth of the best `l2`.
+    - `max_iter`: 1, 2, 5, 10, 20 (100).
+    - `min_samples_leaf`, for the tree of `compare`: 50, 20, 10, 5, 2, 1 (500).
+
+    A path stops at a perfect score, once two values in a row score more than a standard error below
+    the best, or at a value that neither converges nor equals the best. A tie goes to the larger
+    `l1`, then the larger `l2`, or to fewer epochs. Among settings that are no better than a
+    constant model, it goes to the least `l1` and the `l2` nearest 1, which leave the weights
+    something to rank by. If ``l2="auto"`` rescales a column, no number gives the same model, so
+    "auto" is tried last, and is chosen if it beats every number.
+
+    Each fold keeps its own model in memory. Unless you set `tol`, it is loosened to 0.001, or for
+    hinge and ramp to 0.01 with at most 200 iterations. Risk and ramp are not convex, and start
+    afresh each time. So does the final fit, which therefore equals `fit` with the chosen
+    parameters.
     """
     check_estimator(estimator)
     search = plan_search(estimator, l1, l2)

@@ -31,6 +31,24 @@ class BaseTrainer:
         See `params` and `help`.
     verbose : bool, default=True
         Print the log.
+
+    Notes
+    -----
+    Training differs from python-crfsuite's in these ways:
+
+    - lbfgs makes passes of dual coordinate ascent where that is faster: with 100 sequences or more,
+      a penalty, room for 20 iterations, and `num_memories` and the line search left alone. For each
+      hundred of `max_iterations`, and at least one hundred, it makes 12 to 20 passes, or 40 under a
+      very weak `c2`. That ends nearer the optimum than CRFsuite does. It also stops within a tenth
+      of `delta`, and if the passes slow down, L-BFGS takes over. The log has an entry for each
+      pass. Its last objective and gradient norm are exact, and the others are estimates.
+    - Every `linesearch` backtracks. One that fails gives a warning.
+    - l2sgd averages the weights over each epoch, and its rate falls faster.
+    - ap, pa and arow make CRFsuite's updates in another order, which is seeded.
+    - Training uses the cores that the process is allowed.
+    - Paths may be `Path` objects. A model file is replaced only once the new one is whole.
+    - The default `feature.minfreq` that `get_params` gives does not count as set, so it keeps
+      features whose values add up to less than 0.
     """
 
     verbose: Any = None

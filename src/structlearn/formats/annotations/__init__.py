@@ -29,6 +29,38 @@ def read_annotations(
     word_column, label_column : str or None, default=None
         In JSON, the keys of the text and of the spans. None is the usual one.
     encoding : str, default="utf-8"
+
+    Notes
+    -----
+    In Label Studio's export the text's key may have any name, and `label_column` keeps one control.
+    In XML, a root holds the texts, and a span's label is its `label` or `type` attribute, or else
+    its name. XML with a DOCTYPE is refused, so no entity is ever expanded.
+
+    A span that is malformed, reversed or outside its text is an error with its line. Offsets count
+    characters, except in these files:
+
+    - One that repeats the spans' text, as Label Studio and brat do, has the unit in which every
+      span has that text: characters or UTF-16, with two or one for CRLF. If no unit fits, the text
+      is left out.
+    - doccano counts in UTF-16, as its editor does. It is read as characters, or with one for CRLF,
+      if only then all spans are whole words.
+    - The NER Annotator's file is read as UTF-16 if only then all spans are whole words.
+
+    A warning counts each of these cases, and says where the first is:
+
+    - Relations, events, attributes, notes, classes, and empty or repeated spans are left out.
+    - So is a record without the key of the spans, a task with no annotation, and a .txt with no
+      .ann. Label Studio's `predictions` are never annotations.
+    - Prodigy's rejected or ignored examples and spans are left out. If a text comes again with the
+      same `_input_hash`, its spans are joined, and where they overlap the later answer wins. An
+      accepted yes-or-no question is kept, as if it marked all of the text's entities.
+    - Of several annotations in Label Studio, the ground truth is kept, or else the latest.
+      Cancelled ones are left out.
+    - Of several users' spans in one list of doccano's, the last user's are kept.
+    - A discontinuous span of brat's becomes a span for each part. Parts with only spacing between
+      them are one span, without a warning.
+    - In XML with an element for each word, neighbours with one label are one span, unless the root
+      has ``exact="true"``.
     """
     with Source(path, encoding, word_column, label_column) as source:
         if (file := open_export(source, file_format, labelled=True)) is None:
