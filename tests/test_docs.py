@@ -19,8 +19,16 @@ PAGES = {
 }
 
 
+_, *RELEASED = re.split(
+    r"(?m)^=== (.*)\n", (ROOT / "tests/manual_at_66ef37e.txt").read_text("utf-8")
+)
+WITH_RELEASED = PAGES | {
+    f"released {x}": y for x, y in zip(RELEASED[::2], RELEASED[1::2], strict=True)
+}
+
+
 def blocks(page, language):
-    return "\n".join(re.findall(rf"```{language}\n(.*?)```", PAGES[page], re.DOTALL))
+    return "\n".join(re.findall(rf"```{language}\n(.*?)```", WITH_RELEASED[page], re.DOTALL))
 
 
 def run_commands(script):
@@ -35,13 +43,13 @@ def test_what_is_generated_is_current(maker):
     assert maker.page() == maker.PAGE.read_text("utf-8"), f"run python -m {maker.__name__}"
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
+@pytest.mark.parametrize("page", [page for page in WITH_RELEASED if blocks(page, "python")])
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     given = {}
-    if page == "docs/tutorial.md":
+    if page.endswith("tutorial.md"):
         run_commands(blocks(page, "sh"))
-    if page == "docs/tuning.md":
+    if page.endswith("tuning.md"):
         X, y = zip(*read_ingredients()[::4], strict=True)
         given = {"X": X[20:], "y": y[20:], "X_test": X[:20], "y_test": y[:20]}
     exec(blocks(page, "python"), given)

@@ -199,10 +199,12 @@ class Model:
         share_out(data, n_jobs, data.label_table, self.weights, marginals, table.ravel())
         if n_states == 1:
             return table
-        table = table.reshape(len(table), len(self.labels), n_states)
+        states = table.reshape(len(table), len(self.labels), n_states)
         if marginals:
-            return np.minimum(table.sum(axis=2), 1.0)
-        return (np.logaddexp if self.structure.arguments()["sums"] else np.maximum).reduce(table, 2)
+            return np.minimum(states.sum(axis=2), 1.0)
+        return (np.logaddexp if self.structure.arguments()["sums"] else np.maximum).reduce(
+            states, 2
+        )
 
 
 def table_name(group: str, half: str) -> str:

@@ -50,6 +50,7 @@ def _train(
     paths, dev, on_cluster = options["files"], options["dev"], options["scheduler"] is not None
     is_in_parts = options["on_disk"] or on_cluster
     tell = (lambda message: None) if options["quiet"] else say
+    X: Any
     if is_in_parts:
         X, y, weights = source_of(files, paths, on_cluster=on_cluster), None, None
     else:

@@ -75,7 +75,8 @@ class Highlighted:
 def _stretches(spans: list[Any], text: str) -> Iterator[tuple[str, list[Any], int, int]]:
     """The text between any two ends of spans, the spans that cover it, and its own ends."""
     cuts = sorted({0, len(text), *(end for span in spans for end in span[:2])})
-    waiting, covering = spans[::-1], []
+    waiting = spans[::-1]
+    covering: list[Any] = []
     for start, stop in itertools.pairwise(cuts):
         covering = [span for span in covering if span[1] > start]
         while waiting and waiting[-1][0] == start:

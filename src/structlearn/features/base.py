@@ -15,7 +15,6 @@ from structlearn.features.hashing import HashedVocabulary, saved_names, vocabula
 from structlearn.features.vocabulary import Vocabulary
 from structlearn.linear.base import Term
 from structlearn.linear.rows import Rows
-from structlearn.linear.sparse import SparseTerm
 from structlearn.structures.base import LABELS, Structure
 from structlearn.structures.custom import Custom
 
@@ -176,9 +175,9 @@ class NamingEncoder(Encoder):
     def _spares(self) -> Spares:
         return Spares()
 
-    def _suits_refilling(self, inputs: Inputs, term: Term) -> bool:
+    def _suits_refilling(self, inputs: Inputs) -> bool:
         is_plain = type(self.vocabulary) is Vocabulary and inputs.first_frame is None
-        return is_plain and type(term) is SparseTerm and len(inputs.tokens) <= SHORT
+        return is_plain and len(inputs.tokens) <= SHORT
 
     def widths(self) -> dict[str, int]:
         return {"sparse": self.vocabulary.size}

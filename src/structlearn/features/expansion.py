@@ -22,6 +22,7 @@ from structlearn.features.views import VIEWS
 from structlearn.limits import require_memory
 from structlearn.linear.base import Term
 from structlearn.linear.rows import Rows
+from structlearn.linear.sparse import SparseTerm
 from structlearn.structures.chain import TRANSITIONS
 
 _BYTES_PER_FEATURE = 12
@@ -85,7 +86,11 @@ class TemplateEncoder(NamingEncoder):
         return self._expanded(inputs, self._columns(inputs), learn)
 
     def refill(self, inputs: Inputs, term: Term) -> bool:
-        if self.n_pair_templates or not self._suits_refilling(inputs, term):
+        if (
+            self.n_pair_templates
+            or type(term) is not SparseTerm
+            or not self._suits_refilling(inputs)
+        ):
             return False
         refiller = self._spares.pop(None, None) or TemplateRefiller(
             self.vocabulary, self._new_expander(SHORT)

@@ -19,6 +19,7 @@ from structlearn.features.walker import UNUSUAL, Walker
 from structlearn.limits import MAX_NESTING, MAX_VALUE
 from structlearn.linear.base import Term
 from structlearn.linear.rows import Rows
+from structlearn.linear.sparse import SparseTerm
 
 _VALUES_AT_ONCE = 1 << 16
 """Vectors are gathered and checked in blocks that stay in the cache, so memory is written once."""
@@ -87,7 +88,7 @@ class NamedEncoder(NamingEncoder):
         return Rows(inputs.starts, sparse, dense)
 
     def refill(self, inputs: Inputs, term: Term) -> bool:
-        if self.vectors or not self._suits_refilling(inputs, term):
+        if self.vectors or type(term) is not SparseTerm or not self._suits_refilling(inputs):
             return False
         refiller = self._spares.pop(None, None) or NameRefiller(self.vocabulary)
         if not (is_done := refiller.refill(id(inputs.tokens), term)):

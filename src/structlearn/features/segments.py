@@ -67,7 +67,8 @@ class SegmentEncoder(WrappingEncoder):
     def around(cls, inner: Encoder, hash_bits: int | None, **settings: Any) -> Self:
         """A new one."""
         names = None if hash_bits is None else saved_names(HashedVocabulary(int(hash_bits)))
-        return cls(inner, names=names, **{"max_length": 1} | settings)
+        settings.setdefault("max_length", 1)
+        return cls(inner, names=names, **settings)
 
     def state(self) -> dict[str, Any]:
         return (

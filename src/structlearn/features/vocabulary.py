@@ -66,7 +66,8 @@ class Vocabulary(Record):
     def number_all(self, fill: Filler, lengths: Longs, grow: bool) -> tuple[Ints, Floats]:
         """The numbers of the names of all the rows, and their values unless all are 1."""
         spare = names = _SPARE_NAMES.pop(None, None) or Names(_BUFFER_BYTES)
-        columns, values, row = [], {}, 0
+        columns: list[Ints] = []
+        values, row = {}, 0
         while row < len(lengths):
             names.count = 0
             first, row = row, fill(row, names, lengths)

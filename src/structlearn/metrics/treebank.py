@@ -43,7 +43,8 @@ class _Side:
         )
         self.feats = list(map(functools.cache(_universal), feats))
         self.relations = [relation.partition(":")[0] for relation in relations]
-        heads, self.function_words = self.columns.get("head", [0] * n_words), {}
+        heads = self.columns.get("head", [0] * n_words)
+        self.function_words: dict[int, list[int]] = {}
         self.heads = [
             first + head - 1 if head else _ROOT
             for first, stop in whole.sentences

@@ -78,7 +78,8 @@ def review(
 
 def _unsure(task: Extraction, model: Model, texts: list[str], n_jobs: int | None) -> list[Finding]:
     """By the chance that the prediction is wrong, in the text's least certain passage."""
-    firsts, findings = sorted({text: at for at, text in reversed([*enumerate(texts)])}.values()), []
+    firsts = sorted({text: at for at, text in reversed([*enumerate(texts)])}.values())
+    findings: list[Finding] = []
     for start in range(0, len(firsts), _TEXTS_AT_ONCE):
         chosen = firsts[start : start + _TEXTS_AT_ONCE]
         passages = task.inputs([texts[at] for at in chosen])

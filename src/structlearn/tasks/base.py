@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import functools
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -147,7 +147,7 @@ class Task:
         """From an estimator's arguments, and from what it keeps of training under `_names`."""
         task = object.__new__(cls)  # A frozen class's __init__ takes as long as a short prediction.
         state = vars(task)
-        for name, hidden, default in _fields(cls):
+        for name, hidden, default in _fields(cast(Any, cls)):
             if (value := getattr(source, name, _ABSENT)) is _ABSENT:
                 value = getattr(source, hidden, default)
             state[name] = value
@@ -481,7 +481,7 @@ class Task:
 
 
 @functools.cache
-def _fields(cls: type[Task]) -> list[tuple[str, str, Any]]:
+def _fields(cls: Any) -> list[tuple[str, str, Any]]:
     return [(field.name, f"_{field.name}", field.default) for field in dataclasses.fields(cls)]
 
 

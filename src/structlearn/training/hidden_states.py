@@ -30,14 +30,11 @@ def over_states(problem: Problem) -> Problem:
     if n_states + len(sets) > LABEL_MASK:
         raise InputError(f"there are over {LABEL_MASK:,} hidden states and sets of labels")
     possible = np.vstack([np.eye(n_states, dtype=bool), sets.repeat(hidden.sublabels, axis=1)])
-    costs = (
-        problem.loss.cost.matrix.reshape(len(sets), -1)[:n_labels, :n_labels]
-        if not problem.loss.cost.whole
-        else None
-    )
-    problem.loss.cost = Cost(
-        None if costs is None else np.kron(costs, np.ones((hidden.sublabels,) * 2)), possible
-    )
+    costs = None
+    if not problem.loss.cost.whole:
+        of_labels = problem.loss.cost.matrix.reshape(len(sets), -1)[:n_labels, :n_labels]
+        costs = of_labels.repeat(hidden.sublabels, axis=0).repeat(hidden.sublabels, axis=1)
+    problem.loss.cost = Cost(costs, possible)
     training = dataclasses.replace(training, gold=training.gold + n_states, possible=possible)
     return problem._replace(structure=hidden.inner, training=training)
 

@@ -40,10 +40,13 @@ class Automaton(Chain):
         n_labels, stride = self.n_labels, self.stride
         longer = {run[:end] for run in runs for end in range(2, len(run))}
         states = [(label,) for label in range(n_labels)] + sorted(longer, key=lambda x: (len(x), x))
-        numbers, children = {state: at for at, state in enumerate(states)}, defaultdict(dict)
+        numbers = {state: at for at, state in enumerate(states)}
+        children: dict[Run, dict[int, int]] = defaultdict(dict)
         for state in states[n_labels:]:
             children[state[:-1]][state[-1]] = numbers[state]
-        shorter, contexts, rows = [], [], []
+        shorter = []
+        contexts: list[int] = []
+        rows: list[Longs] = []
         for state in states:
             ends = (numbers[state[at:]] for at in range(1, len(state)) if state[at:] in numbers)
             shorter.append(end := next(ends, -1))

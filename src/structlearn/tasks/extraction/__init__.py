@@ -152,8 +152,9 @@ class Extraction(TokenTask):
     def codes(self, outputs: Inputs, labels: list[Label]) -> Ints:
         if isinstance(outputs, Offsets):
             return span_rows(outputs, labels)
-        coding = NestedSegmentation() if isinstance(outputs, NestedSpans) else super()
-        return coding.codes(outputs, labels)
+        if isinstance(outputs, NestedSpans):
+            return NestedSegmentation().codes(outputs, labels)
+        return super().codes(outputs, labels)
 
     def gold(self, outputs: Inputs, trained: list[Label], weights: Floats) -> Gold:
         assert isinstance(outputs, Offsets)

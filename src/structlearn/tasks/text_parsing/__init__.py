@@ -1,5 +1,6 @@
 """From raw text to tokens, sentences, words, tags, lemmas and trees: a model for each, in a row."""
 
+import functools
 import itertools
 import operator
 import unicodedata
@@ -119,7 +120,7 @@ def _first_sentences(
 
 def composed(words: list[str]) -> list[str]:
     """In the normal form that treebanks have."""
-    return list(map(unicodedata.normalize, itertools.repeat("NFC"), words))
+    return list(map(functools.partial(unicodedata.normalize, "NFC"), words))
 
 
 def annotate(stages: Stages, documents: list[Document], n_jobs: int | None) -> None:
