@@ -10,6 +10,7 @@ from sklearn.datasets import make_blobs
 from structlearn import Graph, GraphLabeler, LinearClassifier, SequenceTagger
 from structlearn.errors import InputError
 from structlearn.losses import LOSSES
+from structlearn.schemes import tags_to_spans
 from tests.estimators.test_suite import TAGS, WORDS
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -85,6 +86,17 @@ def test_partial_labels_and_later_constraints(arguments):
     assert model.score(WORDS, TAGS) > 0.9
     found = model.set_params(constraints=[("O", "O")]).predict(WORDS)
     assert ("O", "O") not in {pair for tags in found for pair in itertools.pairwise(tags)}
+
+
+@pytest.mark.parametrize(("n_kinds", "sublabels"), [(2, 1), (5, 1), (9, 1), (2, 3)])
+def test_entities_have_their_probabilities_however_many_labels_and_runs(n_kinds, sublabels):
+    """The row of runs is padded otherwise than the labels' rows are."""
+    y = [[f"B-{kind}", f"I-{kind}", "O"] for kind in range(n_kinds)]
+    model = SequenceTagger(order=2, sublabels=sublabels).fit(y, y)
+    outputs, scores = zip(*model.predict_nbest(y[:1], len(model.classes_) ** 3)[0], strict=True)
+    ((*span, confidence),) = model.predict_entities(y[:1])[0]
+    has_it = [tuple(span) in tags_to_spans(tags) for tags in outputs]
+    assert confidence == pytest.approx(np.exp(scores - logsumexp(scores))[has_it].sum())
 
 
 @pytest.mark.parametrize(

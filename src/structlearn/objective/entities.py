@@ -89,7 +89,7 @@ class _Finder(Record):
             if start < 0 or stop > shape[0]:
                 return -math.inf
             barred = aligned_copy(theta)
-            rows = barred.reshape(-1, structure.stride)[-shape[0] :][start:stop]
+            rows = barred[-shape[0] * structure.stride :].reshape(shape[0], -1)[start:stop]
             others, opening, closing = (
                 np.flatnonzero(np.repeat(x, structure.sublabels))
                 for x in (kinds != kind, opens, closes)
