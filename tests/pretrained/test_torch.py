@@ -184,6 +184,34 @@ def test_constraints_hold_in_every_method():
         layer(emissions, torch.tensor([[0, 2, 0]]))
 
 
+NAMES = ["O", "B-X", "I-X"]
+
+
+@pytest.mark.parametrize(
+    "labels", [dict(enumerate(NAMES)), dict.fromkeys(NAMES).keys(), np.array(NAMES)]
+)
+def test_labels_come_in_any_ordered_form(labels):
+    layer = CRF(3, constraints="IOB2", labels=labels)
+    assert layer.decode(torch.tensor([[[0.0, 1, 5]]])) == [[1]]
+
+
+def test_tags_that_share_a_name_share_its_constraints():
+    layer = CRF(4, constraints="IOB2", labels=["O", *NAMES])
+    found = {tuple(tags) for tags, _ in layer.nbest(torch.zeros(2, 1, 4), 99)[0]}
+    assert found == {*itertools.product(range(3), repeat=2), (2, 3)}
+
+
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("cost", ["hamming", "zero_one"])
+def test_an_example_with_no_output_has_no_loss(case, loss, cost):
+    (own, *shared), make, gold, *_ = CASES[case]()
+    scores = make(own.index_fill(0, torch.tensor(1), -torch.inf), *shared)
+    assert scores.log_partition()[1] == -torch.inf
+    with pytest.raises(InputError, match="example 1 is barred"):
+        structured_loss(scores, gold, loss, cost=cost)
+
+
 @pytest.mark.parametrize("value", [torch.nan, torch.inf])
 def test_an_overflow_shows_in_its_examples_loss_and_gradient(value):
     layer, emissions = CRF(3, True), torch.randn(3, 4, 3)
@@ -222,6 +250,9 @@ def test_under_autocast_and_compile(way):
         (lambda: CRF(3)(random(2, 1, 3), np.full((2, 1), 3)), "the tag 3 at position 0"),
         (lambda: CRF(3)(random(2, 1, 3), np.zeros((2, 1, 3), bool)), "no possible tag"),
         (lambda: CRF(3, constraints="IOB2"), "needs `labels=`"),
+        (lambda: CRF(2, labels={"O": 0, "B-X": 1}), "names in order"),
+        (lambda: CRF(2, labels={"O", "B-X"}), "names in order"),
+        (lambda: CRF(3)(random(2, 2, 3), [[0, 1], [0]]), "pad the rows"),
         (lambda: structured_loss(TreeScores(random(1, 2, 3)), [[2, 1]]), "cycle"),
         (lambda: TreeScores(random(1, 2, 2)), r"\(1, 2, 3\)"),
         (lambda: TreeScores(random(1, 2, 3), [3]), "from 0 to 2"),

@@ -1,6 +1,6 @@
 """Scores of chains, and a layer that learns the transitions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import torch
 
 from structlearn import arguments
 from structlearn.data.codes import LABEL_MASK
+from structlearn.data.inputs import describe
 from structlearn.errors import InputError
 from structlearn.objective.given import GivenScores
 from structlearn.structures.chain import EDGE, Chain
@@ -97,6 +98,17 @@ class ChainScores(Scores):
         return codes, np.vstack([np.eye(n_labels, dtype=bool), distinct]) if len(distinct) else None
 
 
+def _in_order(labels: Any) -> list[Any]:
+    if isinstance(labels, Mapping) and labels.keys() == set(range(len(labels))):
+        return [labels[number] for number in range(len(labels))]
+    if isinstance(labels, Mapping | set | frozenset) or not isinstance(labels, Iterable):
+        raise InputError(
+            "labels must list the tags' names in order, or map each number from 0 to its name, "
+            f"not {describe(labels)}"
+        )
+    return labels.tolist() if isinstance(labels, torch.Tensor) else list(labels)
+
+
 class CRF(torch.nn.Module):
     """A chain's transitions as a layer, with the arguments and parameters of `torchcrf.CRF`.
 
@@ -107,8 +119,9 @@ class CRF(torch.nn.Module):
         Whether tensors are (batch, length, ...), and not (length, batch, ...).
     constraints : str, list or None, default=None
         As for `SequenceTagger`: a scheme such as "IOB2", or pairs of tags that must not occur.
-    labels : list or None, default=None
-        The name of each tag, in which the constraints are given.
+    labels : list, dict or None, default=None
+        The name of each tag, in which the constraints are given. Tags may share a name, so one
+        for padding can be called "O".
     """
 
     def __init__(
@@ -117,21 +130,22 @@ class CRF(torch.nn.Module):
         batch_first: bool = False,
         *,
         constraints: Any = None,
-        labels: Sequence[Any] | None = None,
+        labels: Iterable[Any] | None = None,
     ) -> None:
         super().__init__()
         self.num_tags, self.batch_first = arguments.count("num_tags", num_tags), batch_first
         if labels is None and read_constraints(constraints)[0]:
             raise InputError("a scheme needs `labels=`, the name of each tag in order")
-        labels = (
-            [labels[i] for i in range(len(labels))] if labels is not None else list(range(num_tags))
-        )
-        if len(labels) != num_tags:
-            raise InputError(f"there are {len(labels)} labels, but num_tags is {num_tags}")
-        warn_of_lost_labels(constraints, labels)
-        barred = torch.zeros(num_tags + 1, num_tags + 1, dtype=torch.bool, device="cpu")
-        for pair in barred_pairs(constraints, labels):
-            barred[pair] = True
+        names = _in_order(range(num_tags) if labels is None else labels)
+        if len(names) != num_tags:
+            raise InputError(f"there are {len(names)} labels, but num_tags is {num_tags}")
+        numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
+        warn_of_lost_labels(constraints, list(numbers))
+        by_name = np.zeros((len(numbers) + 1,) * 2, bool)
+        for pair in barred_pairs(constraints, list(numbers)):
+            by_name[pair] = True
+        places = [*map(numbers.__getitem__, names), EDGE]
+        barred = torch.from_numpy(by_name[np.ix_(places, places)])
         # Not a buffer, which checkpoints would lack and some loaders leave unset.
         self._barred = barred if barred.any() else None
         self.start_transitions = torch.nn.Parameter(torch.empty(num_tags))

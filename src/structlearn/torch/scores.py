@@ -36,7 +36,10 @@ def eager(function: _Function) -> _Function:
 
 def on_host(values: Any) -> NDArray[Any]:
     if not isinstance(values, torch.Tensor):
-        return np.asarray(values)
+        try:
+            return np.asarray(values)
+        except ValueError:
+            raise InputError(f"pad the rows to one length, in {describe(values)}") from None
     return (values.float() if values.dtype == torch.bfloat16 else values).numpy(force=True)
 
 
@@ -143,6 +146,9 @@ class Scores:
             values[spoilt], deltas[:], examples = np.nan, np.nan, np.setdiff1d(examples, spoilt)
         with Team(data, examples, torch.get_num_threads()) as team:
             team.share_out(data.losses, weights, loss, gold, values, deltas)
+        # Where there is no output, the risk is any number, and the other losses are NaN.
+        if not len(spoilt) and (isinstance(loss, LOSSES["risk"]) or np.isnan(values).any()):
+            self._require_outputs(weights)
         return values, deltas
 
     def gradients(self, deltas: Floats, scales: Floats) -> list[Floats]:
@@ -174,10 +180,13 @@ class Scores:
         data, (weights, spoilt) = self.data, self._weights()
         if len(spoilt):
             raise InputError(f"the scores of example {spoilt[0]} hold NaN or plus infinity")
-        has_bars = weights.min(initial=0) == -np.inf
+        self._require_outputs(weights)
+        return Model(Encoder(), data.structure, self.labels, Layout({}), weights)
+
+    def _require_outputs(self, weights: Floats) -> None:
+        data, has_bars = self.data, weights.min(initial=0) == -np.inf
         if has_bars and (example := data.first_impossible(data.workspace(), weights)) >= 0:
             raise InputError(f"every output of example {example} is barred")
-        return Model(Encoder(), data.structure, self.labels, Layout({}), weights)
 
 
 class _Losses(torch.autograd.Function):
