@@ -22,6 +22,15 @@ def test_chunking():
     assert f1_score(y, predicted) >= 0.935
 
 
+def test_lbfgs_finishes_what_dual_ascent_hands_over():
+    """Its first iterations gain little, which is no sign that little is left."""
+    X, y = (part[:120] for part in corpora.chunking("test"))
+    initials = [[token[0][0] for token in x] for x in X]
+    best = SequenceTagger(l1=0.1, l2=0, solver="lbfgs").fit(initials, y).history_[-1]
+    found = SequenceTagger(l1=0.1, l2=0, random_state=1).fit(initials, y).history_[-1]
+    assert found["objective"] == pytest.approx(best["objective"], rel=2e-4)
+
+
 def test_parts_of_speech_from_word_forms():
     tagger = SequenceTagger().fit(*corpora.treebank(corpora.EWT, "train"))
     assert tagger.score(*corpora.treebank(corpora.EWT, "test")) >= 0.946

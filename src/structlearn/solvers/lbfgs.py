@@ -32,7 +32,7 @@ class Lbfgs(Solver):
         return None if loss.smooth else "needs a smooth loss"
 
     def begin(self, start: Floats, memory: int | None = None, max_trials: int = 30) -> None:
-        self._max_trials = max_trials
+        self._max_trials, self._head_start = max_trials, 0
         self.weights = aligned_copy(start)
         self.gradient, self.steepest, self.direction = (aligned_zeros(len(start)) for _ in range(3))
         self._trial, self._trial_gradient = aligned_zeros(len(start)), aligned_zeros(len(start))
@@ -43,6 +43,10 @@ class Lbfgs(Solver):
         )
         self._values = [self.objective.value_and_gradient(self.weights, self.gradient)]
         self._squared_norm = self.find_steepest()
+
+    def count_earlier(self, n_iterations: int) -> None:
+        """It goes on from another solver, whose work was worth so many of its own iterations."""
+        self._head_start = n_iterations
 
     def solution(self) -> Solution:
         return Solution(aligned_copy(self.weights))
@@ -100,7 +104,7 @@ class Lbfgs(Solver):
             return True
         # Otherwise what is left is taken to be less than the last stretch gained. The slower the
         # convergence, the longer that stretch must be.
-        stretch = max(10, len(values) // 6)
+        stretch = max(10, (self._head_start + len(values)) // 6)
         return len(values) > stretch and values[-1 - stretch] - values[-1] <= allowed
 
     @sweep

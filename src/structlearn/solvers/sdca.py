@@ -34,6 +34,8 @@ _STRETCH = 12
 """Passes over which the rate of convergence is judged."""
 _PASSES_WORTH_MAKING = 150
 """With more than these still to go, L-BFGS is likely to finish sooner."""
+_ITERATIONS_PER_PASS = 3
+"""L-BFGS takes about so many to gain as much."""
 
 
 class Sdca(RelayedSolver):
@@ -182,6 +184,7 @@ class Sdca(RelayedSolver):
             rate = math.log(min(gaps[:-_STRETCH]) / min(gaps)) / _STRETCH
             if not rate * _PASSES_WORTH_MAKING > math.log(min(gaps) / wanted_gap):
                 self._finisher = Lbfgs(self.objective, self.solution().weights, self.settings)
+                self._finisher.count_earlier(_ITERATIONS_PER_PASS * len(gaps))
                 self.duals.values = np.zeros(0, np.float32)
 
     @kernel
