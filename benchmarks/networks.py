@@ -101,17 +101,15 @@ def orders():
         report(f"digits, odd against even, sublabels={n}", f"{scores.mean():.3f}")
 
 
-def chunking_orders(candidates=((1, 1), (2, 1), (3, 1), (1, 2))):
+def chunking_orders(candidates=((1, 1), (2, 1), (1, 2))):
     """The order and the states are chosen on the last 1,500 training sentences."""
     (X, y), features = corpora.chunking("train"), Templates(corpora.chunking_template())
-    cost = 3 * (1 - np.eye(len({tag for tags in y for tag in tags})))
 
     def f1(order, sublabels, train, test):
-        n = len({tag for tags in train[1] for tag in tags})
         model = SequenceTagger(
-            "softmax_margin", features=features, order=order, sublabels=sublabels
+            "softmax_margin", features=features, all_pairs=True, l2=0.5, tol=0.01
         )
-        model.set_params(cost=cost[:n, :n], all_pairs=True, l2=1.0, tol=0.01).fit(*train)
+        model.set_params(order=order, sublabels=sublabels).fit(*train)
         score = tagging_scores(test[1], model.predict(test[0])).overall.f1
         report(f"order={order}, sublabels={sublabels}, {len(train[0])} sentences", f"{score:.2%}")
         return score
@@ -120,6 +118,8 @@ def chunking_orders(candidates=((1, 1), (2, 1), (3, 1), (1, 2))):
     f1(*max(candidates, key=lambda pair: f1(*pair, *split)), (X, y), corpora.chunking("test"))
     passes = []
     for order in 1, 2:
-        history = SequenceTagger(features=features, order=order, tol=0.02).fit(X, y).history_
+        history = (
+            SequenceTagger(features=features, order=order, tol=0.02, n_jobs=1).fit(X, y).history_
+        )
         passes.append(np.median(np.diff([entry["seconds"] for entry in history])))
     report("a pass at order=2", f"{passes[1]:.2f} s, {passes[1] / passes[0]:.1f} times the first's")
