@@ -128,3 +128,9 @@ def test_render_keeps_the_file_as_it_was():
 )
 def test_added_cells_stay_text(label, cell):
     assert list(table("x\n1").render([label])) == ["x,predicted\n", f"1,{cell}\n"]
+
+
+def test_the_row_names_of_r_need_no_heading():
+    table = parse_table("table", ['"a","b"\n', '"1",5,"x"\n', '"2",6,"y"\n'])
+    assert table.header.cells == ["", "a", "b"]
+    assert [row.cells for row in table.rows] == [["1", "5", "x"], ["2", "6", "y"]]

@@ -20,6 +20,8 @@ from structlearn.formats.csv_rows import (
 from structlearn.formats.text import line_error
 
 _COLUMN_NUMBER = re.compile(r"-?[0-9]{1,9}")
+_ROW_NAME = re.compile(r'"[0-9]+"').match
+"""R's write.table puts these first, and no heading above them."""
 _FORMULA = re.compile(r"\s*[=+\-@].", re.DOTALL)
 _SIGNED_NUMBER = re.compile(r"[+-]([0-9]*[.,])?[0-9]+([eE][+-]?[0-9]+)?")
 _HEADINGS_TO_LIST = 12
@@ -153,6 +155,9 @@ def parse_table(name: str, lines: Sequence[str], sole_heading: str | None = None
         raise InputError(f"{name} holds no examples.")
     width = usual_width(filled)
     start = next((i for i, row in enumerate(filled) if not _is_title(row, width)), 0)
+    top, *below = filled[start:]
+    if len(top.cells) == width - 1 and all(_ROW_NAME(row.text) for row in below):
+        filled[start] = Row(top.line, top.text, ["", *top.cells])
     width = min(width, len(filled[start].cells))
     header, *rows = (_fitted(name, row, width) for row in filled[start:])
     return TableFile(name, dialect, source, header, rows)
