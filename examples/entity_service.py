@@ -35,7 +35,11 @@ def main(export, port=8000):
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            text = self.rfile.read(int(self.headers["Content-Length"])).decode()
+            try:
+                text = self.rfile.read(int(self.headers.get("Content-Length", ""))).decode()
+            except ValueError:
+                self.send_error(400, "Post a text in UTF-8, with its Content-Length")
+                return
             self.send_response(200)
             self.send_header("Content-Type", "application/json")
             self.end_headers()

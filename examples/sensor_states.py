@@ -2,8 +2,8 @@
 
     python examples/sensor_states.py READINGS.csv N_STATES COLUMN... [picture.png]
 
-The rows must be in order of time. Beside the HMM it draws clusters, which ignore that order and so
-flicker. Needs Matplotlib.
+The rows must be in order of time. Beside the HMM it draws clusters, which ignore that order.
+Needs Matplotlib.
 """
 
 import sys
