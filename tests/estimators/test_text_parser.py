@@ -16,6 +16,7 @@ from structlearn.features import Embeddings, Words
 from structlearn.formats import as_conllu, read_documents
 from structlearn.metrics import treebank_scores
 from structlearn.tasks import text_parsing
+from structlearn.tasks.text_parsing.writing import as_written
 from tests.toy_treebank import NOUNS, VERBS, treebank
 
 AWKWARD = [
@@ -170,6 +171,43 @@ def test_a_treebank_that_shows_no_spacing_still_splits_punctuation_off(tmp_path)
     text = re.sub(r"# text.*\n", "", treebank(40)).replace("SpaceAfter=No", "_")
     (found,) = TextParser().fit(documents_of(text, tmp_path)).predict(["Dogs see cats. Hens see."])
     assert found.tokens == ["Dogs", "see", "cats", ".", "Hens", "see", "."]
+
+
+@pytest.mark.parametrize(("taught", "met"), ["'\u2019", "\u2019'"])
+def test_both_apostrophes_get_one_analysis(taught, met, tmp_path):
+    parser = TextParser().fit(documents_of(treebank(40).replace("'", taught), tmp_path))
+    known, other = parser.predict([f"Dogs don{x}t see cats." for x in (taught, met)])
+    assert (known.tokens[2], other.tokens[2]) == (f"n{taught}t", f"n{met}t")
+    assert other.columns == known.columns
+    assert other.columns["lemma"][2] == "not"
+
+
+def test_new_signs_are_split_off(parser):
+    (found,) = parser.predict(["“Dogs” see—cats…"])
+    assert found.tokens == ["“", "Dogs", "”", "see", "—", "cats", "…"]
+
+
+def test_a_url_is_one_token(parser):
+    (found,) = parser.predict(["Dogs see https://a.org/x.y?z=1&w=2!"])
+    assert found.tokens == ["Dogs", "see", "https://a.org/x.y?z=1&w=2", "!"]
+
+
+def test_the_usual_spacing():
+    text = "He said \" l' eau ( 3.5 ) is n't \" , 我们 喜欢 。"
+    spans = np.array([found.span() for found in re.finditer(r"\S+", text)])
+    written, firsts, stops = as_written(text, *spans.T)
+    assert written == "He said \"l'eau (3.5) isn't\",我们喜欢。"
+    assert [written[a:b] for a, b in zip(firsts, stops, strict=True)] == text.split()
+
+
+def test_a_byte_order_mark_is_no_part_of_a_token(parser):
+    for found in parser.predict(["\ufeffDogs see cats."] * 2):
+        assert (found.tokens[0], found.offsets[0]) == ("Dogs", (1, 5))
+
+
+def test_a_treebank_that_shows_no_spacing_teaches_its_tokens_and_sentences(documents, tmp_path):
+    text = re.sub(r"# text.*\n", "", treebank(40)).replace("SpaceAfter=No", "_")
+    assert TextParser().fit(documents_of(text, tmp_path)).score(documents) == 1
 
 
 def test_vectors_serve_the_taggers_and_the_parser_and_may_move(documents, tmp_path):

@@ -29,6 +29,7 @@ from structlearn.tasks.text_parsing.sentences import train_sentences
 from structlearn.tasks.text_parsing.tags import Bundles, find_tags
 from structlearn.tasks.text_parsing.tokens import train_tokens
 from structlearn.tasks.text_parsing.words import train_words
+from structlearn.tasks.text_parsing.writing import as_written, straight
 
 _N_FOLDS = 4
 _TOL, _FOLD_TOL = 0.02, 0.1
@@ -78,7 +79,7 @@ class TextParser(ModelEstimator):
         forms, columns = stages.composed(whole.tokens), whole.columns
         starts = np.array([0, *(stop for _, stop in whole.sentences)])
         model = self._train_cutting(whole, forms, starts)
-        sentences, found = split(forms, starts), {}
+        sentences, found = stages.straightened(split(forms, starts)), {}
         for name in ("lemma", "upos", "xpos", "feats"):
             found[name] = columns.get(name, ["_"] * len(forms))
         tags = list(zip(found["upos"], found["xpos"], found["feats"], strict=True))
@@ -143,15 +144,15 @@ class TextParser(ModelEstimator):
     def _train_cutting(self, whole: Document, forms: list[str], starts: Longs) -> Model:
         offsets = np.array(whole.offsets)
         cuts = np.flatnonzero(np.diff(offsets[:, 0], prepend=-1, append=-1))
-        firsts, stops = offsets[cuts[:-1]].T
+        text, firsts, stops = as_written(straight(whole.text), *offsets[cuts[:-1]].T)
         self._report("tokens")
-        model = train_tokens(whole.text, stops, self._classifier("tokens"))
+        model = train_tokens(text, stops, self._classifier("tokens"))
         self._report("sentences")
         ends, classify = np.isin(cuts[1:], starts), self._classifier("sentences")
-        model.stages[SENTENCES] = [train_sentences(whole.text, firsts, stops, ends, classify)]
+        model.stages[SENTENCES] = [train_sentences(text, firsts, stops, ends, classify)]
         if several := np.flatnonzero(np.diff(cuts) > 1).tolist():
             self._report("multiword tokens")
-            tokens = stages.composed(list(map(whole.text.__getitem__, map(slice, firsts, stops))))
+            tokens = stages.composed(list(map(text.__getitem__, map(slice, firsts, stops))))
             parts = {at: forms[cuts[at] : cuts[at + 1]] for at in several}
             model.stages[WORDS] = [train_words(tokens, parts, self._classifier("words"))]
         return model

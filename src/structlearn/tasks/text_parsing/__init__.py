@@ -26,6 +26,7 @@ from structlearn.tasks.text_parsing.sentences import find_ends
 from structlearn.tasks.text_parsing.tags import find_tags
 from structlearn.tasks.text_parsing.tokens import find_tokens
 from structlearn.tasks.text_parsing.words import find_words
+from structlearn.tasks.text_parsing.writing import straight
 
 Stages = dict[str, list[Model]]
 
@@ -68,7 +69,9 @@ def analyse(model: Model, X: Any, by_line: bool, n_jobs: int | None) -> list[Doc
         raise InputError(f"X must be a list of texts, not {describe(X)}. Put one text in a list.")
     X = list(X)
     texts = [x for x in X if isinstance(x, str)]
-    pieces = list(cut(model, ["\n\n".join(texts)], by_line, n_jobs))
+    # A byte order mark is no token, but offsets count it.
+    unmarked = (" " + x[1:] if x.startswith("\ufeff") else x for x in texts)
+    pieces = list(cut(model, ["\n\n".join(unmarked)], by_line, n_jobs))
     found = iter(parted(joined(pieces, ""), texts, "\n\n"))
     documents = [next(found) if isinstance(x, str) else of_words(x, at) for at, x in enumerate(X)]
     annotate(model.stages, documents, n_jobs)
@@ -101,8 +104,8 @@ def _first_sentences(
     """Those that leave so many tokens, with the spaces after them."""
     if not text or text.isspace():
         return Document(1, [], [], text="" if n_spared else text)
-    firsts, stops = find_tokens(model, text, n_jobs)
-    ends = find_ends(model.stages[SENTENCES][0], text, firsts, stops, by_line, n_jobs)
+    firsts, stops = find_tokens(model, straight(text), n_jobs)
+    ends = find_ends(model.stages[SENTENCES][0], straight(text), firsts, stops, by_line, n_jobs)
     cuts = np.append(0, np.flatnonzero(ends[: max(len(ends) - n_spared, 0)]) + 1)
     text = text[: firsts[cuts[-1]] if cuts[-1] else 0] if n_spared else text
     offsets = list(zip(firsts[: cuts[-1]].tolist(), stops[: cuts[-1]].tolist(), strict=True))
@@ -120,6 +123,10 @@ def _first_sentences(
 def composed(words: list[str]) -> list[str]:
     """In the normal form that treebanks have."""
     return list(map(unicodedata.normalize, itertools.repeat("NFC"), words))
+
+
+def straightened(sentences: list[list[str]]) -> list[list[str]]:
+    return [list(map(straight, words)) for words in sentences]
 
 
 def annotate(stages: Stages, documents: list[Document], n_jobs: int | None) -> None:
@@ -152,7 +159,9 @@ def learnt_columns(stages: Stages) -> list[str]:
 def tagged(stages: Stages, sentences: list[list[str]], n_jobs: int | None) -> dict[str, Any]:
     forms = list(itertools.chain.from_iterable(sentences))
     tags = (
-        find_tags(stages[TAGS], sentences, n_jobs) if TAGS in stages else [("_",) * 3] * len(forms)
+        find_tags(stages[TAGS], straightened(sentences), n_jobs)
+        if TAGS in stages
+        else [("_",) * 3] * len(forms)
     )
     return with_lemmas(stages, forms, tags, n_jobs)
 
@@ -169,7 +178,7 @@ def with_lemmas(
 
 
 def for_parser(sentences: list[list[str]], columns: dict[str, Any]) -> list[Any]:
-    forms = itertools.chain.from_iterable(sentences)
+    forms = map(straight, itertools.chain.from_iterable(sentences))
     cells = zip(forms, *operator.itemgetter(*_FIELDS[1:])(columns), strict=True)
     words = list(map(dict, map(zip, itertools.repeat(_FIELDS), cells)))
     return split(words, starts_of(list(map(len, sentences))))

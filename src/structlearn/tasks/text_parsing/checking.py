@@ -20,6 +20,7 @@ def are_sound(model: Model) -> bool:
         all(stages.values())
         and all(map(_is_classifier, [model, cutter, *editors]))
         and all(type(model.notes[name]) is bool for name in ("spaces", "by_rule"))
+        and isinstance(model.notes.get("signs", ""), str)
         and cutter.notes["longest"] in range(4, 1000)
         and type(cutter.notes["longest"]) is int
         and all(_is_edit(label) for editor in editors for label in editor.labels)

@@ -9,6 +9,7 @@ import numpy as np
 from structlearn.model import Model
 from structlearn.tasks.text_parsing.choices import Classify
 from structlearn.tasks.text_parsing.edits import Affixes, edit_between, ranked_results, train_edits
+from structlearn.tasks.text_parsing.writing import straight
 
 Analysis = tuple[str, str, str, str]
 """A form, its UPOS, its XPOS and its features."""
@@ -45,11 +46,11 @@ def find_lemmas(model: Model, words: list[Analysis], n_jobs: int | None) -> list
 
 
 def _keys(word: Analysis) -> tuple[str, str]:
-    return "\t".join(word), "\t".join(word[:2])
+    return straight("\t".join(word)), straight("\t".join(word[:2]))
 
 
 def _features(words: list[Analysis]) -> list[Any]:
-    parts = Affixes([word[0] for word in words])
+    parts = Affixes([straight(word[0]) for word in words])
     upos, tags = (
         np.array([zlib.crc32(ascii(word[1:stop]).encode()) for word in words]) for stop in (2, 4)
     )

@@ -1,5 +1,7 @@
 """The first stage: whether a token ends after each character."""
 
+import re
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,8 @@ _REACH = 12
 _SPACES = [code for code in range(0x3001) if chr(code).isspace()]
 _LATE_JAMO = 0x1160, 0x11FF
 _EMOJI = (0x2600, 0x27C0), (0xFE0F, 0xFE10), (0x1F000, 0x1FB00)
+_URL = re.compile(r"https?://[\w.~:/?#@!$&*+=%-]*[\w/=]", re.ASCII)
+_AT_DASH = re.compile(r"\w(?=—)|—(?=\w)")
 
 
 class _Characters:
@@ -89,9 +93,16 @@ def train_tokens(text: str, stops: Longs, classify: Classify) -> Model:
     chosen = characters.undecided(has_spaces)
     chosen[-1] |= not chosen.any()
     model = classify(characters.features(chosen), ends[chosen].astype(int))
-    # A treebank with a space after every token does not show how a text is written.
+    # If no two tokens touch, the treebank does not show where to cut.
     model.notes = {"spaces": has_spaces, "by_rule": not (ends & (characters.gaps == 0)).any()}
+    touching = characters.at[characters.gaps == 0]
+    model.notes["signs"] = _signs(characters.codes[np.append(touching, touching + 1)])
     return model
+
+
+def _signs(codes: NDArray[np.uint32]) -> str:
+    distinct = map(chr, np.unique(codes).tolist())
+    return "".join(x for x in distinct if unicodedata.category(x)[0] in "PS")
 
 
 def find_tokens(model: Model, text: str, n_jobs: int | None) -> tuple[Longs, Longs]:
@@ -102,8 +113,18 @@ def find_tokens(model: Model, text: str, n_jobs: int | None) -> tuple[Longs, Lon
         ends[chosen] = log_odds(model, characters.features(chosen), n_jobs) > 0
     # Few treebanks have emoji to learn from.
     is_emoji = np.any([(characters.codes >= a) & (characters.codes < b) for a, b in _EMOJI], axis=0)
-    by_rule = model.notes["by_rule"] | is_emoji[characters.at] | is_emoji[characters.at + 1]
+    # Nor is anything known of a sign that touched nothing in training.
+    signs = _signs(characters.codes)
+    new = set(signs).difference(model.notes.get("signs", signs))
+    is_apart = is_emoji | np.isin(characters.codes, list(map(ord, new)))
+    by_rule = model.notes["by_rule"] | is_apart[characters.at] | is_apart[characters.at + 1]
     ends |= by_rule & characters.ends_atom & ~characters.holds_on
+    # Treebanks have too few of these to learn that a dash parts words, and that a URL is one.
+    dashes = [found.start() for found in _AT_DASH.finditer(characters.squeezed)]
+    ends |= np.isin(characters.at, dashes) & ~characters.holds_on
+    for url in _URL.finditer(characters.squeezed):
+        first, stop = characters.at.searchsorted(url.span())
+        ends[first : stop - 1] = False
     order = np.arange(len(ends))
     lengths = order - np.maximum.accumulate(np.where(np.roll(ends, 1), order, 0)) + 1
     ends |= (lengths % LONGEST_TOKEN == 0) & ~characters.holds_on

@@ -15,18 +15,20 @@ from structlearn.tasks.text_parsing.edits import (
     ranked_results,
     train_edits,
 )
+from structlearn.tasks.text_parsing.writing import straight
 
 
 def train_words(tokens: list[str], split: dict[int, list[str]], classify: Classify) -> Model:
     """`split` has the words of some tokens, by their places."""
-    labels = np.full(len(tokens), SAME, object)
+    tokens, labels = list(map(straight, tokens)), np.full(len(tokens), SAME, object)
     for at, words in split.items():
-        labels[at] = edit_between(tokens[at].lower(), "\t".join(words).lower())
+        labels[at] = edit_between(tokens[at].lower(), straight("\t".join(words)).lower())
     chosen = np.union1d(_candidates(tokens, list(set(labels))), list(split))
     return train_edits(_features(tokens, chosen), labels[chosen].tolist(), classify)
 
 
 def find_words(model: Model, tokens: list[str], n_jobs: int | None) -> dict[int, list[str]]:
+    written, tokens = tokens, list(map(straight, tokens))
     chosen, split = _candidates(tokens, model.labels), {}
     own = [tokens[at] for at in chosen.tolist()]
     ranked = ranked_results(model, own, _features(tokens, chosen), n_jobs)
@@ -37,12 +39,12 @@ def find_words(model: Model, tokens: list[str], n_jobs: int | None) -> dict[int,
             and all(word and word == word.strip() for word in words)
             and " " not in token
         ):
-            split[at] = _cased(words, token)
+            split[at] = _cased(words, written[at])
     return split
 
 
 def _cased(words: list[str], token: str) -> list[str]:
-    if "".join(words) == token.lower() and len(token.lower()) == len(token):
+    if "".join(words) == straight(token).lower() and len(token.lower()) == len(token):
         cuts = itertools.accumulate(map(len, words), initial=0)
         return [token[start:stop] for start, stop in itertools.pairwise(cuts)]
     if token.isupper() and len(token) > 1:
