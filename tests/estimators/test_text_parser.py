@@ -192,6 +192,14 @@ def test_a_url_is_one_token(parser):
     assert found.tokens == ["Dogs", "see", "https://a.org/x.y?z=1&w=2", "!"]
 
 
+@pytest.mark.parametrize(("taught", "met"), [" \u202f", "\u00a0\u00a0"])
+def test_a_token_may_hold_a_no_break_space(taught, met, tmp_path):
+    documents = documents_of(treebank(60).replace("cats", f"10{taught}000"), tmp_path)
+    found = TextParser().fit(documents).predict([f"Dogs see 10{met}000."])
+    assert found[0].tokens == ["Dogs", "see", f"10{met}000", "."]
+    assert_valid(as_conllu(found), tmp_path)
+
+
 def test_the_usual_spacing():
     text = "He said \" l' eau ( 3.5 ) is n't \" , 我们 喜欢 。"
     spans = np.array([found.span() for found in re.finditer(r"\S+", text)])

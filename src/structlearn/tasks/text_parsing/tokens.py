@@ -17,6 +17,8 @@ LONGEST_TOKEN = 1000
 """In characters."""
 _REACH = 12
 _SPACES = [code for code in range(0x3001) if chr(code).isspace()]
+_INNER_SPACES = 0x20, 0xA0, 0x2009, 0x202F
+"""Those that a token may hold: a typeset 10 000 has a thin or no-break one."""
 _LATE_JAMO = 0x1160, 0x11FF
 _EMOJI = (0x2600, 0x27C0), (0xFE0F, 0xFE10), (0x1F000, 0x1FB00)
 _URL = re.compile(r"https?://[\w.~:/?#@!$&*+=%-]*[\w/=]", re.ASCII)
@@ -31,7 +33,7 @@ class _Characters:
         is_space = np.isin(codes, _SPACES, kind="table")
         self.places = places = np.flatnonzero(~is_space)
         self.gaps = np.diff(places, append=len(codes) + 2) - 1
-        self.is_one_space = (self.gaps == 1) & (codes[places + 1] == ord(" "))
+        self.is_one_space = (self.gaps == 1) & np.isin(codes[places + 1], _INNER_SPACES)
         is_kept = ~(is_space & np.roll(is_space, 1))
         self.codes = np.where(is_space, ord(" "), codes)[is_kept].astype(np.uint32)
         self.squeezed = self.codes.tobytes().decode("utf-32-le", "surrogatepass")

@@ -37,7 +37,7 @@ def find_words(model: Model, tokens: list[str], n_jobs: int | None) -> dict[int,
         if (
             len(words) > 1
             and all(word and word == word.strip() for word in words)
-            and " " not in token
+            and len(token.split()) == 1
         ):
             split[at] = _cased(words, written[at])
     return split
