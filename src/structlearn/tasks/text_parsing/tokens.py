@@ -1,5 +1,7 @@
 """The first stage: whether a token ends after each character."""
 
+import re
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -15,8 +17,12 @@ LONGEST_TOKEN = 1000
 """In characters."""
 _REACH = 12
 _SPACES = [code for code in range(0x3001) if chr(code).isspace()]
+_INNER_SPACES = 0x20, 0xA0, 0x2009, 0x202F
+"""Those that a token may hold: a typeset 10 000 has a thin or no-break one."""
 _LATE_JAMO = 0x1160, 0x11FF
 _EMOJI = (0x2600, 0x27C0), (0xFE0F, 0xFE10), (0x1F000, 0x1FB00)
+_URL = re.compile(r"https?://[\w.~:/?#@!$&*+=%-]*[\w/=]", re.ASCII)
+_AT_DASH = re.compile(r"\w(?=—)|—(?=\w)")
 
 
 class _Characters:
@@ -27,7 +33,7 @@ class _Characters:
         is_space = np.isin(codes, _SPACES, kind="table")
         self.places = places = np.flatnonzero(~is_space)
         self.gaps = np.diff(places, append=len(codes) + 2) - 1
-        self.is_one_space = (self.gaps == 1) & (codes[places + 1] == ord(" "))
+        self.is_one_space = (self.gaps == 1) & np.isin(codes[places + 1], _INNER_SPACES)
         is_kept = ~(is_space & np.roll(is_space, 1))
         self.codes = np.where(is_space, ord(" "), codes)[is_kept].astype(np.uint32)
         self.squeezed = self.codes.tobytes().decode("utf-32-le", "surrogatepass")
@@ -89,9 +95,16 @@ def train_tokens(text: str, stops: Longs, classify: Classify) -> Model:
     chosen = characters.undecided(has_spaces)
     chosen[-1] |= not chosen.any()
     model = classify(characters.features(chosen), ends[chosen].astype(int))
-    # A treebank with a space after every token does not show how a text is written.
+    # If no two tokens touch, the treebank does not show where to cut.
     model.notes = {"spaces": has_spaces, "by_rule": not (ends & (characters.gaps == 0)).any()}
+    touching = characters.at[characters.gaps == 0]
+    model.notes["signs"] = _signs(characters.codes[np.append(touching, touching + 1)])
     return model
+
+
+def _signs(codes: NDArray[np.uint32]) -> str:
+    distinct = map(chr, np.unique(codes).tolist())
+    return "".join(x for x in distinct if unicodedata.category(x)[0] in "PS")
 
 
 def find_tokens(model: Model, text: str, n_jobs: int | None) -> tuple[Longs, Longs]:
@@ -102,8 +115,18 @@ def find_tokens(model: Model, text: str, n_jobs: int | None) -> tuple[Longs, Lon
         ends[chosen] = log_odds(model, characters.features(chosen), n_jobs) > 0
     # Few treebanks have emoji to learn from.
     is_emoji = np.any([(characters.codes >= a) & (characters.codes < b) for a, b in _EMOJI], axis=0)
-    by_rule = model.notes["by_rule"] | is_emoji[characters.at] | is_emoji[characters.at + 1]
+    # Nor is anything known of a sign that touched nothing in training.
+    signs = _signs(characters.codes)
+    new = set(signs).difference(model.notes.get("signs", signs))
+    is_apart = is_emoji | np.isin(characters.codes, list(map(ord, new)))
+    by_rule = model.notes["by_rule"] | is_apart[characters.at] | is_apart[characters.at + 1]
     ends |= by_rule & characters.ends_atom & ~characters.holds_on
+    # Treebanks have too few of these to learn that a dash parts words, and that a URL is one.
+    dashes = [found.start() for found in _AT_DASH.finditer(characters.squeezed)]
+    ends |= np.isin(characters.at, dashes) & ~characters.holds_on
+    for url in _URL.finditer(characters.squeezed):
+        first, stop = characters.at.searchsorted(url.span())
+        ends[first : stop - 1] = False
     order = np.arange(len(ends))
     lengths = order - np.maximum.accumulate(np.where(np.roll(ends, 1), order, 0)) + 1
     ends |= (lengths % LONGEST_TOKEN == 0) & ~characters.holds_on
