@@ -2,15 +2,17 @@
 
 import functools
 import itertools
+import operator
 import sys
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import KW_ONLY
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from structlearn._arrays import Longs, split
-from structlearn.data.documents import Document, as_treebank, joined
+from structlearn.data.documents import ANALYSES, Document, as_treebank, joined
 from structlearn.errors import InputError
 from structlearn.estimators.base import ModelEstimator, with_arguments
 from structlearn.estimators.classifier import LinearClassifier
@@ -34,6 +36,14 @@ from structlearn.tasks.text_parsing.writing import as_written, straight
 _N_FOLDS = 4
 _TOL, _FOLD_TOL = 0.02, 0.1
 _L2 = {"tokens": 0.3, "sentences": 0.5, "words": 0.1, "lemmas": 0.3}
+
+
+class _Words(NamedTuple):
+    sentences: list[list[str]]
+    starts: Longs
+    forms: list[str]
+    tags: list[Any]
+    lemmas: list[str]
 
 
 @with_arguments
@@ -79,43 +89,16 @@ class TextParser(ModelEstimator):
         forms, columns = stages.composed(whole.tokens), whole.columns
         starts = np.array([0, *(stop for _, stop in whole.sentences)])
         model = self._train_cutting(whole, forms, starts)
-        sentences, found = stages.straightened(split(forms, starts)), {}
-        for name in ("lemma", "upos", "xpos", "feats"):
-            found[name] = columns.get(name, ["_"] * len(forms))
-        tags = list(zip(found["upos"], found["xpos"], found["feats"], strict=True))
-        bundles = Bundles(tags, starts) if set(tags) != {("_", "_", "_")} else None
-        words = list(zip(forms, found["upos"], found["xpos"], found["feats"], strict=True))
-
-        def train_words_but(first: int, stop: int, name: str) -> Stages:
-            trained, (a, b) = {}, starts[[first, stop]]
-            weights = 1.0 - np.isin(np.arange(len(sentences)), range(first, stop))
-            if bundles:
-                self._report(f"tags{name}")
-                trained[TAGS] = bundles.train(functools.partial(self._tag, sentences, weights))
-            if set(found["lemma"]) != {"_"}:
-                self._report(f"lemmas{name}")
-                given = words[:a] + words[b:], found["lemma"][:a] + found["lemma"][b:]
-                trained[LEMMAS] = [train_lemmas(*given, self._classifier("lemmas"))]
-            return trained
-
-        model.stages |= train_words_but(0, 0, "")
+        sentences = stages.straightened(split(forms, starts))
+        lemmas, *tags = (columns.get(name, ["_"] * len(forms)) for name in ANALYSES[:4])
+        words = _Words(sentences, starts, forms, list(zip(*tags, strict=True)), lemmas)
+        model.stages |= self._train_words(words, 0, 0)
         if "head" in columns:
-            # The parser learns from the mistakes that it will meet: those on unseen text.
-            met: dict[str, Any] = {name: list(cells) for name, cells in found.items()}
-            cuts = np.linspace(0, len(sentences), _N_FOLDS + 1).astype(int).tolist()
-            for first, stop in itertools.pairwise(cuts if len(sentences) >= 4 * _N_FOLDS else []):
-                fold = train_words_but(first, stop, f" without sentences {first + 1} to {stop}")
-                own = slice(starts[first], starts[stop])
-                # Given all the sentences, the taggers find their vectors ready.
-                guesses = find_tags(fold[TAGS], sentences, self.n_jobs) if bundles else tags
-                for name, cells in stages.with_lemmas(
-                    fold, forms[own], guesses[own], self.n_jobs
-                ).items():
-                    met[name][own] = cells
+            X = stages.for_parser(sentences, self._cross_validated(words))
+            y = split(list(zip(columns["head"], columns["deprel"], strict=True)), starts)
             self._report("trees")
-            trees = split(list(zip(columns["head"], columns["deprel"], strict=True)), starts)
             parser = DependencyParser(projective=self.projective, features=self.features)
-            model.stages[TREES] = [self._trained(parser, stages.for_parser(sentences, met), trees)]
+            model.stages[TREES] = [self._trained(parser, X, y)]
         self._adopt(model)
         return self
 
@@ -156,6 +139,40 @@ class TextParser(ModelEstimator):
             parts = {at: forms[cuts[at] : cuts[at + 1]] for at in several}
             model.stages[WORDS] = [train_words(tokens, parts, self._classifier("words"))]
         return model
+
+    def _train_words(self, words: _Words, first: int, stop: int) -> Stages:
+        """The stages of tags and lemmas, without the sentences from `first` to `stop`."""
+        trained, (a, b) = {}, words.starts[[first, stop]]
+        without = f" without sentences {first + 1} to {stop}" * (stop > 0)
+        if set(words.tags) != {("_", "_", "_")}:
+            self._report(f"tags{without}")
+            weights = 1.0 - np.isin(np.arange(len(words.sentences)), range(first, stop))
+            tag = functools.partial(self._tag, words.sentences, weights)
+            trained[TAGS] = Bundles(words.tags, words.starts).train(tag)
+        if set(words.lemmas) != {"_"}:
+            self._report(f"lemmas{without}")
+            analyses = list(map(operator.add, zip(words.forms), words.tags))
+            given = analyses[:a] + analyses[b:], words.lemmas[:a] + words.lemmas[b:]
+            trained[LEMMAS] = [train_lemmas(*given, self._classifier("lemmas"))]
+        return trained
+
+    def _cross_validated(self, words: _Words) -> dict[str, Any]:
+        """The parser learns from the mistakes that it will meet: those on unseen text."""
+        n_sentences = len(words.sentences)
+        met: dict[str, list[str]] = defaultdict(list)
+        if n_sentences < 4 * _N_FOLDS:
+            return stages.with_lemmas({}, words.forms, words.tags, None) | {"lemma": words.lemmas}
+        cuts = np.linspace(0, n_sentences, _N_FOLDS + 1).astype(int).tolist()
+        for first, stop in itertools.pairwise(cuts):
+            fold, own = self._train_words(words, first, stop), slice(*words.starts[[first, stop]])
+            tags = words.tags[own]
+            if TAGS in fold:
+                tags = find_tags(fold[TAGS], words.sentences[first:stop], self.n_jobs)
+            for name, cells in stages.with_lemmas(
+                fold, words.forms[own], tags, self.n_jobs
+            ).items():
+                met[name] += cells
+        return met
 
     def _classifier(self, stage: str) -> Any:
         def classify(features: Sequence[Any], labels: Any) -> Model:

@@ -61,7 +61,8 @@ class Relay(Record):
         operations, team = objective.data.operations[objective.examples], objective.team
         lags = len(operations) >= _FEWEST_EXAMPLES and operations.mean() >= _FEWEST_OPERATIONS
         n_more = (_ROUND - 1 if in_rounds else _LAG) if lags else 0
-        spaces = [team.spaces[0], *(objective.data.workspace() for _ in range(n_more))]
+        spaces = team.spaces[: n_more + 1]
+        spaces += [objective.data.workspace() for _ in range(n_more + 1 - len(spaces))]
         super().__init__(
             in_rounds=in_rounds, counters=np.zeros(_JUDGED + _LINE * len(spaces), np.int64)
         )

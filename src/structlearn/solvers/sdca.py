@@ -193,15 +193,15 @@ class Sdca(RelayedSolver):
         objective, linear_map = self.objective, self.objective.data.linear_map
         for example in examples:
             space.n_parts = linear_map.offsets[(example + 1) * (linear_map.n_groups + 1) - 1]
-            delta, mixture = space.delta[: space.n_parts], space.spare[: space.n_parts]
+            mixture = space.delta[: space.n_parts]
             shape, first, end = locate(objective.data, example)
             if share > 0 and not space.cancelled:
                 objective.evaluate(example, start, 1.0, 0.0, space)
-            fill(mixture, 0.0)
-            add_scaled(delta[: len(delta) * (share > 0)], share, mixture)
-            objective.data.structure.add_parts(
-                shape, objective.gold[first:end], delta, 1.0, mixture
-            )
+                add_scaled(mixture, share - 1, mixture)
+            else:
+                fill(mixture, 0.0)
+            gold = objective.gold[first:end]
+            objective.data.structure.add_parts(shape, gold, mixture, 1.0, mixture)
             self.duals.move(example, self.duals.of(example, space)[0], 1.0, mixture)
 
     @sweep
