@@ -56,23 +56,23 @@ def _folded(word: str) -> str:
 
 class Edits:
     def __init__(self, labels: Sequence[Any]) -> None:
-        self._by_tail = defaultdict(list)
+        self._by_tail: dict[str, dict[str, list[tuple[int, Edit]]]] = defaultdict(dict)
         for number, label in enumerate(labels):
             edit = Edit(*label.split("\n"))
-            self._by_tail[edit.tail].append((number, edit))
-        self._lengths = sorted(set(map(len, self._by_tail)))
+            self._by_tail[edit.tail].setdefault(edit.head, []).append((number, edit))
+        self._longest_tail = max(map(len, self._by_tail), default=0)
+        self._longest_head = max((len(x) for own in self._by_tail.values() for x in own), default=0)
 
     def fitting(self, word: str) -> list[tuple[int, Edit]]:
         """With their numbers. Something must be left of the word."""
-        word = _folded(word)
-        return [
-            (number, edit)
-            for length in self._lengths
-            for number, edit in self._by_tail.get(word[max(len(word) - length, 0) :], ())
-            if len(edit.tail) == length
-            and word.startswith(edit.head)
-            and len(word) - len(edit.head) - length >= (not (edit.new_head or edit.new_tail))
-        ]
+        word, found = _folded(word), []
+        for stop in range(max(len(word) - self._longest_tail, 0), len(word) + 1):
+            by_head = self._by_tail.get(word[stop:], {})
+            for first in range(min(stop, self._longest_head) + 1 if by_head else 0):
+                for number, edit in by_head.get(word[:first], ()):
+                    if first < stop or edit.new_head or edit.new_tail:
+                        found.append((number, edit))
+        return found
 
 
 def train_edits(features: list[Any], labels: list[str], classify: Classify) -> Model:
