@@ -29,7 +29,7 @@ def pytorch():
         _layers(*shape)
     for projective in True, False:
         _trees(32, 40, projective)
-    _segments(16, 40, 6, 9)
+    _segments(4, 30, 4, 6)
 
 
 def _layers(n, length, n_tags):

@@ -95,10 +95,10 @@ class TextParser(ModelEstimator):
         model.stages |= self._train_words(words, 0, 0)
         if "head" in columns:
             X = stages.for_parser(sentences, self._cross_validated(words))
-            y = split(list(zip(columns["head"], columns["deprel"], strict=True)), starts)
+            trees = split(list(zip(columns["head"], columns["deprel"], strict=True)), starts)
             self._report("trees")
             parser = DependencyParser(projective=self.projective, features=self.features)
-            model.stages[TREES] = [self._trained(parser, X, y)]
+            model.stages[TREES] = [self._trained(parser, X, trees)]
         self._adopt(model)
         return self
 

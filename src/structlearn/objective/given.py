@@ -1,6 +1,7 @@
 """Examples whose part scores are given, as by a neural network. They stand in for the weights."""
 
 import math
+import threading
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from structlearn.losses.base import Loss
 from structlearn.objective.dataset import Dataset, locate
 from structlearn.structures.base import Structure
 from structlearn.structures.workspace import Workspace
+
+_KEPT = threading.local()
 
 
 class Picking(LinearMap):
@@ -89,6 +92,18 @@ class GivenScores(Dataset):
         )
         self.picking, self.n_sites, self.examples = picking, n_sites, np.flatnonzero(n_sites)
         self._max_links, self.operations = 0, structure.operations(n_sites)
+
+    def small_workspace(self) -> Workspace:
+        """This thread's last one, if it is large enough: making one takes as long as a batch."""
+        n_sites, space = int(self.n_sites.max(initial=1)), getattr(_KEPT, "space", None)
+        if (
+            space is None
+            or len(space.theta) < self.picking.offsets.max(initial=0)
+            or len(space.work) < self.structure.work_size(n_sites)
+            or len(space.other_output) < n_sites
+        ):
+            space = _KEPT.space = self.workspace()
+        return space
 
     @kernel
     def losses(

@@ -1,5 +1,6 @@
 """Scores of chains, and a layer that learns the transitions."""
 
+import functools
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -10,6 +11,7 @@ from structlearn import arguments
 from structlearn.data.codes import LABEL_MASK
 from structlearn.data.inputs import describe
 from structlearn.errors import InputError
+from structlearn.losses.contrast import LogLoss
 from structlearn.objective.given import GivenScores
 from structlearn.structures.chain import EDGE, Chain
 from structlearn.tasks.constraints import barred_pairs, read_constraints, warn_of_lost_labels
@@ -21,11 +23,12 @@ from structlearn.torch.scores import (
     eager,
     integers,
     on_host,
+    reduced,
     shape_of,
-    structured_loss,
 )
 
 IGNORED = -100
+_chain = functools.lru_cache(Chain)
 
 
 class ChainScores(Scores):
@@ -62,7 +65,7 @@ class ChainScores(Scores):
             self.mask.sum(1),
             np.flatnonzero(self.mask),
         )
-        self.data = GivenScores(Chain(n_labels), lengths, n_labels + 2, rows, lengths)
+        self.data = GivenScores(_chain(n_labels), lengths, n_labels + 2, rows, lengths)
 
     def gold(self, gold: Any) -> tuple[Scores, Gold]:
         tags, n_labels = on_host(gold), len(self.labels)
@@ -166,7 +169,7 @@ class CRF(torch.nn.Module):
     ) -> torch.Tensor:
         """The log-likelihood, so minus the loss. `tags` are as `ChainScores` describes them."""
         scores = self.scores(emissions, mask)
-        return -structured_loss(scores, self._by_example(on_host(tags)), reduction=reduction)
+        return reduced(scores, self._by_example(on_host(tags)), LogLoss, "hamming", reduction, -1.0)
 
     def decode(self, emissions: torch.Tensor, mask: Any = None) -> list[list[int]]:
         """The best tags of each example, for the positions that the mask keeps."""

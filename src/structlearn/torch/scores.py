@@ -21,11 +21,12 @@ from structlearn.losses.cost import Cost
 from structlearn.model import Model
 from structlearn.objective.given import GivenScores, LogPartition
 from structlearn.objective.team import Team
-from structlearn.tasks.costs import cost_matrix
+from structlearn.tasks.costs import check_cost, cost_matrix
 
 Gold = tuple[Ints, NDArray[np.bool_] | None]
 """The codes of all sites and, if some stand for sets, the labels that each code allows."""
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_WORTH_THREADS = 2_000_000
 _REDUCTIONS = ("none", "sum", "mean", "token_mean")
 
 
@@ -111,19 +112,20 @@ class Scores:
     @eager
     def log_partition(self) -> torch.Tensor:
         """For each example, the log of the sum over all outputs of exp(score)."""
-        return self.losses(LogPartition(Cost(None)), np.zeros(0, np.int32))
+        return self.losses(_without_cost(LogPartition), np.zeros(0, np.int32))
 
     @eager
     def marginals(self) -> torch.Tensor:
         """The probability of each part, in the shape of its scores. It carries no gradient."""
-        deltas = self.evaluate(LogPartition(Cost(None)), np.zeros(0, np.int32))[1]
+        deltas = self.evaluate(_without_cost(LogPartition), np.zeros(0, np.int32))[1]
         return self.result(self.gradients(deltas, np.ones(len(self.data.n_sites)))[-1])
 
     @eager
     def decode(self) -> list[Any]:
         """The best output of each example."""
-        model, data = self._model(), self.data
-        outputs = model.decode(data, torch.get_num_threads())
+        data = self.data
+        outputs = np.full(data.site_starts[-1], -1, np.int32)
+        self._share_out(data.decode, data.examples, self._sound_weights(), np.zeros(0), outputs)
         return list(
             map(self.shown, data.structure.to_outputs(outputs, data.site_starts, self.labels))
         )
@@ -131,11 +133,14 @@ class Scores:
     @eager
     def nbest(self, n: int) -> list[list[tuple[Any, float]]]:
         """The n best outputs of each example, with their scores."""
-        found = self._model().nbest(self.data, arguments.count("n", n), torch.get_num_threads())
+        data, weights = self.data, self._sound_weights()
+        model = Model(Encoder(), data.structure, self.labels, Layout({}), weights)
+        found = model.nbest(data, arguments.count("n", n), torch.get_num_threads())
         return [[(self.shown(output), score) for output, score in own] for own in found]
 
-    def losses(self, loss: Loss, gold: Ints) -> torch.Tensor:
-        return cast(torch.Tensor, _Losses.apply(self, loss, gold, *self.tensors))
+    def losses(self, loss: Loss, gold: Ints, scale: float = 1.0, summed: bool = False) -> Any:
+        """Scaled and summed here, since each operation on a tensor costs as much as an example."""
+        return _Losses.apply((self, loss, gold, scale, summed), *self.tensors)
 
     def evaluate(self, loss: Loss, gold: Ints) -> tuple[Floats, Floats]:
         """Both the values and their gradients in theta are NaN where a score overflowed."""
@@ -144,8 +149,7 @@ class Scores:
         examples = data.examples
         if len(spoilt):
             values[spoilt], deltas[:], examples = np.nan, np.nan, np.setdiff1d(examples, spoilt)
-        with Team(data, examples, torch.get_num_threads()) as team:
-            team.share_out(data.losses, weights, loss, gold, values, deltas)
+        self._share_out(data.losses, examples, weights, loss, gold, values, deltas)
         # Where there is no output, the risk is any number, and the other losses are NaN.
         if not len(spoilt) and (isinstance(loss, LOSSES["risk"]) or np.isnan(values).any()):
             self._require_outputs(weights)
@@ -162,7 +166,7 @@ class Scores:
     def result(self, values: Floats) -> torch.Tensor:
         """A loss summed in half precision would overflow, so single is the least."""
         kind = functools.reduce(torch.promote_types, (x.dtype for x in self.tensors), torch.float32)
-        return torch.from_numpy(values).to(kind).to(self.tensors[-1].device)
+        return _as_tensor(values, kind, self.tensors[-1].device)
 
     def _weights(self) -> tuple[Floats, Longs]:
         """All the scores end to end, and the examples that have NaN or plus infinity among them."""
@@ -176,12 +180,19 @@ class Scores:
         places = np.flatnonzero(is_bad[picking.n_shared :][picking.rows])
         return weights, np.unique(picking.row_starts.searchsorted(places, "right") - 1)
 
-    def _model(self) -> Model:
-        data, (weights, spoilt) = self.data, self._weights()
+    def _sound_weights(self) -> Floats:
+        weights, spoilt = self._weights()
         if len(spoilt):
             raise InputError(f"the scores of example {spoilt[0]} hold NaN or plus infinity")
         self._require_outputs(weights)
-        return Model(Encoder(), data.structure, self.labels, Layout({}), weights)
+        return weights
+
+    def _share_out(self, kernel: Callable[..., Any], examples: Longs, *rest: Any) -> None:
+        if self.data.operations.sum() < _WORTH_THREADS:
+            kernel(examples, self.data.small_workspace(), *rest)
+        else:
+            with Team(self.data, examples, torch.get_num_threads()) as team:
+                team.share_out(kernel, *rest)
 
     def _require_outputs(self, weights: Floats) -> None:
         data, has_bars = self.data, weights.min(initial=0) == -np.inf
@@ -189,24 +200,33 @@ class Scores:
             raise InputError(f"every output of example {example} is barred")
 
 
+def _as_tensor(values: Any, kind: torch.dtype, device: torch.device) -> torch.Tensor:
+    """NumPy converts, since PyTorch's threads would then spin beside the next batch's."""
+    tensor = torch.from_numpy(
+        np.asarray(values, np.float64 if kind == torch.float64 else np.float32)
+    )
+    return tensor if (tensor.dtype, tensor.device) == (kind, device) else tensor.to(device, kind)
+
+
 class _Losses(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, scores: Scores, loss: Loss, gold: Ints, *tensors: torch.Tensor) -> Any:
-        ctx.scores, (values, ctx.deltas) = scores, scores.evaluate(loss, gold)
-        if len(barred := np.flatnonzero(values == np.inf)):
+    def forward(ctx: Any, problem: tuple[Any, ...], *tensors: torch.Tensor) -> Any:
+        ctx.scores, loss, gold, ctx.scale, summed = problem
+        values, ctx.deltas = ctx.scores.evaluate(loss, gold)
+        if np.inf in values:
             raise InputError(
-                f"the gold output of example {barred[0]} is barred, by the constraints or by a "
-                "score of minus infinity"
+                f"the gold output of example {(values == np.inf).argmax()} is barred, by the "
+                "constraints or by a score of minus infinity"
             )
-        return scores.result(values)
+        return ctx.scores.result(ctx.scale * (values.sum() if summed else values))
 
     @staticmethod
     @eager
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, upstream: torch.Tensor) -> Any:
-        gradients = ctx.scores.gradients(ctx.deltas, on_host(upstream).astype(np.float64))
-        pairs = zip(gradients, ctx.scores.tensors, strict=True)
-        return None, None, None, *(torch.from_numpy(x).to(y.dtype).to(y.device) for x, y in pairs)
+        scales = np.full(len(ctx.scores.data.n_sites), ctx.scale) * on_host(upstream)
+        pairs = zip(ctx.scores.gradients(ctx.deltas, scales), ctx.scores.tensors, strict=True)
+        return None, *(_as_tensor(values, like.dtype, like.device) for values, like in pairs)
 
 
 @eager
@@ -225,21 +245,30 @@ def structured_loss(
         The mean is over examples, or else over their tokens.
     """
     kind = LOSSES[arguments.choice("loss", loss, LOSSES)]
-    arguments.choice("reduction", reduction, _REDUCTIONS)
     if not isinstance(scores, Scores):
         raise InputError(f"give ChainScores, SegmentScores or TreeScores, not {describe(scores)}")
+    cost = on_host(cost) if torch.is_tensor(cost) else cost
+    return reduced(scores, gold, kind, cost, reduction, 1.0)
+
+
+def reduced(
+    scores: Scores, gold: Any, kind: type[Loss], cost: Any, reduction: str, sign: float
+) -> torch.Tensor:
+    arguments.choice("reduction", reduction, _REDUCTIONS)
     scores, (codes, possible) = scores.gold(gold)
-    matrix = cost_matrix(
-        on_host(cost) if torch.is_tensor(cost) else cost, range(len(scores.labels))
-    )
-    if matrix is None and possible is not None and kind.cost_aware:
-        raise InputError('cost="zero_one" needs whole outputs, but some labels are unknown')
-    needs_cost = kind.cost_aware or possible is not None
-    values = scores.losses(kind(Cost(matrix, possible) if needs_cost else _NO_COST), codes)
-    if reduction == "none":
-        return values
-    n_tokens = len(codes) // scores.data.structure.sites_per_row
-    return values.sum() / max({"sum": 1, "mean": len(values), "token_mean": n_tokens}[reduction], 1)
+    if kind.cost_aware or possible is not None:
+        matrix = cost_matrix(cost, range(len(scores.labels)))
+        if matrix is None and possible is not None and kind.cost_aware:
+            raise InputError('cost="zero_one" needs whole outputs, but some labels are unknown')
+        loss = kind(Cost(matrix, possible))
+    else:
+        check_cost(cost)
+        loss = _without_cost(cast(Any, kind))
+    data = scores.data
+    counts = {"mean": len(data.n_sites), "token_mean": len(codes) // data.structure.sites_per_row}
+    return scores.losses(loss, codes, sign / max(counts.get(reduction, 1), 1), reduction != "none")
 
 
-_NO_COST = Cost(np.zeros((1, 1)))
+@functools.cache
+def _without_cost(kind: type[Loss]) -> Loss:
+    return kind(Cost(np.zeros((1, 1))))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from structlearn._arrays import LANES, Floats, Ints, Longs
 from structlearn._kernels.compiling import inlined, kernel
 from structlearn._kernels.random import Random
-from structlearn._kernels.rows import add_scaled
+from structlearn._kernels.rows import add_scaled, fill
 from structlearn.data.codes import LABEL_BITS, LABEL_MASK
 from structlearn.limits import require_memory
 from structlearn.structures.axes import Axis, Fixed, Group, Labels, Named, Sites, View
@@ -178,7 +178,11 @@ class Tree(Structure):
         for word in range(n):
             for head in range(n):
                 rows = rows_of(n, stride, word, head)
-                relations = relation_shares(theta, rows, mu[rows[0] : rows[0] + stride])
+                if self.n_labels > 1:
+                    relations = relation_shares(theta, rows, mu[rows[0] : rows[0] + stride])
+                else:
+                    fill(mu[rows[0] : rows[0] + stride], 0.0)
+                    relations, mu[rows[0]] = relation_score(theta, rows, 0), 1.0
                 work[word * n + head] = theta[word * n + head] + relations
         log_partition = self.kind.marginals(n, work[: n * n], mu[: n * n], work[n * n :])
         spread_over_relations(n, stride, mu)
