@@ -129,7 +129,7 @@ def test_the_demo_scores_well_on_held_out_lines(run):
     out = run("demo").out
     totals = next(line.split() for line in out.splitlines() if line.startswith("all"))
     assert float(totals[3]) > 85
-    assert "[NAME " in out
+    assert "[lemon NAME]" in out
 
 
 def test_the_demo_never_writes_over_a_users_corpus(run, tmp_path):

@@ -199,7 +199,8 @@ def _dual_passes(objective: Objective, params: Params) -> Iterator[Iteration]:
         step = solver.iterate()
         if number == 1 or step.gap <= least_gap:  # A pass may raise the objective.
             least_gap, weights = step.gap, solver.solution().weights
-            value = min(value, step.objective + 4 * step.gap)  # Erring high, so it only falls.
+            # Erring high, so that it only falls. The estimate's noise goes as the gap's root.
+            value = min(value, step.objective + 4 * (step.gap + math.sqrt(max(step.gap, 0))))
         last = _iteration(weights, value, math.sqrt(4 * solver.stiffness * least_gap), [])
         has_ended = step.converged or number >= n_passes
         if has_ended or _is_level(last, params):
