@@ -1,5 +1,6 @@
 """Accuracy and speed with pretrained vectors. Every setting but the source is a default."""
 
+import numpy as np
 import sklearn_crfsuite
 import torch
 
@@ -55,13 +56,21 @@ def pretrained_speed():
         read, sources = CORPORA[name]
         (X, y), new = read("train"), read("test")[0]
         plain = SequenceTagger().fit(X, y)
-        static = SequenceTagger(features=_features(sources, "static")).fit(X, y)
-        ours, theirs = (timed(model.predict, new, repeats=9)[0] for model in (static, plain))
-        speeds = f"{_speed(new, ours)}; peer, with no vectors: {_speed(new, theirs)}"
-        report_ratio(f"{name}, tagging, static", ours, theirs, speeds)
+        static = SequenceTagger(features=_features(sources, "static"))
+        theirs = timed(plain.predict, new, repeats=9)[0]
+        # Vectors of recent words are kept, so only a new model meets a text for the first time.
+        first, again = np.median([_two_readings(static.fit(X, y), X, new) for _ in range(5)], 0)
+        for case, ours in ("new text", first), ("the same again", again):
+            speeds = f"{_speed(new, ours)}; peer, with no vectors: {_speed(new, theirs)}"
+            report_ratio(f"{name}, tagging, static, {case}", ours, theirs, speeds)
         for size, n_sentences in (("small", 600), ("base", 200)):
             tagger = SequenceTagger(features=_features(sources, size)).fit(X[:30], y[:30])
             _against_the_encoder(f"{name}, tagging, {size}", tagger, new[:n_sentences])
+
+
+def _two_readings(tagger, earlier, new):
+    tagger.predict(earlier)
+    return [timed(tagger.predict, new)[0] for _ in range(2)]
 
 
 def _fits():

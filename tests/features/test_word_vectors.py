@@ -16,7 +16,7 @@ from structlearn.data.inputs import Sequences
 from structlearn.errors import InputError
 from structlearn.features import Embeddings, Words
 from structlearn.features.choice import choose_encoder
-from structlearn.features.embeddings import locating
+from structlearn.features.embeddings import locating, static
 from structlearn.features.embeddings.contextual import _stretches
 from structlearn.linear import rows
 from tests.toy_vectors import KNOWN, UNSEEN, sentences, vector_lines, write_vectors
@@ -47,6 +47,19 @@ def test_vectors_tell_what_words_cannot(vectors):
     assert model.fit(texts, kinds).score(*test) > 0.9
     table = pd.DataFrame({"n": 1.0, "body": texts})
     assert model.fit(table, kinds).score(pd.DataFrame({"n": 1.0, "body": test[0]}), test[1]) > 0.9
+
+
+@pytest.mark.parametrize("most", [4, 1000])
+def test_remembered_vectors_are_each_models_own(vectors, monkeypatch, most):
+    monkeypatch.setattr(static, "_MOST_REMEMBERED", most)
+    encoders = [
+        choose_encoder(Embeddings(vectors, width=3), Sequences(X[first:])) for first in range(10)
+    ]
+    for words in [*TEST[0][:6], ["never seen"], []] * 2:
+        for encoder in encoders[: 2 + len(words) ** 2]:
+            inputs = Sequences([words[:4]])
+            fresh = encoder.encode(inputs, learn=True).dense
+            np.testing.assert_allclose(encoder.encode(inputs).dense, fresh, atol=1e-5)
 
 
 def test_a_number_beside_the_vectors_does_not_have_them_rescaled(tmp_path):

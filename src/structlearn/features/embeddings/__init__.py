@@ -56,7 +56,8 @@ class Embeddings(Specification):
     An encoder runs once for each training sentence in a process, however many fits follow, as in
     `tune` and `compare`. Its vectors wait in temporary files, which take up to a quarter of the
     free space in ``TMPDIR``, and go when the process ends. Prediction keeps none. A matrix of
-    vectors above 256 MB lies in such a file too, so it need not fit in memory.
+    vectors above 256 MB lies in such a file too, so it need not fit in memory. Static vectors of
+    about 30,000 recent words stay in memory.
 
     A saved model checks its source at the first prediction. A source that is overwritten later is
     an error too.

@@ -21,6 +21,7 @@ _TYPES = {"F32": "<f4", "F16": "<f2", "BF16": "<u2", "F64": "<f8"}
 
 class InputTable(Static):
     def __init__(self, folder: Path) -> None:
+        super().__init__()
         self._tokeniser = Tokeniser(folder)
         tables = (_table_in(path) for path in sorted(folder.glob("model*.safetensors")))
         if (table := next((table for table in tables if table is not None), None)) is None:

@@ -1,12 +1,14 @@
 """Sources in which a word has one vector, wherever it stands."""
 
+import itertools
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from structlearn._arrays import Longs
+from structlearn._arrays import Floats, Ints, Longs, Singles
 from structlearn._importing import sparse
+from structlearn._kernels.compiling import kernel
 from structlearn.errors import InputError
 from structlearn.features.embeddings.source import (
     Passages,
@@ -19,9 +21,13 @@ from structlearn.linear.rows import new_matrix
 
 _WIDTH, _OF_NEIGHBOURS, _WIDTH_OF_TEXTS = 128, 32, 384
 _AT_ONCE = 4096
+_MOST_REMEMBERED, _MOST_MODELS = 30_000, 8
 
 
 class Static(Source):
+    def __init__(self) -> None:
+        self._recent: dict[int, tuple[Reduction, dict[str, bytes]]] = {}
+
     def pieces(self, units: list[str], of_texts: bool) -> tuple[Longs, Longs]:
         """The rows of the table that make up each word or text, and where each one's start."""
         raise NotImplementedError
@@ -41,15 +47,35 @@ class Static(Source):
 
     def features(self, passages: Passages, reduction: Reduction, *, keep: bool) -> Any:
         (distinct, numbers), starts, of_texts = passages
-        table = np.empty((len(distinct), reduction.axes.shape[1]), np.float32)
-        for first in range(0, len(distinct), _AT_ONCE):
-            means, vectors, _ = self._pooling(distinct[first : first + _AT_ONCE], of_texts)
-            table[first : first + _AT_ONCE] = means @ reduction.applied(vectors)
+        if keep or of_texts or len(distinct) > _MOST_REMEMBERED:
+            table = self._reduced(distinct, reduction, of_texts)
+        else:
+            table = self._remembered(distinct, reduction)
         rows = new_matrix(len(numbers), reduction.width)
-        for first in range(0, len(numbers), _AT_ONCE):
-            rows[first : first + _AT_ONCE, : table.shape[1]] = table[numbers[first:][:_AT_ONCE]]
+        _gather(table.ravel(), numbers, table.shape[1], rows.ravel(), reduction.width)
         add_neighbours(rows, starts, reduction)
         return rows
+
+    def _reduced(self, units: list[str], reduction: Reduction, of_texts: bool) -> Vectors:
+        table = np.empty((len(units), reduction.axes.shape[1]), np.float32)
+        for first in range(0, len(units), _AT_ONCE):
+            means, vectors, _ = self._pooling(units[first : first + _AT_ONCE], of_texts)
+            table[first : first + _AT_ONCE] = means @ reduction.applied(vectors)
+        return table
+
+    def _remembered(self, words: list[str], reduction: Reduction) -> Vectors:
+        """Most words of a text were in earlier ones, and making a vector costs more than a tag."""
+        if id(reduction) not in self._recent and len(self._recent) >= _MOST_MODELS:
+            self._recent = {}
+        # The reduction is held, so that no other gets its id.
+        known = self._recent.get(id(reduction), (reduction, {}))[1]
+        if len(known) > _MOST_REMEMBERED:
+            known = {}
+        self._recent[id(reduction)] = reduction, known
+        if new := list(itertools.filterfalse(known.__contains__, words)):
+            known.update(zip(new, map(bytes, self._reduced(new, reduction, False)), strict=True))
+        flat = np.frombuffer(bytearray().join(map(known.__getitem__, words)), np.float32)
+        return flat.reshape(len(words), reduction.axes.shape[1])
 
     def _pooling(self, units: list[str], of_texts: bool) -> tuple[Any, Vectors, NDArray[np.bool_]]:
         """A matrix that takes means of those vectors, and which units have any."""
@@ -58,3 +84,11 @@ class Static(Source):
         shares = np.repeat(1 / np.maximum(counts, 1), counts).astype(np.float32)
         means = sparse.csr_array((shares, columns, starts), (len(units), len(used)))
         return means, self.rows(used), counts > 0
+
+
+@kernel
+def _gather(table: Singles, numbers: Ints, own: int, rows: Floats, width: int) -> None:
+    for token in range(len(numbers)):
+        vector, row = table[numbers[token] * own :], rows[token * width :]
+        for at in range(own):
+            row[at] = vector[at]

@@ -29,6 +29,7 @@ class WordFile(Static):
     """Only the words are held in memory. A vector is read from the file when it is wanted."""
 
     def __init__(self, path: Path) -> None:
+        super().__init__()
         self._name, self._width = str(path), 0
         self._offsets: dict[bytes, int] = {}
         with _unpacked(path) as file:
