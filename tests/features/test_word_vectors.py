@@ -59,7 +59,7 @@ def test_remembered_vectors_are_each_models_own(vectors, monkeypatch, most):
         for encoder in encoders[: 2 + len(words) ** 2]:
             inputs = Sequences([words[:4]])
             fresh = encoder.encode(inputs, learn=True).dense
-            np.testing.assert_allclose(encoder.encode(inputs).dense, fresh, atol=1e-5)
+            np.testing.assert_array_equal(encoder.encode(inputs).dense, fresh)
 
 
 def test_a_number_beside_the_vectors_does_not_have_them_rescaled(tmp_path):

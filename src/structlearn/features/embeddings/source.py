@@ -82,7 +82,7 @@ class Reduction(NamedTuple):
     def width(self) -> int:
         return self.axes.shape[1] + 2 * self.n_of_neighbours
 
-    def applied(self, vectors: Vectors) -> Vectors:
+    def applied(self, vectors: NDArray[Any]) -> NDArray[Any]:
         if vectors.shape[1:] != self.centre.shape:
             raise InputError("the model's embeddings do not have the width of their source")
         return (vectors - self.centre) @ self.axes

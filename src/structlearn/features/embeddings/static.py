@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from structlearn._arrays import Floats, Ints, Longs, Singles
-from structlearn._importing import sparse
 from structlearn._kernels.compiling import kernel
 from structlearn.errors import InputError
 from structlearn.features.embeddings.source import (
@@ -37,13 +36,13 @@ class Static(Source):
 
     def reduction(self, passages: Passages, width: int | None) -> Reduction:
         (distinct, numbers), _, of_texts = passages.sample()
-        means, vectors, is_known = self._pooling(distinct, of_texts)
+        means, is_known = self._means(distinct, of_texts)
         if not is_known.any():
             raise InputError("the embeddings have no vector for any of the training words")
         width = width or (_WIDTH_OF_TEXTS if of_texts else _WIDTH)
         # By their counts, a few function words would decide the axes.
         weights = np.sqrt(np.bincount(numbers)) * is_known
-        return Reduction.fitted(means @ vectors, weights, width, 0 if of_texts else _OF_NEIGHBOURS)
+        return Reduction.fitted(means, weights, width, 0 if of_texts else _OF_NEIGHBOURS)
 
     def features(self, passages: Passages, reduction: Reduction, *, keep: bool) -> Any:
         (distinct, numbers), starts, of_texts = passages
@@ -59,8 +58,10 @@ class Static(Source):
     def _reduced(self, units: list[str], reduction: Reduction, of_texts: bool) -> Vectors:
         table = np.empty((len(units), reduction.axes.shape[1]), np.float32)
         for first in range(0, len(units), _AT_ONCE):
-            means, vectors, _ = self._pooling(units[first : first + _AT_ONCE], of_texts)
-            table[first : first + _AT_ONCE] = means @ reduction.applied(vectors)
+            means, is_known = self._means(units[first : first + _AT_ONCE], of_texts)
+            # In double precision, a row rounds alike in any batch, so what is remembered is exact.
+            exact = reduction.applied(means.astype(np.float64))
+            table[first : first + _AT_ONCE] = exact * is_known[:, None]
         return table
 
     def _remembered(self, words: list[str], reduction: Reduction) -> Vectors:
@@ -77,13 +78,23 @@ class Static(Source):
         flat = np.frombuffer(bytearray().join(map(known.__getitem__, words)), np.float32)
         return flat.reshape(len(words), reduction.axes.shape[1])
 
-    def _pooling(self, units: list[str], of_texts: bool) -> tuple[Any, Vectors, NDArray[np.bool_]]:
-        """A matrix that takes means of those vectors, and which units have any."""
+    def _means(self, units: list[str], of_texts: bool) -> tuple[Vectors, NDArray[np.bool_]]:
+        """Of each unit's pieces, and which units have any."""
         pieces, starts = self.pieces(units, of_texts)
-        (used, columns), counts = np.unique(pieces, return_inverse=True), np.diff(starts)
-        shares = np.repeat(1 / np.maximum(counts, 1), counts).astype(np.float32)
-        means = sparse.csr_array((shares, columns, starts), (len(units), len(used)))
-        return means, self.rows(used), counts > 0
+        vectors = self.rows(used := np.unique(pieces))
+        means = np.zeros((len(units), vectors.shape[1]), np.float32)
+        _average(vectors.ravel(), used.searchsorted(pieces), starts, means.shape[1], means.ravel())
+        return means, starts[1:] > starts[:-1]
+
+
+@kernel
+def _average(vectors: Singles, pieces: Longs, starts: Longs, width: int, means: Singles) -> None:
+    for unit in range(len(starts) - 1):
+        mean, own = means[unit * width :], pieces[starts[unit] : starts[unit + 1]]
+        for piece in own:
+            vector, share = vectors[piece * width :], np.float32(1 / len(own))
+            for at in range(width):
+                mean[at] += share * vector[at]
 
 
 @kernel
