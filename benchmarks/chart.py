@@ -20,7 +20,8 @@ def draw():
             "#08519c" if "structlearn" in name else "#b35806",
         )
         axes.plot(*point, "o", color=colour)
-        axes.annotate(name, point, (0, 7), textcoords="offset points", ha="center", color=colour)
+        offset = 0, 7 if "," in name else -14  # Keeps the two nearest names apart.
+        axes.annotate(name, point, offset, textcoords="offset points", ha="center", color=colour)
     axes.set(xscale="log", xlabel="Seconds to train, on two cores", ylabel="F1 of Danish entities")
     axes.xaxis.set_major_formatter("{x:g}")
     axes.margins(0.17, 0.14)
