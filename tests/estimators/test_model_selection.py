@@ -71,6 +71,8 @@ def weighted_scores(estimator, y):
 @pytest.mark.parametrize("in_dict", [False, True])
 @pytest.mark.parametrize(("kind", "y"), [(SequenceTagger, TAGS), (Segmenter, SPANS)])
 def test_searches_pass_weights_on(kind, y, in_dict, routing):
+    if not routing and sklearn.__version__.startswith("1.6."):
+        pytest.skip("without routing, searches weigh their scores only from scikit-learn 1.7")
     expected, scoring = weighted_scores(kind(), y), TaggingScorer()
     if in_dict:
         scoring = {"score": scoring, "exact": TaggingScorer("sentence_accuracy")}

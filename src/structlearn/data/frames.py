@@ -77,7 +77,9 @@ def _cells(series: Any) -> Any:
 
 
 def _is_numeric(dtype: Any) -> bool:
-    return dtype.is_numeric() or dtype.is_boolean()
+    import narwhals as nw
+
+    return bool(dtype.is_numeric() or dtype == nw.Boolean)
 
 
 def _has_numpy_numbers(table: Any) -> bool:

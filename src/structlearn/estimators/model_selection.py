@@ -18,9 +18,11 @@ _PREDICTING_FOLDS = ("cross_val_predict", "_fit_and_predict")
 _BY_CLASS = ("predict_proba", "predict_log_proba", "decision_function")
 
 
-def joinable(outputs: list[Any]) -> Any:
+def joinable(outputs: list[Any], *, has_sites: bool = True) -> Any:
     """The outputs or, for `cross_val_predict`, an array of them, which it can concatenate."""
     for frame in _calling_tools():
+        if has_sites:  # Before scikit-learn 1.7, a scorer may ask a pipeline for nothing else.
+            refuse_flat_tools()
         if frame.f_code.co_name in _PREDICTING_FOLDS:
             return np.fromiter(outputs, object, len(outputs))
     return outputs

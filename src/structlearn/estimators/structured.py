@@ -48,7 +48,8 @@ class StructuredEstimator(ModelEstimator):
         For a parser it may also be a pair of a head and one of those.
         """
         task, model = self._fitted()
-        return joinable(model.predict(task.inputs(X), self.n_jobs, allowed))
+        outputs = model.predict(task.inputs(X), self.n_jobs, allowed)
+        return joinable(outputs, has_sites=task.has_sites)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Higher is better. An example's weight goes to each of its tokens or spans.

@@ -130,6 +130,8 @@ def _is_gap(cell: Any) -> bool:
 def first_token(inputs: Inputs) -> Any:
     """Of a table, that is the dict of its columns."""
     _, block = next(inputs.blocks())
+    if hasattr(block, "tocsr"):  # Not every kind of sparse matrix can give a single row.
+        return block.tocsr()[:1]
     return block if isinstance(block, Mapping) else block[0]
 
 
