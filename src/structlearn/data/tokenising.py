@@ -27,6 +27,10 @@ _JOINS = re.compile("[\u00ad\u200c\u200d\u2060\U0001f3fb-\U0001f3ff\U000e0020-\U
 _KINDS = np.full(0x110000, _UNKNOWN, np.uint8)
 
 
+def code_points(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
 def _kind(character: str) -> int:
     category = unicodedata.category(character)
     if category[0] == "M" or _JOINS(character):
@@ -74,7 +78,7 @@ class Tokens:
         """If `fine`, a word is also cut around its digits, and before a capital within it."""
         self.joined = "\n".join([*texts, ""])
         self.text_starts = starts_of(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
-        self.codes = np.frombuffer(self.joined.encode("utf-32-le", "surrogatepass"), np.uint32)
+        self.codes = code_points(self.joined)
         self.kinds = _kinds_of(self.codes)
         compiled = checked_pattern(pattern)
         self.firsts, self.stops = (

@@ -20,12 +20,13 @@ _BY_CLASS = ("predict_proba", "predict_log_proba", "decision_function")
 
 def joinable(outputs: list[Any], *, has_sites: bool = True) -> Any:
     """The outputs or, for `cross_val_predict`, an array of them, which it can concatenate."""
-    for frame in _calling_tools():
-        if has_sites:  # Before scikit-learn 1.7, a scorer may ask a pipeline for nothing else.
-            refuse_flat_tools()
-        if frame.f_code.co_name in _PREDICTING_FOLDS:
-            return np.fromiter(outputs, object, len(outputs))
-    return outputs
+    callers = [frame.f_code.co_name for frame in _calling_tools()]
+    if not callers:
+        return outputs
+    if has_sites:  # Before scikit-learn 1.7, a scorer may ask a pipeline for nothing else.
+        refuse_flat_tools()
+    is_joined = any(name in _PREDICTING_FOLDS for name in callers)
+    return np.fromiter(outputs, object, len(outputs)) if is_joined else outputs
 
 
 def refuse_flat_tools() -> None:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from structlearn._importing import sparse
+from structlearn.data.tokenising import code_points
 
 Hashes = NDArray[np.uint64]
 
@@ -59,10 +60,6 @@ def _views(character: str) -> tuple[int, int, int]:
         shape = unicodedata.name(character, "").partition(" ")[0]
     lower = "0" if category == "Nd" else character.lower()[0]
     return ord(character) + 1, ord(lower) + 1, zlib.crc32(shape.encode(errors="surrogatepass"))
-
-
-def code_points(text: str) -> NDArray[np.uint32]:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 
 def hashed_matrix(features: Sequence[Any], width: int) -> Any:

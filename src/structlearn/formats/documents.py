@@ -10,6 +10,7 @@ from structlearn.data.documents import ANALYSES, Document, joined
 from structlearn.errors import InputError
 from structlearn.formats.column_layout import Sentence
 from structlearn.formats.conllu_layout import FIELDS
+from structlearn.formats.spacing import NO_SPACE, after_item, before_item
 from structlearn.formats.text import line_error
 from structlearn.formats.treebank import open_treebank, trees_of
 
@@ -17,8 +18,6 @@ _OPENS = re.compile(r"#\s*new(par|doc)\b").match
 _TEXT = re.compile(r"#\s*text\s*=(.*)").match
 _RANGE = re.compile(r"([0-9]+)-([0-9]+)\t([^\t]+)").match
 _BLANK_LINE = re.compile(r"\n\s*\n|\r\s*\r").search
-_ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n"}
-_NO_SPACE = "SpaceAfter=No"
 
 
 def read_documents(path: str | Path, *, encoding: str = "utf-8") -> list[Document]:
@@ -65,7 +64,7 @@ def _with_text(sentence: Sentence, name: str) -> Document:
             form, stop, misc = found[3], int(found[2]), found.string.rpartition("\t")[2]
         if not (at < stop <= len(rows) and form.strip()):
             raise line_error(name, sentence.line, f"token {at + 1} is blank, or has a wrong range.")
-        tokens.append((form.strip(), stop - at, _NO_SPACE not in misc.split("|")))
+        tokens.append((form.strip(), stop - at, NO_SPACE not in misc.split("|")))
         at = stop
     written = next((found[1].strip() for found in map(_TEXT, lines) if found), "")
     offsets = _offsets(tokens, written)
@@ -132,11 +131,7 @@ def conllu_pieces(
 
 
 def _misc(before: str, after: str) -> str:
-    items = [f"SpacesBefore={_escaped(before)}"] if before else []
+    items = [before_item(before)] if before else []
     if after != " ":
-        items.insert(0, f"SpacesAfter={_escaped(after)}" if after else _NO_SPACE)
+        items.insert(0, after_item(after))
     return "|".join(items) or "_"
-
-
-def _escaped(spaces: str) -> str:
-    return "".join(_ESCAPES.get(space, f"\\u{ord(space):04X}") for space in spaces)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from structlearn.data.tokenising import code_points
 from structlearn.errors import InputError
 
 Span = tuple[int, int, str]
@@ -28,7 +29,7 @@ class Unit(NamedTuple):
 
     def offsets(self, text: str) -> Any:
         """Of each character, and of the end."""
-        codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+        codes = code_points(text)
         widths = np.where(codes > 0xFFFF, self.astral, 1)
         widths[1:][(codes[:-1] == ord("\r")) & (codes[1:] == ord("\n"))] = self.crlf - 1
         if text.startswith("\ufeff"):

@@ -14,11 +14,9 @@ from structlearn.formats.base import UNSPECIFIED
 from structlearn.formats.column_layout import Sentence
 from structlearn.formats.columns import ColumnFile, tab_separated
 from structlearn.formats.conllu import ConlluFile
+from structlearn.formats.spacing import after_item, before_item, unescaped
 from structlearn.schemes.spelling import Spelling
 
-_ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n", "|": r"\p", "\\": "\\\\"}
-_MEANINGS = {escape: character for character, escape in _ESCAPES.items()}
-_ESCAPE = re.compile(r"\\u[0-9A-Fa-f]{4}|\\.")
 _SPACING = re.compile(
     r"(?:^|[|\t])(SpaceAfter|SpacesAfter|SpacesBefore|SpanAfter|SpanBefore)=([^|\t]*)"
 )
@@ -98,23 +96,11 @@ def _spaced(tokens: list[_Surface]) -> tuple[str, list[int]]:
     pieces, starts, length = [], [], 0
     for number, (form, _, spacing) in enumerate(tokens, 1):
         usual = "" if "SpaceAfter" in spacing or number == len(tokens) else " "
-        before = _unescaped(spacing.get("SpacesBefore", ""))
-        pieces.append(before + form + _unescaped(spacing.get("SpacesAfter", usual)))
+        before = unescaped(spacing.get("SpacesBefore", ""))
+        pieces.append(before + form + unescaped(spacing.get("SpacesAfter", usual)))
         starts.append(length + len(before))
         length += len(pieces[-1])
     return "".join(pieces), starts
-
-
-def _unescaped(cell: str) -> str:
-    def meaning(found: re.Match[str]) -> str:
-        escape = found[0]
-        return chr(int(escape[2:], 16)) if len(escape) > 2 else _MEANINGS.get(escape, escape)
-
-    return _ESCAPE.sub(meaning, cell)
-
-
-def _escaped(gap: str) -> str:
-    return "".join(_ESCAPES.get(x) or (x if ord(x) > 0xFFFF else f"\\u{ord(x):04X}") for x in gap)
 
 
 class ColumnWriter(Writer):
@@ -167,9 +153,9 @@ def _spacing(gaps: list[str]) -> list[list[str]]:
     """For each token, from what comes before the first and after each."""
     cells: list[list[str]] = []
     for number, gap in enumerate(gaps[1:], 2):
-        items = [f"SpacesBefore={_escaped(gaps[0])}"] if gaps[0] and not cells else []
+        items = [before_item(gaps[0])] if gaps[0] and not cells else []
         if gap != ("" if number == len(gaps) else " "):
-            items.append(f"SpacesAfter={_escaped(gap)}" if gap else "SpaceAfter=No")
+            items.append(after_item(gap))
         cells.append(items)
     return cells
 

@@ -105,8 +105,9 @@ def _first_sentences(
     """Those that leave so many tokens, with the spaces after them."""
     if not text or text.isspace():
         return Document(1, [], [], text="" if n_spared else text)
-    firsts, stops = find_tokens(model, straight(text), n_jobs)
-    ends = find_ends(model.stages[SENTENCES][0], straight(text), firsts, stops, by_line, n_jobs)
+    plain = straight(text)
+    firsts, stops = find_tokens(model, plain, n_jobs)
+    ends = find_ends(model.stages[SENTENCES][0], plain, firsts, stops, by_line, n_jobs)
     cuts = np.append(0, np.flatnonzero(ends[: max(len(ends) - n_spared, 0)]) + 1)
     text = text[: firsts[cuts[-1]] if cuts[-1] else 0] if n_spared else text
     offsets = list(zip(firsts[: cuts[-1]].tolist(), stops[: cuts[-1]].tolist(), strict=True))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from structlearn._arrays import Longs
 from structlearn.data import tokenising
-from structlearn.features.spelling import Spelling, code_points
+from structlearn.features.spelling import Spelling
 from structlearn.model import Model
 from structlearn.tasks.text_parsing.choices import Classify, log_odds
 
@@ -29,7 +29,7 @@ class _Characters:
     """Those of a text that are no spaces. `squeezed` has one space for each run of them."""
 
     def __init__(self, text: str) -> None:
-        codes = code_points(text + " ")
+        codes = tokenising.code_points(text + " ")
         is_space = np.isin(codes, _SPACES, kind="table")
         self.places = places = np.flatnonzero(~is_space)
         self.gaps = np.diff(places, append=len(codes) + 2) - 1
